@@ -45,6 +45,10 @@ type Command struct {
 	Stdout io.Writer
 	// Grace is the time between SIGTERM and SIGKILL. The default is 5 seconds.
 	Grace time.Duration
+	// Chroot, if set, is the root directory in which Path and Dir are found.
+	Chroot string
+	// User, if set, is who the process runs as.
+	User *syscall.Credential
 }
 
 // A Process is a started Command and all its descendants. Goroutines may share it.
@@ -79,7 +83,7 @@ func start(c Command, logPath string) (*Process, error) {
 	if !c.CleanEnv {
 		cmd.Env = append(os.Environ(), c.Env...)
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: pgid}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: pgid, Chroot: c.Chroot, Credential: c.User}
 	cmd.WaitDelay = time.Second // A descendant may hold the pipes open.
 	if err := cmd.Start(); err != nil {
 		release()
