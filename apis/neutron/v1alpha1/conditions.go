@@ -1,0 +1,56 @@
+package v1alpha1
+
+import xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+// TypeProgressing is True while the provider expects to get closer to the spec
+// with no help. Its reason is ReasonSettled, or one of TypeSubResourcesReady's,
+// or ReasonUpdating or ReasonUpdateFailed for the resource's own attributes.
+const TypeProgressing xpv2.ConditionType = "Progressing"
+
+// Reasons of TypeProgressing.
+const (
+	// ReasonSettled means that there is nothing to do.
+	ReasonSettled xpv2.ConditionReason = "Settled"
+	// ReasonUpdating means that a name, description, tag or stateful is being changed.
+	ReasonUpdating xpv2.ConditionReason = "Updating"
+	// ReasonUpdateFailed means that Neutron refused such a change.
+	ReasonUpdateFailed xpv2.ConditionReason = "UpdateFailed"
+	// ReasonDeleting means that the resource is being deleted.
+	ReasonDeleting xpv2.ConditionReason = "Deleting"
+)
+
+// TypeSubResourcesReady is True when Neutron holds exactly the wanted rules,
+// judged by their content.
+const TypeSubResourcesReady xpv2.ConditionType = "SubResourcesReady"
+
+// Reasons of TypeSubResourcesReady.
+const (
+	// ReasonApplied means that every rule is in place.
+	ReasonApplied xpv2.ConditionReason = "Applied"
+	// ReasonApplying means that rules are being added or removed.
+	ReasonApplying xpv2.ConditionReason = "Applying"
+	// ReasonWaitingForReference means that a named object has no id yet.
+	ReasonWaitingForReference xpv2.ConditionReason = "WaitingForReference"
+	// ReasonRejected means that Neutron or the provider refused the spec or a rule of it.
+	ReasonRejected xpv2.ConditionReason = "Rejected"
+	// ReasonQuotaExceeded means that the project has no room for a group or a rule.
+	ReasonQuotaExceeded xpv2.ConditionReason = "QuotaExceeded"
+	// ReasonRevocationBlocked means that an unwanted rule is still in force.
+	ReasonRevocationBlocked xpv2.ConditionReason = "RevocationBlocked"
+	// ReasonDrifted means that the cloud differs and the management policies forbid mending it.
+	ReasonDrifted xpv2.ConditionReason = "Drifted"
+	// ReasonConflict means that another object manages the same group.
+	ReasonConflict xpv2.ConditionReason = "Conflict"
+	// ReasonNotFound means that the group to observe, adopt or add to cannot be identified.
+	ReasonNotFound xpv2.ConditionReason = "NotFound"
+	// ReasonUnreachable means that the cloud could not be read. The status is Unknown.
+	ReasonUnreachable xpv2.ConditionReason = "Unreachable"
+)
+
+// Reasons of a config's Ready condition, besides Available.
+const (
+	// ReasonInvalidCredentials means that the Secret is missing or cannot be understood.
+	ReasonInvalidCredentials xpv2.ConditionReason = "InvalidCredentials"
+	// ReasonLoginFailed means that Keystone refused the credentials or did not answer.
+	ReasonLoginFailed xpv2.ConditionReason = "LoginFailed"
+)

@@ -1,0 +1,211 @@
+package v1alpha1
+
+import "k8s.io/apimachinery/pkg/util/intstr"
+
+// Before Kubernetes 1.34, CEL prices an int-or-string as if it were megabytes
+// long, which rules out matches, split and lowerAscii on ports and protocols.
+// Their rules use charAt, whose price is fixed, and rely on the patterns for the
+// rest: only protocols with ports start with t, u, s or d, for instance.
+
+// A Direction is the way that traffic crosses a port.
+// +kubebuilder:validation:Enum=ingress;egress
+type Direction string
+
+// The directions.
+const (
+	DirectionIngress Direction = "ingress"
+	DirectionEgress  Direction = "egress"
+)
+
+// An Ethertype is an IP family.
+// +kubebuilder:validation:Enum=IPv4;IPv6
+type Ethertype string
+
+// The ethertypes.
+const (
+	EthertypeIPv4 Ethertype = "IPv4"
+	EthertypeIPv6 Ethertype = "IPv6"
+)
+
+// A CIDR is a prefix or a single address. Host bits are ignored.
+// +kubebuilder:validation:MaxLength=49
+// +kubebuilder:validation:XValidation:rule="isCIDR(self) || isIP(self) || self.contains('/255.')",message="write an address or a CIDR, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/32"
+type CIDR string
+
+// Limits of a spec. The schema's markers repeat all but the last.
+const (
+	// MaxRules is the most entries in a group's list of rules.
+	MaxRules = 500
+	// MaxCIDRs is the most CIDRs in one entry.
+	MaxCIDRs = 256
+	// MaxPorts is the most ports and ranges in one entry.
+	MaxPorts = 64
+	// MaxNeutronRules is the most Neutron rules that one object may stand for.
+	MaxNeutronRules = 10000
+)
+
+// A Rule allows some traffic. It stands for one Neutron rule for each
+// combination of its ports and CIDRs.
+// +kubebuilder:validation:XValidation:rule="has(self.ports) || !(string(self.protocol).charAt(0) in ['t', 'T', 'u', 'U', 's', 'S', 'd', 'D'] || string(self.protocol) in ['6', '17', '33', '132', '136'])",message="this protocol needs ports: list them, or write [\"1-65535\"] for all",fieldPath=".ports"
+// +kubebuilder:validation:XValidation:rule="!has(self.ports) || (string(self.protocol).charAt(0) in ['t', 'T', 'u', 'U', 's', 'S', 'd', 'D'] || string(self.protocol) in ['6', '17', '33', '132', '136'])",message="only tcp, udp, sctp, dccp and udplite have ports: leave ports out, and use icmp for an ICMP type",fieldPath=".ports"
+// +kubebuilder:validation:XValidation:rule="!has(self.icmp) || string(self.protocol) in ['1', '58'] || size(string(self.protocol)) > 3 && string(self.protocol).charAt(0) in ['i', 'I'] && (string(self.protocol).charAt(1) in ['c', 'C'] || size(string(self.protocol)) == 9 && string(self.protocol).charAt(5) in ['i', 'I'])",message="only ICMP has a type and code: set protocol to icmp, or leave icmp out",fieldPath=".icmp"
+// +kubebuilder:validation:XValidation:rule="!has(self.ethertype) || !has(self.remote.cidrs) || self.remote.cidrs.all(c, c.contains(':') == (self.ethertype == 'IPv6'))",message="ethertype and remote.cidrs are of different families: leave ethertype out, and it follows the CIDRs (anywhere is 0.0.0.0/0 in IPv4 and ::/0 in IPv6)",fieldPath=".ethertype"
+// +kubebuilder:validation:XValidation:rule="!(string(self.protocol) in ['41', '43', '44', '58', '59', '60'] || size(string(self.protocol)) > 5 && string(self.protocol).charAt(0) in ['i', 'I']) || (has(self.ethertype) ? self.ethertype == 'IPv6' : has(self.remote.cidrs) && self.remote.cidrs.all(c, c.contains(':')))",message="this protocol exists only in IPv6: set ethertype to IPv6, and list only IPv6 CIDRs",fieldPath=".protocol"
+type Rule struct {
+	// Description is stored on the Neutron rules, followed by a short ownership
+	// marker. Neutron cannot edit a description, so rewording replaces nothing.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Description string `json:"description,omitempty"`
+
+	// Direction is ingress for traffic to the group's ports, or egress for
+	// traffic from them.
+	Direction Direction `json:"direction"`
+
+	// Ethertype is the IP family. It follows remote.cidrs if there are any, and
+	// is otherwise IPv4.
+	// +optional
+	Ethertype Ethertype `json:"ethertype,omitempty"`
+
+	// Protocol is a name in any case, a number from 1 to 255, or "any". On IPv6,
+	// icmp means ICMPv6.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:MaxLength=16
+	// +kubebuilder:validation:Pattern=`^(?i:any|tcp|udp|icmp|icmpv6|sctp|dccp|udplite|ah|egp|esp|gre|igmp|ipip|ospf|pgm|rsvp|vrrp|ip|hopopt|ipv6-(encap|frag|icmp|nonxt|opts|route)|[1-9]?[0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])$`
+	// +kubebuilder:validation:XValidation:rule="!(string(self) in ['0', 'ip', 'IP', 'hopopt', 'HOPOPT'])",message="backends read protocol 0 differently: write \"any\" for every protocol"
+	// +kubebuilder:validation:XValidation:rule="type(self) != int || self >= 0 && self <= 255",message="a protocol number runs from 1 to 255: write \"any\" for every protocol"
+	Protocol intstr.IntOrString `json:"protocol"`
+
+	// Ports are destination ports and ranges, such as 443 and "8000-8100". They
+	// are required for tcp, udp, sctp, dccp and udplite; "1-65535" is all.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list allows nothing: list a port, or write [\"1-65535\"] for all"
+	// +kubebuilder:validation:items:XIntOrString
+	// +kubebuilder:validation:items:MaxLength=11
+	// +kubebuilder:validation:items:Pattern=`^(0-65535|([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])(-([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)$`
+	// +kubebuilder:validation:items:XValidation:rule="type(self) != int || self >= 1 && self <= 65535",message="a port runs from 1 to 65535: write \"1-65535\" for all"
+	// +kubebuilder:validation:items:XValidation:rule="type(self) != string || size(self) < 3 || (self.charAt(size(self) / 2) == '-' ? size(self) % 2 == 1 && (int(self.charAt(size(self) / 2 + 1)) - int(self.charAt(0))) * 10000 + (size(self) > 3 ? (int(self.charAt(size(self) / 2 + 2)) - int(self.charAt(1))) * 1000 : 0) + (size(self) > 5 ? (int(self.charAt(size(self) / 2 + 3)) - int(self.charAt(2))) * 100 : 0) + (size(self) > 7 ? (int(self.charAt(size(self) / 2 + 4)) - int(self.charAt(3))) * 10 : 0) + (size(self) > 9 ? (int(self.charAt(size(self) / 2 + 5)) - int(self.charAt(4))) * 1 : 0) >= 0 : self.charAt(size(self) / 2 + 1) != '-' && self.charAt(size(self) / 2 + 2) != '-')",message="this range is reversed: write the lower port first, as in \"8000-8100\""
+	Ports []intstr.IntOrString `json:"ports,omitempty"`
+
+	// ICMP narrows an ICMP rule to one type, or one code of it. Leave it out to
+	// allow every type. The two families number their types differently.
+	// +optional
+	ICMP *ICMP `json:"icmp,omitempty"`
+
+	// Remote is the other end of the traffic.
+	Remote Remote `json:"remote"`
+}
+
+// ICMP selects ICMP messages. 0 is a type and a code like any other.
+// +kubebuilder:validation:XValidation:rule="has(self.type)",message="icmp needs a type: set one, or leave icmp out to allow every type"
+type ICMP struct {
+	// Type of the message, such as 8 for an IPv4 echo request or 128 for an IPv6 one.
+	// +optional
+	// +kubebuilder:validation:XValidation:rule="self >= 0 && self <= 255",message="an ICMP type runs from 0 to 255: leave icmp out to allow every type"
+	Type *int32 `json:"type,omitempty"`
+
+	// Code of the message. Leave it out to allow every code of the type.
+	// +optional
+	// +kubebuilder:validation:XValidation:rule="self >= 0 && self <= 255",message="an ICMP code runs from 0 to 255: leave code out to allow every code"
+	Code *int32 `json:"code,omitempty"`
+}
+
+// A Remote is the other end of a rule's traffic. Exactly one field is set.
+// +kubebuilder:validation:XValidation:rule="has(self.cidrs) || has(self.self) || has(self.groupRef) || has(self.groupID)",message="remote needs one of cidrs, self, groupRef and groupID: for anywhere, write cidrs: [0.0.0.0/0, \"::/0\"]"
+// +kubebuilder:validation:XValidation:rule="[has(self.cidrs), has(self.self), has(self.groupRef), has(self.groupID)].filter(set, set).size() <= 1",message="remote takes only one of cidrs, self, groupRef and groupID: write a rule for each"
+type Remote struct {
+	// CIDRs are prefixes or single addresses, of either family.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list allows nothing: list a CIDR, or remove the rule"
+	CIDRs []CIDR `json:"cidrs,omitempty"`
+
+	// Self is the members of the rule's own group.
+	// +optional
+	// +kubebuilder:validation:XValidation:rule="self",message="self can only be true: for another remote, write cidrs, groupRef or groupID instead"
+	Self *bool `json:"self,omitempty"`
+
+	// GroupRef is the members of a SecurityGroup in the same namespace. The rule
+	// waits until that group has an id, and follows it if it gets a new one.
+	// +optional
+	GroupRef *Reference `json:"groupRef,omitempty"`
+
+	// GroupID is the members of the Neutron security group with this id.
+	// +optional
+	GroupID ID `json:"groupID,omitempty"`
+}
+
+// A RuleState says how far a rule has come.
+type RuleState string
+
+// The states of a rule.
+const (
+	// RuleApplied means that all of its Neutron rules exist.
+	RuleApplied RuleState = "Applied"
+	// RulePending means that some do not exist yet.
+	RulePending RuleState = "Pending"
+	// RuleRejected means that some were refused.
+	RuleRejected RuleState = "Rejected"
+)
+
+// RuleStatus is what Neutron holds of a rule.
+type RuleStatus struct {
+	// State is Applied, Pending or Rejected.
+	// +optional
+	State RuleState `json:"state,omitempty"`
+
+	// Message says why the rule is not applied, or that Neutron holds another
+	// description of it.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// IDs of the Neutron rules that it stands for.
+	// +optional
+	// +listType=atomic
+	IDs []string `json:"ids,omitempty"`
+}
+
+// An ObservedRule is a Neutron rule as Neutron spells it.
+type ObservedRule struct {
+	// ID of the rule.
+	ID string `json:"id"`
+
+	// Description of the rule.
+	// +optional
+	Description string `json:"description,omitempty"`
+
+	// Direction is ingress or egress.
+	// +optional
+	Direction string `json:"direction,omitempty"`
+
+	// Ethertype is IPv4 or IPv6.
+	// +optional
+	Ethertype string `json:"ethertype,omitempty"`
+
+	// Protocol is a name or a number, and is absent for any.
+	// +optional
+	Protocol string `json:"protocol,omitempty"`
+
+	// PortRangeMin is the first port, or the ICMP type.
+	// +optional
+	PortRangeMin *int `json:"portRangeMin,omitempty"`
+
+	// PortRangeMax is the last port, or the ICMP code.
+	// +optional
+	PortRangeMax *int `json:"portRangeMax,omitempty"`
+
+	// RemoteIPPrefix is the remote addresses. A rule with no remote allows any.
+	// +optional
+	RemoteIPPrefix string `json:"remoteIPPrefix,omitempty"`
+
+	// RemoteGroupID is the remote security group.
+	// +optional
+	RemoteGroupID string `json:"remoteGroupID,omitempty"`
+
+	// RemoteAddressGroupID is the remote address group.
+	// +optional
+	RemoteAddressGroupID string `json:"remoteAddressGroupID,omitempty"`
+}

@@ -1,0 +1,232 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	upjet "github.com/crossplane/upjet/v2/apis/configuration/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// UnmanagedRules says what happens to rules that no spec accounts for.
+// +kubebuilder:validation:Enum=Delete;Report
+type UnmanagedRules string
+
+// The ways to treat unmanaged rules.
+const (
+	UnmanagedRulesDelete UnmanagedRules = "Delete"
+	UnmanagedRulesReport UnmanagedRules = "Report"
+)
+
+// An UpdateStrategy is the order in which rules are changed.
+// +kubebuilder:validation:Enum=MakeBeforeBreak;RevokeFirst
+type UpdateStrategy string
+
+// The update strategies.
+const (
+	MakeBeforeBreak UpdateStrategy = "MakeBeforeBreak"
+	RevokeFirst     UpdateStrategy = "RevokeFirst"
+)
+
+// A NamedRule is one entry of a group's list of rules.
+type NamedRule struct {
+	// Name identifies the entry in the status and in messages. Renaming an entry
+	// changes nothing in Neutron.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9._-]*$`
+	Name string `json:"name"`
+
+	Rule `json:",inline"`
+}
+
+// Import picks exactly one existing group of the project.
+// +kubebuilder:validation:XValidation:rule="has(self.id) || has(self.name) || has(self.tags)",message="an empty import would match any group: set id, or name or tags"
+// +kubebuilder:validation:XValidation:rule="!has(self.id) || !has(self.name) && !has(self.tags)",message="import takes either id, or name and tags: leave one out"
+type Import struct {
+	// ID of the group.
+	// +optional
+	ID ID `json:"id,omitempty"`
+
+	// Name of the group, in its exact case.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name,omitempty"`
+
+	// Tags that the group has, in their exact case. It may have others too.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list would match any group: list a tag, or leave tags out"
+	Tags []Tag `json:"tags,omitempty"`
+}
+
+// SecurityGroupParameters is the wanted state of a security group.
+// +kubebuilder:validation:XValidation:rule="has(self.projectID) == has(oldSelf.projectID) && (!has(self.projectID) || self.projectID == oldSelf.projectID)",message="projectID cannot change, since a group cannot move: create another SecurityGroup",fieldPath=".projectID"
+type SecurityGroupParameters struct {
+	// Name of the group in Neutron. It defaults to metadata.name.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:XValidation:rule="self.lowerAscii() != 'default'",message="Neutron reserves the name default: choose another, or manage the project's own default group with import: {name: default}"
+	Name string `json:"name,omitempty"`
+
+	// Description of the group.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Description string `json:"description,omitempty"`
+
+	// Tags are all of the group's tags, in any order.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50
+	// +kubebuilder:validation:XValidation:rule="self.all(a, self.all(b, a == b || a.lowerAscii() != b.lowerAscii()))",message="Neutron cannot store tags that differ only in case: keep one of them"
+	Tags []Tag `json:"tags,omitempty"`
+
+	// Stateful lets replies through with no rule of their own. It defaults to
+	// true. Neutron refuses to change it while a port uses the group.
+	// +optional
+	Stateful *bool `json:"stateful,omitempty"`
+
+	// UnmanagedRules is Delete to remove rules that no spec accounts for, or
+	// Report to leave them and list them in the status. It defaults to Delete,
+	// except on an adopted group whose spec lists no rules.
+	// +optional
+	UnmanagedRules UnmanagedRules `json:"unmanagedRules,omitempty"`
+
+	// UpdateStrategy is MakeBeforeBreak, the default, which never cuts traffic
+	// that an edit keeps, or RevokeFirst, which may, but needs no spare quota.
+	// +optional
+	UpdateStrategy UpdateStrategy `json:"updateStrategy,omitempty"`
+
+	// ProjectID is the project that owns the group, for credentials that may act
+	// in others. It defaults to the credentials' project, and cannot change.
+	// +optional
+	ProjectID ProjectID `json:"projectID,omitempty"`
+
+	// Import adopts an existing group instead of creating one.
+	// +optional
+	Import *Import `json:"import,omitempty"`
+
+	// Rules are what the group allows. Nothing else is allowed, egress included.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=500
+	Rules []NamedRule `json:"rules,omitempty"`
+}
+
+// NamedRuleStatus is what Neutron holds of one entry of the list of rules.
+type NamedRuleStatus struct {
+	// Name of the entry.
+	Name string `json:"name"`
+
+	RuleStatus `json:",inline"`
+}
+
+// SecurityGroupObservation is a security group as last read from Neutron.
+type SecurityGroupObservation struct {
+	// ID of the group.
+	// +optional
+	ID string `json:"id,omitempty"`
+
+	// Name of the group.
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// Description of the group.
+	// +optional
+	Description string `json:"description,omitempty"`
+
+	// ProjectID is the project that owns the group.
+	// +optional
+	ProjectID string `json:"projectID,omitempty"`
+
+	// Tags of the group.
+	// +optional
+	// +listType=atomic
+	Tags []string `json:"tags,omitempty"`
+
+	// Stateful is absent on a cloud that has only stateful groups.
+	// +optional
+	Stateful *bool `json:"stateful,omitempty"`
+
+	// RuleCount is the number of Neutron rules in the group, whoever owns them.
+	// +optional
+	RuleCount *int `json:"ruleCount,omitempty"`
+
+	// Rules has the state and the Neutron ids of each entry of the spec.
+	// +optional
+	// +listType=atomic
+	Rules []NamedRuleStatus `json:"rules,omitempty"`
+
+	// ObservedRules are the Neutron rules that no spec accounts for, or all of
+	// them on an observe-only group. The first 1,000 are listed.
+	// +optional
+	// +listType=atomic
+	ObservedRules []ObservedRule `json:"observedRules,omitempty"`
+}
+
+// SecurityGroupSpec is the spec of a SecurityGroup.
+type SecurityGroupSpec struct {
+	xpv2.ManagedResourceSpec `json:",inline"`
+
+	// ReconciliationPolicy sets the back-off between retries, in place of the config's.
+	// +optional
+	ReconciliationPolicy *upjet.ReconciliationPolicy `json:"reconciliationPolicy,omitempty"`
+
+	// ForProvider is the wanted state of the group.
+	ForProvider SecurityGroupParameters `json:"forProvider"`
+}
+
+// SecurityGroupStatus is the status of a SecurityGroup.
+type SecurityGroupStatus struct {
+	xpv2.ManagedResourceStatus `json:",inline"`
+
+	// AtProvider is the group as last read from Neutron.
+	// +optional
+	AtProvider SecurityGroupObservation `json:"atProvider,omitzero"`
+}
+
+// A SecurityGroup is a Neutron security group and its rules. Its external name
+// is Neutron's id.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,neutron},shortName=nsg
+// +kubebuilder:printcolumn:name="SYNCED",type=string,JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="READY",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="STATE",type=string,JSONPath=".status.conditions[?(@.type=='SubResourcesReady')].reason"
+// +kubebuilder:printcolumn:name="RULES",type=integer,JSONPath=".status.atProvider.ruleCount"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type=string,JSONPath=".metadata.annotations.crossplane\\.io/external-name"
+// +kubebuilder:printcolumn:name="AGE",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="NEUTRON-NAME",type=string,priority=1,JSONPath=".status.atProvider.name"
+// +kubebuilder:printcolumn:name="MESSAGE",type=string,priority=1,JSONPath=".status.conditions[?(@.type=='SubResourcesReady')].message"
+// +kubebuilder:validation:XValidation:rule="self.metadata.name != 'default' || has(self.spec.forProvider.name) || has(self.spec.forProvider.__import__)",message="Neutron reserves the name default: set spec.forProvider.name, or manage the project's own default group with import: {name: default}"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.forProvider.__import__) || !oldSelf.?status.?atProvider.?id.hasValue() || has(oldSelf.spec.forProvider.__import__) && self.spec.forProvider.__import__ == oldSelf.spec.forProvider.__import__",message="spec.forProvider.import cannot change once the object has a group, though it can be removed: create another SecurityGroup to adopt another group"
+type SecurityGroup struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is the wanted state.
+	Spec SecurityGroupSpec `json:"spec"`
+
+	// Status is the observed state.
+	// +optional
+	Status SecurityGroupStatus `json:"status,omitzero"`
+}
+
+// SecurityGroupList is a list of SecurityGroups.
+// +kubebuilder:object:root=true
+type SecurityGroupList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []SecurityGroup `json:"items"`
+}
+
+// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
+func (mg *SecurityGroup) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
+	return mg.Spec.ReconciliationPolicy
+}
+
+// ManagedStatus returns the part of the status that all managed resources share.
+func (mg *SecurityGroup) ManagedStatus() *xpv2.ManagedResourceStatus {
+	return &mg.Status.ManagedResourceStatus
+}
