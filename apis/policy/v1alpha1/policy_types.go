@@ -1,0 +1,167 @@
+package v1alpha1
+
+import neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+
+// A Name identifies a tier, network, service or flow within its policy.
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+type Name string
+
+// An IPFamily is a version of the Internet Protocol.
+// +kubebuilder:validation:Enum=IPv4;IPv6
+type IPFamily string
+
+// The IP families.
+const (
+	IPv4 IPFamily = "IPv4"
+	IPv6 IPFamily = "IPv6"
+)
+
+// A PolicySpec says which tiers exist and what traffic may reach and leave them.
+type PolicySpec struct {
+	// ProviderConfigRef names the cloud and project that hold the groups.
+	// +optional
+	// +kubebuilder:default={kind: ClusterProviderConfig, name: default}
+	ProviderConfigRef *ProviderConfigReference `json:"providerConfigRef,omitempty"`
+
+	// IPFamilies are the families in which tiers, "anywhere", "metadata" and
+	// Open egress are meant. An address that is written out keeps its own
+	// family. The default is IPv4 alone.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=2
+	IPFamilies []IPFamily `json:"ipFamilies,omitempty"`
+
+	// Networks name sets of addresses. "anywhere" and "metadata" are built in.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=500
+	Networks []Network `json:"networks,omitempty"`
+
+	// Services name sets of protocols and ports. One that has the name of a
+	// built-in service, such as "https", takes its place.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=500
+	Services []Service `json:"services,omitempty"`
+
+	// Tiers are the kinds of host. Each becomes one security group.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=200
+	Tiers []Tier `json:"tiers"`
+
+	// Flows are the connections that may be opened. Their order has no meaning.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=2000
+	Flows []Flow `json:"flows,omitempty"`
+
+	// Reserved: a policy that sets attachmentMode is not applied.
+	// +optional
+	// +kubebuilder:validation:Enum=Additive;Exclusive
+	AttachmentMode string `json:"attachmentMode,omitempty"`
+
+	// Reserved: a policy that sets managementPolicies is not applied.
+	// +optional
+	// +listType=atomic
+	ManagementPolicies []string `json:"managementPolicies,omitempty"`
+
+	// Reserved: a policy that has tests is not applied.
+	// +optional
+	// +listType=atomic
+	Tests []Test `json:"tests,omitempty"`
+}
+
+// A ProviderConfigReference names a provider config.
+type ProviderConfigReference struct {
+	// Kind is ProviderConfig, for one in the policy's namespace, or
+	// ClusterProviderConfig.
+	// +kubebuilder:validation:Enum=ProviderConfig;ClusterProviderConfig
+	Kind string `json:"kind"`
+
+	// Name of the provider config.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// A CIDR is a prefix such as 203.0.113.0/24, or a single address.
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=49
+type CIDR string
+
+// A Network is a named set of addresses.
+type Network struct {
+	// Name is how flows refer to the network. No tier may have the same one.
+	Name Name `json:"name"`
+
+	// CIDRs are the prefixes and single addresses of the network, of either
+	// family.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=5000
+	CIDRs []CIDR `json:"cidrs,omitempty"`
+
+	// Except are taken out of cidrs.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=5000
+	Except []CIDR `json:"except,omitempty"`
+
+	// Reserved: a policy that sets fqdns is not applied.
+	// +optional
+	// +listType=atomic
+	FQDNs []string `json:"fqdns,omitempty"`
+
+	// Reserved: a policy that sets groupRef is not applied.
+	// +optional
+	GroupRef *neutron.Reference `json:"groupRef,omitempty"`
+
+	// Reserved: a policy that sets groupID is not applied.
+	// +optional
+	GroupID string `json:"groupID,omitempty"`
+
+	// Reserved: a policy that sets addressGroupID is not applied.
+	// +optional
+	AddressGroupID string `json:"addressGroupID,omitempty"`
+}
+
+// A ServiceLiteral spells out a protocol and its ports: tcp/22, udp/1000-2000,
+// tcp, icmp, icmp/8, icmp/8:0, icmpv6/128, vrrp, proto/112 or any.
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=63
+type ServiceLiteral string
+
+// A Service is a named set of protocols and ports.
+type Service struct {
+	// Name is how flows refer to the service.
+	Name Name `json:"name"`
+
+	// Ports are literals such as tcp/8080, udp/9000-9100, icmp/8 or vrrp.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	Ports []ServiceLiteral `json:"ports"`
+}
+
+// A Test states the verdict that the policy must give one connection.
+type Test struct {
+	// From is the host that opens the connection.
+	From string `json:"from"`
+
+	// To is the host that accepts it.
+	To string `json:"to"`
+
+	// Service is the connection's protocol and port.
+	Service string `json:"service"`
+
+	// Expect is the verdict.
+	Expect Action `json:"expect"`
+}

@@ -1,0 +1,25 @@
+# A three-tier shop, as a namespaced composite resource. Each tier becomes one
+# security group: shop-web, shop-app and shop-db.
+apiVersion: policy.neutron.m.crossplane.io/v1alpha1
+kind: CloudNetworkPolicy
+metadata:
+  name: shop
+  namespace: shop
+spec:
+  ipFamilies: [IPv4, IPv6]
+  networks:
+    - {name: office, cidrs: [203.0.113.0/24]}
+  services:
+    - {name: api, ports: [tcp/8080, tcp/9000-9100]}
+  tiers:
+    - {name: web, egress: Open, description: Web servers, tags: [team-shop]}
+    - {name: app, description: Application servers, tags: [team-shop]}
+    - {name: db, description: Databases, tags: [team-shop]}
+  flows:
+    - {name: public, from: [anywhere], to: [web], services: [https]}
+    - {name: web-app, from: [web], to: [app], services: [api]}
+    - {name: app-db, from: [app], to: [db], services: [postgres]}
+    - {name: admin, from: [office], to: [web, app, db], services: [ssh]}
+    # Egress is Restricted by default, so app and db need a way to these two.
+    - {name: boot, from: [app, db], to: [metadata], services: [http]}
+    - {name: resolve, from: [app, db], to: [10.0.0.2], services: [dns]}

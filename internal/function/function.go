@@ -1,0 +1,92 @@
+// Package function is the composition function: it reads a policy out of
+// Crossplane's request, has internal/policy compile it, and answers with one
+// SecurityGroup for each tier and a status that tells how far they are.
+package function
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/crossplane/function-sdk-go/logging"
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"github.com/crossplane/function-sdk-go/response"
+
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+)
+
+// A Function composes network policies. It keeps no state between requests.
+type Function struct {
+	fnv1.UnimplementedFunctionRunnerServiceServer
+
+	log logging.Logger
+}
+
+// New returns a Function.
+func New(log logging.Logger) *Function { return &Function{log: log} }
+
+// RunFunction runs one step of a Composition's pipeline. It reports through
+// conditions, since Crossplane turns a result into an event on every run.
+func (f *Function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+	f.log.Debug("Running function", "tag", req.GetMeta().GetTag())
+	rsp := response.To(req, response.DefaultTTL)
+	if err := run(req, rsp); err != nil {
+		// Crossplane applies nothing after a fatal result, but leaves a claim
+		// Ready. So this is for faults that no policy can cause.
+		response.Fatal(rsp, err)
+	}
+	return rsp, nil
+}
+
+func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
+	if req.GetObserved().GetComposite().GetResource() == nil {
+		return errors.New("the request has no composite resource")
+	}
+	xr, err := readComposite(req.GetObserved().GetComposite().GetResource())
+	if err != nil {
+		return fmt.Errorf("cannot read the composite resource: %w", err)
+	}
+	observed, err := readGroups(req)
+	if err != nil {
+		return err
+	}
+
+	spec, findings := xr.policy()
+	var groups []policy.Group
+	if spec != nil {
+		result := policy.Compile(xr.policyName(), spec)
+		groups, findings = result.Groups, append(findings, result.Findings...)
+	}
+	findings = append(findings, checkPipeline(req, groups)...)
+	if errs := findings.Of(policy.Error); len(errs) > 0 {
+		return hold(rsp, xr, observed, errs)
+	}
+
+	children, err := compose(xr, spec, groups, observed)
+	if err != nil {
+		return err
+	}
+	if errs := checkSize(children); len(errs) > 0 {
+		return hold(rsp, xr, observed, errs)
+	}
+	return apply(rsp, xr, spec, children, findings)
+}
+
+// checkPipeline reports a Composition that this step cannot honour.
+func checkPipeline(req *fnv1.RunFunctionRequest, groups []policy.Group) policy.Findings {
+	var findings policy.Findings
+	if req.GetInput() != nil {
+		findings = append(findings, invalid("Composition", "this version of the function takes no input: remove it from the pipeline step"))
+	}
+	for _, g := range groups {
+		if _, ok := req.GetDesired().GetResources()[keyOf(g.Tier)]; ok {
+			findings = append(findings, invalid("Composition",
+				fmt.Sprintf("an earlier pipeline step composes %q, the key of tier %q: rename one of them", keyOf(g.Tier), g.Tier)))
+		}
+	}
+	return findings
+}
+
+func invalid(path, message string) policy.Finding {
+	return policy.Finding{Severity: policy.Error, Path: path, Message: message}
+}

@@ -1,0 +1,63 @@
+package policy
+
+import (
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+)
+
+// Parameters returns the group as a SecurityGroup's forProvider. objectName
+// gives the name of another tier's SecurityGroup.
+func (g Group) Parameters(objectName func(tier string) string) neutron.SecurityGroupParameters {
+	p := neutron.SecurityGroupParameters{
+		Name:           g.Name,
+		Description:    g.Description,
+		Tags:           g.Tags,
+		Stateful:       new(true), // The compiler writes no rules for replies.
+		UnmanagedRules: g.UnmanagedRules,
+		UpdateStrategy: g.UpdateStrategy,
+	}
+	for _, e := range g.Entries {
+		r := e.apiRule()
+		switch e.PeerTier {
+		case "":
+			for _, prefix := range e.Prefixes {
+				r.Remote.CIDRs = append(r.Remote.CIDRs, neutron.CIDR(prefix.String()))
+			}
+		case g.Tier:
+			r.Remote.Self = new(true)
+		default:
+			r.Remote.GroupRef = &neutron.Reference{Name: objectName(e.PeerTier)}
+		}
+		p.Rules = append(p.Rules, neutron.NamedRule{Name: e.Name, Rule: r})
+	}
+	return p
+}
+
+// apiRule returns all of the entry but its remote.
+func (e Entry) apiRule() neutron.Rule {
+	r := neutron.Rule{
+		Description: "Flow " + e.Flow,
+		Direction:   neutron.Direction(e.Direction),
+		Ethertype:   neutron.Ethertype(e.Family),
+		Protocol:    intstr.Parse(e.Protocol.String()),
+	}
+	if e.Flow == "" {
+		r.Description = "Open egress"
+	}
+	for _, ports := range e.Ports {
+		r.Ports = append(r.Ports, intstr.Parse(ports.String()))
+	}
+	if e.ICMP != (rule.ICMP{}) {
+		r.ICMP = &neutron.ICMP{Type: octet(e.ICMP.Type()), Code: octet(e.ICMP.Code())}
+	}
+	return r
+}
+
+func octet(n *int) *int32 {
+	if n == nil {
+		return nil
+	}
+	return new(int32(*n)) //nolint:gosec // An ICMP type or code is below 256.
+}
