@@ -1,0 +1,162 @@
+// Package neutron talks to Keystone and Neutron. It is the only package that
+// imports gophercloud.
+package neutron
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/provider-neutron/provider-neutron/internal/credentials"
+	"github.com/provider-neutron/provider-neutron/internal/version"
+)
+
+// A Client calls Neutron with one set of credentials and one login, which it
+// renews as needed. It repeats no request but one that was answered with 401.
+// It is safe for concurrent use.
+type Client struct {
+	creds   credentials.Credentials
+	neutron *gophercloud.ProviderClient
+	auth    *authenticator
+
+	// onlyStateful is set once Neutron has shown that it lacks stateless groups.
+	onlyStateful atomic.Bool
+}
+
+// New returns a client that gives each request so long. It makes no request.
+func New(creds credentials.Credentials, timeout time.Duration) (*Client, error) {
+	cfg, err := creds.TLS.Config()
+	if err != nil {
+		return nil, err
+	}
+	provider := func(s service) *gophercloud.ProviderClient {
+		p := &gophercloud.ProviderClient{HTTPClient: newHTTPClient(s, cfg, timeout)}
+		p.UserAgent.Prepend("provider-neutron/" + version.Version)
+		return p
+	}
+	return &Client{creds: creds, neutron: provider(network), auth: newAuthenticator(creds, provider(identity))}, nil
+}
+
+// Login returns the session, and calls Keystone only if there is none.
+func (c *Client) Login(ctx context.Context) (Session, error) {
+	t, err := c.auth.token(ctx)
+	if err != nil {
+		return Session{}, err
+	}
+	return t.Session, nil
+}
+
+// RetryLogin lifts the wait that follows a failed login.
+func (c *Client) RetryLogin() { c.auth.forgive() }
+
+// A request is one call to Neutron.
+type request struct {
+	method string
+	route  route
+	query  url.Values
+	body   any
+}
+
+// call sends a request, and decodes the answer into out unless that is nil.
+func (c *Client) call(ctx context.Context, r request, out any) error {
+	for range 2 {
+		t, err := c.auth.token(ctx)
+		if err != nil {
+			return err
+		}
+		if err := c.send(ctx, t, r, out); !errors.Is(err, ErrUnauthorized) {
+			return err
+		}
+		c.auth.discard(t)
+	}
+	return errTokenRefused
+}
+
+var errTokenRefused = failure(ErrUnauthorized,
+	"Neutron refuses the token that Keystone issued: check the endpoint, and the access rules of an application credential")
+
+func (c *Client) send(ctx context.Context, t *token, r request, out any) error {
+	target := t.Endpoint + r.route.path
+	if len(r.query) > 0 {
+		target += "?" + r.query.Encode()
+	}
+	resp, err := c.neutron.Request(named(ctx, r.route.pattern), r.method, target, &gophercloud.RequestOpts{
+		JSONBody:         r.body,
+		MoreHeaders:      map[string]string{"X-Auth-Token": string(t.id)},
+		OkCodes:          []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
+		KeepResponseBody: true,
+	})
+	var answer gophercloud.ErrUnexpectedResponseCode
+	switch {
+	case errors.As(err, &answer) && answer.Actual == http.StatusUnauthorized:
+		return errTokenRefused
+	case errors.As(err, &answer):
+		t.accepted.Store(true)
+		return neutronFailure(answer, func(s string) string { return c.creds.Redact(s, t.id) })
+	case err != nil:
+		return transportFailure(network, err)
+	}
+	defer resp.Body.Close()
+	t.accepted.Store(true)
+	if out == nil {
+		return nil
+	}
+	if body, err := io.ReadAll(resp.Body); err != nil || json.Unmarshal(body, out) != nil {
+		return garbled(network)
+	}
+	return nil
+}
+
+// maxPages ends a list that a faulty server would never end.
+const maxPages = 1000
+
+// list returns every page of a collection, whose items are under key. Of a next
+// link it takes only the marker, so the token stays with the endpoint.
+func list[T any](ctx context.Context, c *Client, name, key string, query url.Values) ([]T, error) {
+	var all []T
+	for range maxPages {
+		var page map[string]json.RawMessage
+		if err := c.call(ctx, request{method: http.MethodGet, route: collection(name), query: query}, &page); err != nil {
+			return nil, err
+		}
+		var items []T
+		if json.Unmarshal(page[key], &items) != nil || items == nil {
+			return nil, garbled(network)
+		}
+		all = append(all, items...)
+
+		marker, more := nextMarker(page[key+"_links"])
+		if !more {
+			return all, nil
+		}
+		if marker == "" || marker == query.Get("marker") {
+			break
+		}
+		query.Set("marker", marker)
+	}
+	return nil, garbled(network)
+}
+
+func nextMarker(raw json.RawMessage) (marker string, more bool) {
+	var links []gophercloud.Link
+	if raw != nil && json.Unmarshal(raw, &links) != nil {
+		return "", true
+	}
+	for _, l := range links {
+		if l.Rel != "next" {
+			continue
+		}
+		if u, err := url.Parse(l.Href); err == nil {
+			marker = u.Query().Get("marker")
+		}
+		return marker, true
+	}
+	return "", false
+}

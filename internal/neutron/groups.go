@@ -1,0 +1,191 @@
+package neutron
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// A Group is a security group with all of its rules.
+type Group struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	ProjectID   string `json:"project_id"`
+	// TenantID is all that older backends give; ProjectID is filled in from it.
+	TenantID string `json:"tenant_id"`
+	// Tags is nil on a cloud without tags.
+	Tags []string `json:"tags"`
+	// Stateful is nil on a cloud that has only stateful groups.
+	Stateful *bool `json:"stateful"`
+	// Rules are in order of id.
+	Rules []Rule `json:"security_group_rules"`
+}
+
+// IsStateful reports whether replies pass with no rule of their own.
+func (g *Group) IsStateful() bool { return g.Stateful == nil || *g.Stateful }
+
+// IsDefault reports whether this is the project's own group, which Neutron lets
+// nobody rename and only an admin delete.
+func (g *Group) IsDefault() bool { return g.Name == "default" }
+
+// complete refuses an answer with parts missing, which must not pass for a group
+// that has no rules.
+func (g *Group) complete() error {
+	if g == nil || !IsID(g.ID) || g.Rules == nil || cmp.Or(g.ProjectID, g.TenantID) == "" {
+		return garbled(network)
+	}
+	g.ProjectID = cmp.Or(g.ProjectID, g.TenantID)
+	slices.Sort(g.Tags)
+	slices.SortFunc(g.Rules, func(a, b Rule) int { return cmp.Compare(a.ID, b.ID) })
+	return nil
+}
+
+// GroupFields are the attributes to set. Nil leaves one as it is.
+type GroupFields struct {
+	Name        *string `json:"name,omitempty"`
+	Description *string `json:"description,omitempty"`
+	Stateful    *bool   `json:"stateful,omitempty"`
+	// ProjectID is for creating a group in another project than the login's.
+	ProjectID string `json:"project_id,omitempty"`
+}
+
+// A GroupFilter narrows a list. ProjectID is required, as an admin sees all projects.
+type GroupFilter struct {
+	ProjectID   string
+	Name        string
+	Description string
+	Tags        []string
+}
+
+const groupPattern = "security-groups/{id}"
+
+// ErrOnlyStateful is returned for a stateless group on a cloud that has none.
+var ErrOnlyStateful = failure(ErrRefused, "this cloud lacks the stateful-security-group extension: remove stateful: false")
+
+// GetGroup reads a group. Only ErrNotFound means that it is gone.
+func (c *Client) GetGroup(ctx context.Context, id string) (*Group, error) {
+	return c.callGroup(ctx, http.MethodGet, id, nil)
+}
+
+// UpdateGroup changes a group's attributes, and returns the group as it then is.
+func (c *Client) UpdateGroup(ctx context.Context, id string, f GroupFields) (*Group, error) {
+	return c.callGroup(ctx, http.MethodPut, id, map[string]GroupFields{"security_group": f})
+}
+
+func (c *Client) callGroup(ctx context.Context, method, id string, body any) (*Group, error) {
+	r, err := at(groupPattern, id)
+	if err != nil {
+		return nil, err
+	}
+	g, err := c.oneGroup(ctx, request{method: method, route: r, body: body})
+	if err == nil && g.ID != id {
+		return nil, garbled(network)
+	}
+	return g, err
+}
+
+func (c *Client) oneGroup(ctx context.Context, r request) (*Group, error) {
+	var out struct {
+		Group *Group `json:"security_group"`
+	}
+	if err := c.call(ctx, r, &out); err != nil {
+		return nil, err
+	}
+	if err := out.Group.complete(); err != nil {
+		return nil, err
+	}
+	return out.Group, nil
+}
+
+// CreateGroup creates a group, and returns it with the rules that Neutron gave it.
+func (c *Client) CreateGroup(ctx context.Context, f GroupFields) (*Group, error) {
+	if c.onlyStateful.Load() && f.Stateful != nil {
+		if !*f.Stateful {
+			return nil, ErrOnlyStateful
+		}
+		f.Stateful = nil
+	}
+	g, err := c.oneGroup(ctx, request{method: http.MethodPost, route: collection("security-groups"), body: map[string]GroupFields{"security_group": f}})
+	if f.Stateful != nil && errors.Is(err, ErrRefused) && strings.Contains(err.Error(), "attribute(s) 'stateful'") {
+		c.onlyStateful.Store(true)
+		return c.CreateGroup(ctx, f)
+	}
+	return g, err
+}
+
+// DeleteGroup deletes a group and its rules. One that is gone is no error.
+func (c *Client) DeleteGroup(ctx context.Context, id string) error {
+	return c.remove(ctx, groupPattern, id)
+}
+
+func (c *Client) remove(ctx context.Context, pattern, id string) error {
+	r, err := at(pattern, id)
+	if err != nil {
+		return err
+	}
+	if err := c.call(ctx, request{method: http.MethodDelete, route: r}, nil); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	return nil
+}
+
+// ListGroups returns the groups that match exactly, in order of id. Neutron's
+// own matching is blind to case, and includes groups that others share.
+func (c *Client) ListGroups(ctx context.Context, f GroupFilter) ([]*Group, error) {
+	if f.ProjectID == "" {
+		return nil, failure(ErrRefused, "a list of groups needs a project")
+	}
+	query := url.Values{"project_id": {f.ProjectID}}
+	// Neutron would split a tag at its commas.
+	tags := slices.DeleteFunc(slices.Clone(f.Tags), func(t string) bool { return strings.Contains(t, ",") })
+	for key, value := range map[string]string{"name": f.Name, "description": f.Description, "tags": strings.Join(tags, ",")} {
+		if value != "" {
+			query.Set(key, value)
+		}
+	}
+	groups, err := list[*Group](ctx, c, "security-groups", "security_groups", query)
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range groups {
+		if err := g.complete(); err != nil {
+			return nil, err
+		}
+	}
+	groups = slices.DeleteFunc(groups, func(g *Group) bool { return !f.matches(g) })
+	slices.SortFunc(groups, func(a, b *Group) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(groups, func(a, b *Group) bool { return a.ID == b.ID }), nil
+}
+
+func (f GroupFilter) matches(g *Group) bool {
+	lacks := func(tag string) bool { return !slices.Contains(g.Tags, tag) }
+	return g.ProjectID == f.ProjectID &&
+		(f.Name == "" || g.Name == f.Name) &&
+		(f.Description == "" || g.Description == f.Description) &&
+		!slices.ContainsFunc(f.Tags, lacks)
+}
+
+// ReplaceTags sets all of a group's tags, and returns them as Neutron has them.
+func (c *Client) ReplaceTags(ctx context.Context, id string, tags []string) ([]string, error) {
+	r, err := at(groupPattern+"/tags", id)
+	if err != nil {
+		return nil, err
+	}
+	type body struct {
+		Tags []string `json:"tags"`
+	}
+	var out body
+	if err := c.call(ctx, request{method: http.MethodPut, route: r, body: body{append([]string{}, tags...)}}, &out); err != nil {
+		return nil, err
+	}
+	if out.Tags == nil {
+		return nil, garbled(network)
+	}
+	slices.Sort(out.Tags)
+	return out.Tags, nil
+}
