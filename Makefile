@@ -1,0 +1,84 @@
+# Run `make help` for the targets. Go is all that they need to begin with: what
+# else they use is fetched into .cache.
+
+VERSION ?= v0.0.0-dev
+REGISTRY ?= registry.example.org/provider-neutron
+CLOUD ?= auto
+
+OLDEST_KUBERNETES := 1.33.4
+LINT_VERSION := 2.12.2
+
+MODULE := github.com/provider-neutron/provider-neutron
+LINT_DIR := $(CURDIR)/.cache/golangci-lint-$(LINT_VERSION)
+
+# The same settings everywhere, so that all targets share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+
+# Shell commands that export the folders of the API servers that tests run.
+with_assets = \
+	KUBEBUILDER_ASSETS=$${KUBEBUILDER_ASSETS:-$$(bin/lab assets)} && \
+	KUBEBUILDER_ASSETS_OLDEST=$${KUBEBUILDER_ASSETS_OLDEST:-$$(bin/lab assets $(OLDEST_KUBERNETES))} && \
+	export KUBEBUILDER_ASSETS KUBEBUILDER_ASSETS_OLDEST
+
+E2E_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build e2e' ./apis ./cluster ./cmd ./internal)))
+
+.PHONY: help build generate check-generated lint test e2e packages demo lab-up lab-down clean bin/lab
+
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: bin/lab ## Start a lab, show a policy's life in it, and stop it. [CLOUD=neutron|sim]
+	@bin/lab --name $(or $(LAB_NAME),demo) demo --cloud $(CLOUD)
+
+test: bin/lab ## Run every test that needs no real cloud.
+	@$(with_assets) && set -x && go test -timeout 30m $(TESTFLAGS) ./...
+
+# The tests are compiled first because a lab has no route to Go's module proxy.
+e2e: bin/lab ## Run the end-to-end tests in a lab on real Neutron. [TESTFLAGS='-run NAME']
+	go test -tags e2e -exec true $(E2E_PACKAGES) >/dev/null
+	@$(with_assets) && bin/lab --name $(or $(LAB_NAME),e2e) run --cloud neutron --poll-interval 5s \
+		go test -tags e2e -p 1 -count=1 -timeout 30m $(TESTFLAGS) $(E2E_PACKAGES)
+
+build: ## Build the programs into bin/. [VERSION=]
+	go build -ldflags '-X $(MODULE)/internal/version.Version=$(VERSION)' -o bin/ ./cmd/...
+
+packages: bin/lab ## Build the three .xpkg files into _output/. [REGISTRY= VERSION=]
+	@bin/lab packages --registry '$(REGISTRY)' --version '$(VERSION)'
+
+generate: ## Generate code, CRDs and XRDs from the API types.
+	go generate ./apis/...
+
+# Compared by content, so that it also works with uncommitted changes.
+check-generated: ## Fail if `make generate` changes anything.
+	@mkdir -p .cache && find apis package -type f -exec cksum {} + | sort -k3 >.cache/generated.sums
+	@$(MAKE) --no-print-directory generate
+	@find apis package -type f -exec cksum {} + | sort -k3 | diff .cache/generated.sums - || \
+		{ echo 'These generated files were stale. They are fresh now: commit them.' >&2; exit 1; }
+
+lint: .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint ## Lint the code and its tests.
+	$< run ./...
+
+lab-up: bin/lab ## Start a lab that stays up, with the packages installed. [CLOUD=neutron|sim LAB_NAME=]
+	@bin/lab up --cloud $(CLOUD)
+
+lab-down: bin/lab ## Stop it.
+	@bin/lab down
+
+clean: ## Stop all labs, and remove all that was built or fetched.
+	@for lock in .lab/*.lock; do \
+		[ ! -e "$$lock" ] || $(MAKE) --no-print-directory lab-down LAB_NAME="$$(basename "$$lock" .lock)" || exit; \
+	done
+	rm -rf bin _output .lab .cache
+
+bin/lab:
+	@test -x $@ || echo '... Building bin/lab, which takes minutes the first time' >&2
+	@go build -o $@ ./cmd/lab
+
+.cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint:
+	rm -rf '$(LINT_DIR)'
+	if command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix '$(LINT_DIR)' --override-channels --channel conda-forge golangci-lint=$(LINT_VERSION); \
+	else \
+		GOBIN='$(LINT_DIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION); \
+	fi

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/provider-neutron/provider-neutron/internal/lab"
+	"github.com/provider-neutron/provider-neutron/internal/lab/xpkg"
+)
+
+// startFlags has the fields of lab.Options.
+type startFlags struct {
+	Cloud            lab.Cloud     `default:"auto" enum:"auto,neutron,sim" help:"One of ${enum}. auto is real Neutron where it can run, else the simulator."`
+	HostNetwork      bool          `env:"LAB_HOST_NETWORK" help:"Run on the host's network even if a namespace is possible."`
+	KubernetesAssets string        `env:"KUBEBUILDER_ASSETS" help:"A folder with etcd, kube-apiserver, kube-controller-manager and kubectl." placeholder:"DIR"`
+	PollInterval     time.Duration `help:"How often the provider checks an idle resource. The default is the provider's own." placeholder:"DURATION"`
+	NoPackages       bool          `help:"Leave Crossplane empty."`
+}
+
+func (f startFlags) Validate() error {
+	if f.PollInterval < 0 {
+		return errors.New("--poll-interval must not be negative")
+	}
+	return nil
+}
+
+type commandLine struct {
+	Command []string `arg:"" help:"A program and its arguments." passthrough:"partial"`
+}
+
+// argv drops the "--" that may end the lab's own flags.
+func (c commandLine) argv() []string {
+	if len(c.Command) > 1 && c.Command[0] == "--" {
+		return c.Command[1:]
+	}
+	return c.Command
+}
+
+type upCmd struct{ startFlags }
+
+func (c upCmd) Run(ctx context.Context, l lab.Lab) error { return l.Up(ctx, lab.Options(c.startFlags)) }
+
+type downCmd struct{}
+
+func (downCmd) Run(ctx context.Context, l lab.Lab) error { return l.Down(ctx) }
+
+type statusCmd struct{}
+
+func (statusCmd) Run(l lab.Lab) error {
+	s, err := l.State()
+	if err != nil {
+		return err
+	}
+	pods, err := l.Pods()
+	if err != nil {
+		return err
+	}
+	fmt.Printf("lab %s: process %d, cloud %s, network %s, registry %s\n", l.Name, s.PID, s.Cloud, s.Network, s.Registry)
+	for _, p := range pods {
+		fmt.Printf("%s: process %d", p.Role, p.PID)
+		for _, port := range slices.Sorted(maps.Keys(p.Addresses)) {
+			fmt.Printf(", %s %s", port, p.Addresses[port])
+		}
+		fmt.Println()
+	}
+	return nil
+}
+
+type execCmd struct{ commandLine }
+
+func (c execCmd) Run(l lab.Lab) error { return l.Exec(c.argv()) }
+
+type installCmd struct{}
+
+func (installCmd) Run(ctx context.Context, l lab.Lab) error { return l.Install(ctx) }
+
+type killCmd struct {
+	Role string `arg:"" enum:"provider,function" help:"One of ${enum}."`
+}
+
+func (c killCmd) Run(l lab.Lab) error { return l.Kill(c.Role) }
+
+type logsCmd struct {
+	Log    string `arg:"" help:"Such as provider, function or crossplane." optional:""`
+	Follow bool   `help:"Keep printing what is added." short:"f"`
+}
+
+func (c logsCmd) Run(ctx context.Context, l lab.Lab) error {
+	if c.Log != "" {
+		return l.PrintLog(ctx, os.Stdout, c.Log, c.Follow)
+	}
+	names, err := l.Logs()
+	if err == nil {
+		fmt.Println(strings.Join(names, "\n"))
+	}
+	return err
+}
+
+type runCmd struct {
+	startFlags
+	commandLine
+}
+
+func (c runCmd) Run(ctx context.Context, l lab.Lab) error {
+	return l.Run(ctx, lab.Options(c.startFlags), c.argv())
+}
+
+type demoCmd struct{ startFlags }
+
+func (c demoCmd) Run(ctx context.Context, l lab.Lab) error {
+	if c.NoPackages {
+		return errors.New("the demo needs the packages: leave out --no-packages")
+	}
+	return l.Demo(ctx, lab.Options(c.startFlags))
+}
+
+type packagesCmd struct {
+	Registry string `default:"${registry}" help:"The registry and path that the packages will be pushed to."`
+	Version  string `default:"${version}" help:"The version that they will be pushed as."`
+	Arch     string `default:"${arch}" help:"The nodes' architecture."`
+	Output   string `default:"_output" help:"The folder to write to." type:"path"`
+}
+
+func (c packagesCmd) Run(ctx context.Context, l lab.Lab) error {
+	r := xpkg.Release{Registry: c.Registry, Version: c.Version}
+	if err := l.BuildPackages(ctx, r, c.Arch, c.Output); err != nil {
+		return err
+	}
+	for _, p := range []xpkg.Package{xpkg.Provider, xpkg.Function, xpkg.Configuration} {
+		fmt.Println(p.File(c.Output), "is for", r.Ref(p))
+	}
+	return nil
+}
+
+type assetsCmd struct {
+	Version string `arg:"" default:"${kubernetes}" help:"The Kubernetes release (default: ${default})."`
+}
+
+func (c assetsCmd) Run(ctx context.Context, l lab.Lab) error {
+	dir, err := l.Cache().Kubernetes(ctx, c.Version)
+	if err == nil {
+		fmt.Println(dir)
+	}
+	return err
+}
+
+type stepCmd struct {
+	Step lab.Step `arg:""`
+}
+
+func (c stepCmd) Run(ctx context.Context, l lab.Lab) error { return l.Do(ctx, c.Step) }
