@@ -22,9 +22,13 @@ const stopLimit = time.Minute
 
 // Down stops the lab, if it is up or starting, and removes all but its logs.
 func (l Lab) Down(ctx context.Context) error {
-	if !lockfile.Held(l.lockPath()) {
+	lock, err := lockfile.Try(l.lockPath())
+	if err == nil {
 		l.Out.Say("Lab %q is not up.", l.Name)
-		return nil
+		return errors.Join(l.clear(), lock.Close())
+	}
+	if !errors.Is(err, lockfile.ErrHeld) {
+		return err
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		if err := l.signalHolder(signal); err != nil {
