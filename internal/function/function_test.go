@@ -1,0 +1,277 @@
+package function
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/crossplane/function-sdk-go/logging"
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"github.com/google/go-cmp/cmp"
+	"google.golang.org/protobuf/testing/protocmp"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+)
+
+// The keys and names here are in users' clusters: a change replaces their groups.
+func TestFirstRun(t *testing.T) {
+	got := call(t, namespaced(t, `providerConfigRef: {kind: ProviderConfig, name: mine},
+		tiers: [{name: web, description: Web, tags: [b, a], unmanagedRules: Report, updateStrategy: RevokeFirst}, {name: db, groupName: data, egress: Open}],
+		flows: [{name: sql, from: [web], to: [db], services: [postgres, tcp/6000-6001]}, {name: pong, from: [db, 10.0.0.1], to: [db], services: ["icmp/0:0"]}]`))
+
+	want := message(t, &fnv1.RunFunctionResponse{}, `
+meta: {ttl: 60s}
+conditions:
+- {type: PolicyValid, status: STATUS_CONDITION_TRUE, reason: Compiled, target: TARGET_COMPOSITE_AND_CLAIM}
+- {type: PolicyApplied, status: STATUS_CONDITION_FALSE, reason: Applying, target: TARGET_COMPOSITE_AND_CLAIM,
+   message: "tiers db, web: waiting for the SecurityGroup to be created"}
+desired:
+  composite:
+    resource:
+      status: {tiers: [{name: db, rules: 5, ready: false}, {name: web, rules: 2, ready: false}]}
+  resources:
+    tier-db:
+      ready: READY_FALSE
+      resource:
+        apiVersion: neutron.m.crossplane.io/v1alpha1
+        kind: SecurityGroup
+        metadata: {name: shop-db-5be1f15b08, namespace: shop, labels: {policy.neutron.m.crossplane.io/tier: db}}
+        spec:
+          providerConfigRef: {kind: ProviderConfig, name: mine}
+          forProvider:
+            name: data
+            stateful: true
+            rules:
+            - {name: open-egress.v4, description: Open egress, direction: egress, ethertype: IPv4, protocol: any, remote: {cidrs: [0.0.0.0/0]}}
+            - {name: pong.from-db.icmp-0-0.v4, description: Flow pong, direction: ingress, ethertype: IPv4, protocol: icmp,
+               icmp: {type: 0, code: 0}, remote: {self: true}}
+            - {name: pong.in.icmp-0-0.v4, description: Flow pong, direction: ingress, ethertype: IPv4, protocol: icmp,
+               icmp: {type: 0, code: 0}, remote: {cidrs: [10.0.0.1/32]}}
+            - {name: sql.from-web.tcp.v4, description: Flow sql, direction: ingress, ethertype: IPv4, protocol: tcp,
+               ports: [5432, 6000-6001], remote: {groupRef: {name: shop-web-ba10545154}}}
+    tier-web:
+      ready: READY_FALSE
+      resource:
+        apiVersion: neutron.m.crossplane.io/v1alpha1
+        kind: SecurityGroup
+        metadata: {name: shop-web-ba10545154, namespace: shop, labels: {policy.neutron.m.crossplane.io/tier: web}}
+        spec:
+          providerConfigRef: {kind: ProviderConfig, name: mine}
+          forProvider:
+            name: shop-web
+            description: Web
+            tags: [a, b]
+            stateful: true
+            unmanagedRules: Report
+            updateStrategy: RevokeFirst
+            rules:
+            - {name: sql.to-db.tcp.v4, description: Flow sql, direction: egress, ethertype: IPv4, protocol: tcp,
+               ports: [5432, 6000-6001], remote: {groupRef: {name: shop-db-5be1f15b08}}}
+`)
+	if diff := cmp.Diff(want, got, protocmp.Transform()); diff != "" {
+		t.Errorf("RunFunction(...): -want, +got:\n%s", diff)
+	}
+}
+
+func TestClaim(t *testing.T) {
+	sg := groupIn(t, call(t, claimed(t, valid)).GetDesired(), "web")
+	got := []string{sg.Namespace, sg.Spec.ForProvider.Name, sg.Spec.ProviderConfigReference.Kind, sg.Spec.ProviderConfigReference.Name}
+	if diff := cmp.Diff([]string{"shop", "shop-web", "ClusterProviderConfig", "default"}, got); diff != "" {
+		t.Errorf("namespace, group name and config: -want, +got:\n%s", diff)
+	}
+}
+
+func TestObjectNames(t *testing.T) {
+	long := strings.Repeat("a", 51)
+	seen := map[string]bool{}
+	for _, c := range []struct{ kind, name, claim, tier string }{
+		{v1alpha1.Kind, "a-b", "", "c"},
+		{v1alpha1.Kind, "a", "", "b-c"},
+		{v1alpha1.LegacyKind, "a", "a", "b-c"},
+		{v1alpha1.LegacyKind, "a-x7k2p", "a", "b-c"},
+		{v1alpha1.Kind, long, "", "b"},
+		{v1alpha1.Kind, long, "", "c"},
+		{v1alpha1.Kind, long + ".b", "", "c"},
+	} {
+		xr := &composite{}
+		xr.Kind, xr.Name, xr.claim.Name = c.kind, c.name, c.claim
+		name := objectName(xr, c.tier)
+		if errs := validation.IsDNS1123Subdomain(name); seen[name] || len(name) > 63 || len(errs) > 0 {
+			t.Errorf("objectName(%+v) = %q, which is taken or malformed %v", c, name, errs)
+		}
+		seen[name] = true
+	}
+}
+
+func TestReferencesFollowExistingObjects(t *testing.T) {
+	req := namespaced(t, valid)
+	req = settle(t, req, call(t, req), func(tier string, sg *neutron.SecurityGroup) { sg.Name = "restored-" + tier })
+	if got := groupIn(t, call(t, req).GetDesired(), "web").Spec.ForProvider.Rules[0].Remote.GroupRef.Name; got != "restored-db" {
+		t.Errorf("web refers to %q, want restored-db", got)
+	}
+}
+
+func TestAppliedSpecHash(t *testing.T) {
+	first := claimed(t, valid)
+	applied := call(t, settle(t, first, call(t, first), nil))
+	before := statusOf(t, applied)
+	want := []v1alpha1.TierStatus{{Name: "db", GroupID: "id-db", Rules: 1, Ready: true}, {Name: "web", GroupID: "id-web", Rules: 1, Ready: true}}
+	if diff := cmp.Diff(want, before.Tiers); diff != "" || before.AppliedSpecHash == "" {
+		t.Fatalf("hash %q; tiers: -want, +got:\n%s", before.AppliedSpecHash, diff)
+	}
+
+	edited := settle(t, claimed(t, strings.Replace(valid, "postgres", "mysql", 1)), applied, nil)
+	pending := call(t, edited)
+	if got := statusOf(t, pending); got.AppliedSpecHash != before.AppliedSpecHash || got.Tiers[0].Ready {
+		t.Errorf("the groups are ready for the old spec only, but the status is %+v", got)
+	}
+	if got := statusOf(t, call(t, settle(t, edited, pending, nil))).AppliedSpecHash; got == before.AppliedSpecHash || got == "" {
+		t.Errorf("the edit is live, but the hash went from %q to %q", before.AppliedSpecHash, got)
+	}
+}
+
+func TestWarningsReachTheClaim(t *testing.T) {
+	c := conditionOf(t, call(t, claimed(t, strings.Replace(valid, "postgres", "postgres, icmpv6", 1))), v1alpha1.TypePolicyValid)
+	if c.GetStatus() != fnv1.Status_STATUS_CONDITION_TRUE || !strings.HasPrefix(c.GetMessage(), "spec.flows[0].services[1]: ") {
+		t.Errorf("got %v, want True with a warning about the second service", c)
+	}
+}
+
+func oversized() string {
+	var cidrs, tiers, names []string
+	for i := range 5000 {
+		cidrs = append(cidrs, fmt.Sprintf(`"2001:db8:aaaa:bbbb:cccc:dddd:%x:1"`, i))
+	}
+	for i := range 20 {
+		tiers, names = append(tiers, fmt.Sprintf("{name: t%d}", i)), append(names, fmt.Sprint("t", i))
+	}
+	return fmt.Sprintf(`networks: [{name: net, cidrs: [%s]}], tiers: [%s], flows: [{name: f, from: [net], to: [%s], services: [ssh]}]`,
+		strings.Join(cidrs, ","), strings.Join(tiers, ","), strings.Join(names, ","))
+}
+
+func TestBadInputChangesNothing(t *testing.T) {
+	withInput := namespaced(t, valid)
+	withInput.Input = object(t, `{guardrails: {}}`)
+
+	cases := map[string]struct {
+		reason string
+		req    *fnv1.RunFunctionRequest
+		causes []string
+	}{
+		"Faults": {
+			reason: "All causes come at once, and the tier that the bad spec dropped stays.",
+			req:    claimed(t, faulty),
+			causes: []string{`spec.flows[0].to[0]: in flow "sql", "bd"`, "spec.flows[0].services[0]"},
+		},
+		"UnknownField": {
+			reason: "A field from a newer XRD may narrow a flow.",
+			req:    claimed(t, strings.Replace(valid, "name: sql", "name: sql, until: noon", 1)),
+			causes: []string{"spec.flows[0].until: "},
+		},
+		"WrongType": {
+			reason: "A spec that cannot be read is bad input, and not a fatal error.",
+			req:    claimed(t, `tiers: web`),
+			causes: []string{"tiers"},
+		},
+		"NoClaim": {
+			reason: "A cluster-scoped composite has no namespace of its own.",
+			req:    requestFor(t, `{kind: XCloudNetworkPolicy, metadata: {name: shop}, spec: {`+valid+`}}`),
+			causes: []string{"spec.claimRef"},
+		},
+		"Input": {
+			reason: "Limits in the step's input must not be passed over.",
+			req:    withInput,
+			causes: []string{"takes no input"},
+		},
+		"Oversized": {
+			reason: "Crossplane would drop the response and leave the claim Ready.",
+			req:    claimed(t, oversized()),
+			causes: []string{"split the policy"},
+		},
+	}
+
+	first := claimed(t, valid)
+	good := call(t, settle(t, first, call(t, first), nil))
+	wantStatus := statusOf(t, good)
+	for i := range wantStatus.Tiers {
+		wantStatus.Tiers[i].Ready = false
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			got := call(t, settle(t, tc.req, good, nil))
+			if diff := cmp.Diff(good.GetDesired().GetResources(), got.GetDesired().GetResources(), protocmp.Transform()); diff != "" {
+				t.Errorf("%s\ngroups: -before, +after:\n%s", tc.reason, diff)
+			}
+			if diff := cmp.Diff(wantStatus, statusOf(t, got)); diff != "" {
+				t.Errorf("%s\nstatus: -want, +got:\n%s", tc.reason, diff)
+			}
+			c := conditionOf(t, got, v1alpha1.TypePolicyValid)
+			if c.GetStatus() != fnv1.Status_STATUS_CONDITION_FALSE || got.GetDesired().GetComposite().GetReady() != fnv1.Ready_READY_FALSE ||
+				conditionOf(t, got, v1alpha1.TypePolicyApplied).GetStatus() != fnv1.Status_STATUS_CONDITION_FALSE {
+				t.Errorf("%s\nwant neither valid, applied nor ready, got %v and %v", tc.reason, got.GetConditions(), got.GetDesired().GetComposite())
+			}
+			for _, cause := range tc.causes {
+				if !strings.Contains(c.GetMessage(), cause) {
+					t.Errorf("%s\nmessage %q lacks %q", tc.reason, c.GetMessage(), cause)
+				}
+			}
+		})
+	}
+}
+
+func TestOtherStepsAreUntouched(t *testing.T) {
+	const earlier = `{resource: {apiVersion: neutron.m.crossplane.io/v1alpha1, kind: SecurityGroup, metadata: {name: extra}}, ready: READY_FALSE}`
+	for name, spec := range map[string]string{"Valid": valid, "Invalid": faulty} {
+		t.Run(name, func(t *testing.T) {
+			req := namespaced(t, spec)
+			req.Context = object(t, `{environment: prod}`)
+			req.Desired = message(t, &fnv1.State{}, `{composite: {resource: {status: {theirs: 1}}}, resources: {tier-extra: `+earlier+`}}`)
+			req.Observed.Resources["tier-extra"] = message(t, &fnv1.Resource{}, earlier)
+			req.Observed.Resources["later"] = message(t, &fnv1.Resource{}, earlier)
+			req.Observed.Resources["tier-notes"] = message(t, &fnv1.Resource{}, `{resource: {apiVersion: v1, kind: ConfigMap}}`)
+
+			rsp := call(t, req)
+			resources := rsp.GetDesired().GetResources()
+			if diff := cmp.Diff(req.GetDesired().GetResources()["tier-extra"], resources["tier-extra"], protocmp.Transform()); diff != "" {
+				t.Errorf("an earlier step's resource: -want, +got:\n%s", diff)
+			}
+			if resources["later"] != nil || resources["tier-notes"] != nil {
+				t.Errorf("a later step's resource was taken over: %v", resources)
+			}
+			if diff := cmp.Diff(req.GetContext(), rsp.GetContext(), protocmp.Transform()); diff != "" {
+				t.Errorf("context: -want, +got:\n%s", diff)
+			}
+			if status := rsp.GetDesired().GetComposite().GetResource().GetFields()["status"].GetStructValue(); status.GetFields()["theirs"] == nil {
+				t.Errorf("an earlier step's status is gone: %v", status)
+			}
+		})
+	}
+}
+
+func TestKeyOfAnEarlierStep(t *testing.T) {
+	req := namespaced(t, valid)
+	req.Desired = message(t, &fnv1.State{}, `{resources: {tier-web: {resource: {apiVersion: v1, kind: ConfigMap}}}}`)
+	rsp := call(t, req)
+	if diff := cmp.Diff(req.GetDesired().GetResources(), rsp.GetDesired().GetResources(), protocmp.Transform()); diff != "" {
+		t.Errorf("resources: -want, +got:\n%s", diff)
+	}
+	if c := conditionOf(t, rsp, v1alpha1.TypePolicyValid); !strings.Contains(c.GetMessage(), `"tier-web"`) {
+		t.Errorf("got %v, want the key named", c)
+	}
+}
+
+func TestNoCompositeIsFatal(t *testing.T) {
+	rsp, err := New(logging.NewNopLogger()).RunFunction(t.Context(), &fnv1.RunFunctionRequest{})
+	if err != nil || len(rsp.GetResults()) != 1 || rsp.GetResults()[0].GetSeverity() != fnv1.Severity_SEVERITY_FATAL {
+		t.Errorf("RunFunction(...) = %v, %v; want one fatal result", rsp, err)
+	}
+}
+
+func TestLongMessagesAreCut(t *testing.T) {
+	part := strings.Repeat("x", maxMessage/3)
+	if got, want := join([]string{part, part, part, part}), part+"; "+part+"; and 2 more"; got != want {
+		t.Errorf("join(...) has %d bytes and ends in %q, want two parts and a count", len(got), got[len(got)-12:])
+	}
+}
