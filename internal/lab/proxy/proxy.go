@@ -206,7 +206,7 @@ func (e *exchange) roundTrip(ctx context.Context) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
-	defer resp.Body.Close() //nolint:errcheck // Only read.
+	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	return response{resp.StatusCode, resp.Header, body}, err
 }

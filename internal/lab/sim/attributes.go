@@ -187,6 +187,6 @@ func collate(s string) string {
 		if unicode.Is(unicode.Mn, r) {
 			return -1
 		}
-		return unicode.ToLower(r)
+		return unicode.ToUpper(r)
 	}, norm.NFD.String(strings.TrimRight(s, " ")))
 }

@@ -38,7 +38,7 @@ var groupFilters = map[string]filter[*group]{
 }
 
 func (c *Cloud) groupView(g *group) any {
-	// Ids are random, so this is never the order of creation for long.
+	// Ids are random, so this is not the order of creation.
 	rules := slices.SortedFunc(maps.Values(g.rules), func(a, b *rule) int { return strings.Compare(a.ID, b.ID) })
 	views := make([]any, len(rules))
 	for i, r := range rules {
@@ -126,14 +126,18 @@ func (c *Cloud) createGroups(r *call) (reply, error) {
 	return created(object{"security_group": views[0]})
 }
 
-func (c *Cloud) listGroups(r *call) (reply, error) {
-	// An admin's list makes the default group of the project that it asks about.
+// beforeList makes the default group of the project that a list of groups or
+// rules asks about.
+func (c *Cloud) beforeList(r *call) {
 	query, owner := r.URL.Query(), r.caller.projectID()
 	if r.caller.admin() {
 		owner = cmp.Or(query.Get("project_id"), query.Get("tenant_id"), owner)
 	}
 	c.defaultGroup(owner)
+}
 
+func (c *Cloud) listGroups(r *call) (reply, error) {
+	c.beforeList(r)
 	var groups []*group
 	for _, t := range c.tenantsFor(r) {
 		groups = slices.AppendSeq(groups, maps.Values(t.groups))

@@ -14,6 +14,9 @@ import (
 // An object is a JSON object on its way out.
 type object map[string]any
 
+// plainText is a body that is not JSON.
+type plainText string
+
 // A call is one request, with its body read and its caller known.
 type call struct {
 	*http.Request
@@ -72,13 +75,16 @@ func (r reply) write(w http.ResponseWriter) {
 	if r.token != "" {
 		w.Header().Set("X-Subject-Token", r.token)
 	}
-	if r.body == nil {
+	switch body := r.body.(type) {
+	case nil:
 		w.WriteHeader(r.status)
-		return
+	case plainText:
+		http.Error(w, string(body), r.status)
+	default:
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(r.status)
+		_ = json.NewEncoder(w).Encode(body) //nolint:errchkjson // It fails only when the client has gone.
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(r.status)
-	_ = json.NewEncoder(w).Encode(r.body) // Fails only when the client has gone.
 }
 
 // An apiError is a refusal. It is Neutron's if it has a kind, else Keystone's.

@@ -147,7 +147,8 @@ func (c *Cloud) listExtensions(*call) (reply, error) {
 func (c *Cloud) showExtension(r *call) (reply, error) {
 	alias := r.PathValue("id")
 	if _, known := extensions[alias]; !known || c.without[alias] {
-		return reply{}, notFound("HTTPNotFound", "Extension with alias %s does not exist", alias)
+		text := plainText("404 Not Found\n\nThe resource could not be found.\n\n Extension with alias " + alias + " does not exist  ")
+		return reply{status: http.StatusNotFound, body: text}, nil
 	}
 	return ok(object{"extension": extensionView(alias)})
 }
@@ -157,7 +158,7 @@ type record struct {
 	ID        string   `json:"id"`
 	ProjectID string   `json:"project_id"`
 	TenantID  string   `json:"tenant_id"`
-	Tags      []string `json:"tags"` // sorted; replaced, never changed in place
+	Tags      []string `json:"tags,omitzero"` // in collation order; replaced, never changed in place
 	Revision  int      `json:"revision_number"`
 	CreatedAt string   `json:"created_at"`
 	UpdatedAt string   `json:"updated_at"`

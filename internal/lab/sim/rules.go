@@ -23,6 +23,13 @@ type rule struct {
 	Description          *string `json:"description"`
 }
 
+// view is the rule on its own. Only a rule inside its group shows tags.
+func (r *rule) view() any {
+	v := *r
+	v.Tags = nil
+	return v
+}
+
 // A ruleKey is what Neutron compares to find a duplicate within a group. It is
 // about spelling, not meaning: 10.0.0.5/24 differs from 10.0.0.0/24.
 type ruleKey struct {
@@ -111,7 +118,7 @@ func (c *Cloud) createRules(r *call) (reply, error) {
 	for i, rule := range rules {
 		c.storeRule(rule)
 		c.touch(&c.groups[rule.GroupID].record)
-		views[i] = c.shape(rule, nil)
+		views[i] = c.shape(rule.view(), nil)
 	}
 	if bulk {
 		return created(object{"security_group_rules": views})
@@ -201,6 +208,7 @@ func (c *Cloud) findRule(r *call) (*rule, error) {
 // listRules cuts the page from the rules of all projects and only then drops
 // those of others, as Neutron does. So a short page need not be the last.
 func (c *Cloud) listRules(r *call) (reply, error) {
+	c.beforeList(r)
 	var rules []*rule
 	groupIDs := r.URL.Query()["security_group_id"]
 	if len(groupIDs) == 0 {
@@ -213,7 +221,7 @@ func (c *Cloud) listRules(r *call) (reply, error) {
 	}
 	return list(c, r, listing[*rule]{
 		key: "security_group_rules", items: rules, filters: ruleFilters,
-		view:    func(found *rule) any { return found },
+		view:    (*rule).view,
 		allowed: func(found *rule) bool { return c.seesRule(r.caller, found) },
 	})
 }
@@ -223,7 +231,7 @@ func (c *Cloud) showRule(r *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return ok(object{"security_group_rule": c.shape(found, r.URL.Query()["fields"])})
+	return ok(object{"security_group_rule": c.shape(found.view(), r.URL.Query()["fields"])})
 }
 
 // updateRule fails even on a valid request: Neutron has a route but no method.

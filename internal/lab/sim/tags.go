@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -45,7 +46,7 @@ func (r *call) tag() string { return strings.TrimSuffix(r.PathValue("tag"), ".js
 
 func (c *Cloud) setTags(r *call, m *record, tags []string) error {
 	tags = append([]string{}, tags...)
-	slices.Sort(tags)
+	slices.SortFunc(tags, func(a, b string) int { return cmp.Or(cmp.Compare(collate(a), collate(b)), cmp.Compare(a, b)) })
 	stored := map[string]bool{}
 	for i, tag := range tags {
 		switch {

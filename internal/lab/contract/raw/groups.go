@@ -45,7 +45,7 @@ type Rule struct {
 }
 
 // String gives direction, ethertype, protocol, ports and remote as stored, with
-// * for null: "ingress IPv4 tcp 22-22 10.0.0.0/8", "egress IPv6 icmp 8-* group:ID",
+// * for null: "ingress IPv4 tcp 22-22 10.0.0.0/8", "egress IPv4 icmp 8-* group:ID",
 // "egress IPv4 * *-* *".
 func (r Rule) String() string {
 	var remotes []string

@@ -91,7 +91,7 @@ func LoginFromEnv(ctx context.Context, name string) (*Client, error) {
 	if path == "" {
 		return nil, errors.New("cannot find a cloud: set OS_CLIENT_CONFIG_FILE to a clouds.yaml, or run under `bin/lab exec`")
 	}
-	cloudsYAML, err := os.ReadFile(path) //nolint:gosec // The user names the file.
+	cloudsYAML, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read OS_CLIENT_CONFIG_FILE: %w", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 )
 
 // Unlimited is the limit of a quota that has none.
@@ -137,6 +138,8 @@ func (p *Project) SetPassword(ctx context.Context, password string) error {
 		return err
 	}
 	p.Cloud.Auth.Password = password
+	// Keystone counts in whole seconds, and revokes the tokens of this one too.
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 	client, err := p.Cloud.Login(ctx)
 	if err != nil {
 		return err

@@ -1,0 +1,65 @@
+package contract
+
+import (
+	"net/url"
+	"testing"
+
+	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
+)
+
+func testPorts(t *testing.T, f fixture) {
+	ctx, web, db := t.Context(), f.group(t, "web"), f.group(t, "db")
+	network := must(f.CreateNetwork(ctx, "net"))(t)
+	plain := must(f.CreatePort(ctx, raw.Port{NetworkID: network.ID}))(t)
+	same(t, "groups left out", []string{f.defaultGroup(t).ID}, plain.Groups)
+	p := must(f.CreatePort(ctx, raw.Port{NetworkID: network.ID, DeviceID: "server", Groups: []string{}}))(t)
+	same(t, "no groups", nil, p.Groups)
+
+	p = must(f.SetPortGroups(ctx, p.ID, web.ID))(t)
+	same(t, "the group's revision", web.Revision, f.reread(t, web).Revision)
+	check(t, f.SetPortTags(ctx, p.ID, "front"))
+	for _, query := range []url.Values{{"security_groups": {web.ID}}, {"device_id": {"server"}}, {"tags": {"front"}}} {
+		same(t, query.Encode(), []string{p.ID}, sorted(must(f.ListPorts(ctx, query))(t), func(p raw.Port) string { return p.ID }))
+	}
+
+	inUse := refusal{409, "SecurityGroupInUse", "Security Group " + web.ID + " in use."}
+	refused(t, "delete the group", inUse, f.DeleteGroup(ctx, web.ID))
+	refused(t, "make it stateless", inUse, errOf(f.UpdateGroup(ctx, web.ID, raw.GroupUpdate{Stateful: new(false)})))
+	must(f.UpdateGroup(ctx, web.ID, raw.GroupUpdate{Stateful: new(true)}))(t)
+	refused(t, "delete the network", refusal{status: 409, kind: "NetworkInUse"}, f.DeleteNetwork(ctx, network.ID))
+	refused(t, "a stale change", stale, errOf(f.IfMatch(1).SetPortGroups(ctx, p.ID, db.ID)))
+
+	before := must(f.GetPort(ctx, p.ID))(t)
+	same(t, "the answer to a stale PUT of the same groups", before, must(f.IfMatch(1).SetPortGroups(ctx, p.ID, web.ID))(t))
+	same(t, "the revision after it", before.Revision+1, must(f.GetPort(ctx, p.ID))(t).Revision)
+
+	same(t, "replaced", []string{db.ID}, must(f.SetPortGroups(ctx, p.ID, db.ID))(t).Groups)
+	check(t, f.DeleteGroup(ctx, web.ID))
+	check(t, f.DeletePort(ctx, p.ID))
+	check(t, f.DeleteGroup(ctx, db.ID))
+	refused(t, "a deleted port", refusal{status: 404, kind: "PortNotFound"}, errOf(f.GetPort(ctx, p.ID)))
+}
+
+func testPortRefusals(t *testing.T, f fixture) {
+	ctx, web := t.Context(), f.group(t, "web")
+	stateless := must(f.CreateGroup(ctx, raw.Group{Stateful: new(false)}))(t)
+	foreign := newFixture(t, f.admin).group(t, "theirs")
+	p := must(f.CreatePort(ctx, raw.Port{NetworkID: must(f.CreateNetwork(ctx, "net"))(t).ID, Groups: []string{web.ID}}))(t)
+
+	cases := map[string]struct {
+		sent raw.Port
+		want refusal
+	}{
+		"Twice":             {raw.Port{Groups: []string{web.ID, web.ID}}, badRequest},
+		"ByName":            {raw.Port{Groups: []string{"web"}}, badRequest},
+		"Missing":           {raw.Port{Groups: []string{missingID}}, noGroup(missingID)},
+		"Foreign":           {raw.Port{Groups: []string{foreign.ID}}, noGroup(foreign.ID)},
+		"Mixed":             {raw.Port{Groups: []string{web.ID, stateless.ID}}, refusal{status: 409, kind: "SecurityGroupConflict"}},
+		"SecurityTurnedOff": {raw.Port{PortSecurity: new(false)}, refusal{status: 409, kind: "PortSecurityPortHasSecurityGroup"}},
+		"WithoutSecurity":   {raw.Port{PortSecurity: new(false), Groups: []string{web.ID}}, refusal{status: 400, kind: "PortSecurityAndIPRequiredForSecurityGroups"}},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) { refused(t, "update", tc.want, errOf(f.UpdatePort(ctx, p.ID, tc.sent))) })
+	}
+	same(t, "groups", []string{web.ID}, must(f.GetPort(ctx, p.ID))(t).Groups)
+}
