@@ -197,6 +197,9 @@ func ruleMatches(t *rapid.T, r neutron.Rule, tier string, d neutron.Direction, p
 	if err != nil || protocol.HasPorts() != (len(r.Ports) > 0) {
 		t.Fatalf("a SecurityGroup would refuse %+v", r)
 	}
+	if protocol == rule.ICMPv4 && p.peer.Is6() {
+		protocol = rule.ICMPv6 // Neutron rewrites it.
+	}
 	hasPort := func(text intstr.IntOrString) bool {
 		ports, err := rule.ParsePorts(text.String())
 		return err == nil && int(ports.First) <= p.port && p.port <= int(ports.Last)
