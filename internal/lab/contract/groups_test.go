@@ -1,8 +1,10 @@
+//nolint:thelper // The functions of the suite are tests, and a failure should name their lines.
 package contract
 
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,7 +88,7 @@ func testDefaultGroup(t *testing.T, f fixture) {
 	ctx := t.Context()
 	listed := must(f.ListRules(ctx, nil))(t)
 	g := f.defaultGroup(t)
-	want := append(defaultEgress[:2:2], "ingress IPv4 * *-* group:"+g.ID, "ingress IPv6 * *-* group:"+g.ID)
+	want := append(slices.Clone(defaultEgress), "ingress IPv4 * *-* group:"+g.ID, "ingress IPv6 * *-* group:"+g.ID)
 	same(t, "rules", want, spell(g.Rules))
 	same(t, "a list of rules is enough to make it", want, spell(listed))
 
@@ -181,7 +183,7 @@ func testAdminRules(t *testing.T, f fixture) {
 
 	r := must(f.admin.CreateRule(ctx, tcp(g, 22)))(t)
 	same(t, "owner", f.admin.ProjectID, must(f.GetRule(ctx, r.ID))(t).ProjectID)
-	same(t, "embedded", append(defaultEgress[:2:2], r.String()), spell(f.reread(t, g).Rules))
+	same(t, "embedded", append(slices.Clone(defaultEgress), r.String()), spell(f.reread(t, g).Rules))
 	refused(t, "delete", refusal{status: 403, kind: "PolicyNotAuthorized"}, f.DeleteRule(ctx, r.ID))
 
 	check(t, f.DeleteGroup(ctx, g.ID))

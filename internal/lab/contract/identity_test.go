@@ -1,3 +1,4 @@
+//nolint:thelper // The functions of the suite are tests, and a failure should name their lines.
 package contract
 
 import (

@@ -86,7 +86,7 @@ func (c *Cloud) admit(r *call, s schema, v any) (attributes, error) {
 		fixed := key == "project_id" || key == "tenant_id" || slices.Contains(s.required, key) || slices.Contains(s.fixed, key)
 		readOnly := slices.Contains(recordAttributes, key) || slices.Contains(s.readOnly, key)
 		switch {
-		case c.hidden[key] || !(fixed || readOnly || slices.Contains(s.mutable, key)):
+		case c.hidden[key] || (!fixed && !readOnly && !slices.Contains(s.mutable, key)):
 			unknown = append(unknown, key)
 		case post && readOnly:
 			return nil, badRequest("Attribute '%s' not allowed in POST", key)

@@ -31,15 +31,15 @@ func parseAddr(s string) (netip.Addr, bool) {
 		addr, err := netip.ParseAddr(s)
 		return addr, err == nil && addr.Zone() == ""
 	}
-	var octets [4]byte
-	for i, part := range strings.Split(s, ".") {
+	var octets []byte
+	for part := range strings.SplitSeq(s, ".") {
 		n, err := strconv.ParseUint(strings.TrimSpace(part), 10, 8)
-		if err != nil || i >= len(octets) {
+		if err != nil || len(octets) == net.IPv4len {
 			return netip.Addr{}, false
 		}
-		octets[i] = byte(n)
+		octets = append(octets, byte(n))
 	}
-	return netip.AddrFrom4(octets), true
+	return netip.AddrFrom4([4]byte(append(octets, 0, 0, 0))), true
 }
 
 // parseMask reads a length, a netmask or a host mask. It returns -1 for anything else.
