@@ -67,14 +67,14 @@ func (l Lab) inside(argv []string) (line, env []string, err error) {
 // environment keeps the user's variables, so that Go finds its caches, except
 // those that could lead a command to the user's own cluster, cloud or registry.
 func (l Lab) environment(s State, user []string) []string {
-	path := l.path(binDir)
+	path := []string{l.path(binDir)}
 	for _, pair := range user {
 		if rest, ok := strings.CutPrefix(pair, "PATH="); ok {
-			path += ":" + rest
+			path = append(path, rest)
 		}
 	}
 	own := []string{
-		"PATH=" + path,
+		"PATH=" + strings.Join(path, ":"),
 		"KUBECONFIG=" + l.path(kubeconfigFile),
 		"KUBECACHEDIR=" + l.path(kubeCacheDir),
 		"KUBEBUILDER_ASSETS=" + s.Kubernetes,

@@ -96,13 +96,14 @@ func rewritePipeline(steps []*yaml.Node, r Release) error {
 
 // field follows keys through mappings. It returns a zero node for an absent one.
 func field(n *yaml.Node, keys ...string) *yaml.Node {
-	if len(keys) == 0 {
-		return n
-	}
-	for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
-		if n.Content[i].Value == keys[0] {
-			return field(n.Content[i+1], keys[1:]...)
+	for _, key := range keys {
+		value := &yaml.Node{}
+		for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+			if n.Content[i].Value == key {
+				value = n.Content[i+1]
+			}
 		}
+		n = value
 	}
-	return &yaml.Node{}
+	return n
 }
