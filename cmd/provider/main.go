@@ -1,0 +1,66 @@
+// Command provider is the Crossplane provider for Neutron security groups.
+package main
+
+import (
+	"errors"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/provider-neutron/provider-neutron/internal/controller"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/version"
+)
+
+type cli struct {
+	Poll               time.Duration `default:"1m"    env:"POLL_INTERVAL"        help:"Longest time between two checks of a resource for drift."`
+	RequestTimeout     time.Duration `default:"1m"    env:"REQUEST_TIMEOUT"      help:"Time allowed for one request to OpenStack."`
+	OwnerGracePeriod   time.Duration `default:"10m"   env:"OWNER_GRACE_PERIOD"   help:"How long a rule stays after its SecurityGroupRule has vanished, as during a restore."`
+	ReconcilesPerCloud int           `default:"8"     env:"RECONCILES_PER_CLOUD" help:"How many resources of each kind are reconciled at once against one cloud."`
+	LeaderElection     bool          `short:"l"       env:"LEADER_ELECTION"      help:"Elect one active replica. Required with more than one."`
+	MetricsAddress     string        `default:":8080" env:"METRICS_ADDRESS"      help:"Address of /metrics, or 0 for none."`
+	HealthAddress      string        `default:":8081" env:"HEALTH_ADDRESS"       help:"Address of /healthz and /readyz, or 0 for none."`
+	Debug              bool          `short:"d"       env:"DEBUG"                help:"Log each reconcile."`
+
+	Version kong.VersionFlag `help:"Print the version and exit."`
+}
+
+func (c *cli) Validate() error {
+	if c.Poll <= 0 || c.RequestTimeout <= 0 || c.ReconcilesPerCloud <= 0 || c.OwnerGracePeriod < 0 {
+		return errors.New("--poll, --request-timeout and --reconciles-per-cloud must be above 0, and --owner-grace-period at least 0")
+	}
+	return nil
+}
+
+func (c *cli) Run() error {
+	log := zap.New(zap.UseDevMode(c.Debug)).WithName("provider-neutron")
+	ctrl.SetLogger(log)
+	klog.SetLogger(log)
+	cfg, err := ctrl.GetConfig()
+	if err != nil {
+		return err
+	}
+	log.Info("Starting", "version", version.Version, "poll", c.Poll.String())
+	return controller.Run(ctrl.SetupSignalHandler(), cfg, ctrl.Options{
+		Metrics:                       metrics.Options{BindAddress: c.MetricsAddress},
+		HealthProbeBindAddress:        c.HealthAddress,
+		LeaderElection:                c.LeaderElection,
+		LeaderElectionID:              "crossplane-leader-election-provider-neutron",
+		LeaderElectionReleaseOnCancel: true,
+	}, reconciler.Settings{
+		PollInterval:       c.Poll,
+		RequestTimeout:     c.RequestTimeout,
+		OwnerGracePeriod:   c.OwnerGracePeriod,
+		ReconcilesPerCloud: c.ReconcilesPerCloud,
+	})
+}
+
+func main() {
+	ctx := kong.Parse(&cli{}, kong.Name("provider"), kong.Description("The Crossplane provider for OpenStack Neutron security groups."),
+		kong.Vars{"version": version.Version})
+	ctx.FatalIfErrorf(ctx.Run())
+}

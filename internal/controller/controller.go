@@ -1,0 +1,91 @@
+// Package controller assembles the provider's controllers.
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/gate"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/config"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
+	"github.com/provider-neutron/provider-neutron/internal/controller/securitygroup"
+	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouprule"
+)
+
+// Run runs the provider until ctx ends. It sets the manager's scheme and cache.
+func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Settings) error {
+	mgr, err := newManager(cfg, mo)
+	if err != nil {
+		return fmt.Errorf("cannot create the controller manager: %w", err)
+	}
+	recorder := managed.NewMRMetricRecorder()
+	if err := metrics.Registry.Register(recorder); err != nil && !errors.As(err, &prometheus.AlreadyRegisteredError{}) {
+		return fmt.Errorf("cannot register metrics: %w", err)
+	}
+
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	o := reconciler.Options{
+		Settings: s,
+		Manager:  mgr,
+		Logger:   logging.NewLogrLogger(mgr.GetLogger()),
+		//nolint:staticcheck // The managed reconciler takes only this kind of recorder.
+		Recorder:  event.NewAPIRecorder(mgr.GetEventRecorderFor("provider-neutron")),
+		Metrics:   recorder,
+		Gate:      new(gate.Gate[schema.GroupVersionKind]),
+		Index:     index.New(mgr.GetCache(), mgr.GetScheme()),
+		Connector: cloud.NewConnector(mgr.GetClient(), mgr.GetAPIReader(), s.RequestTimeout),
+		Fatal:     stop,
+	}
+	if err := customresourcesgate.Setup(mgr, xpcontroller.Options{Logger: o.Logger, Gate: o.Gate, Groups: []string{v1alpha1.Group}}); err != nil {
+		return fmt.Errorf("cannot watch for CRDs: %w", err)
+	}
+	config.Setup(o)
+	rules := ruleset.NewEngine(o)
+	securitygroup.Setup(rules)
+	securitygrouprule.Setup(rules)
+
+	if err := mgr.Start(running); err != nil || ctx.Err() != nil {
+		return err
+	}
+	return context.Cause(running)
+}
+
+func newManager(cfg *rest.Config, o ctrl.Options) (ctrl.Manager, error) {
+	o.Scheme = runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(o.Scheme), extv1.AddToScheme(o.Scheme), v1alpha1.AddToScheme(o.Scheme)); err != nil {
+		return nil, err
+	}
+	o.Cache.DefaultTransform = cache.TransformStripManagedFields()
+	o.Cache.ByObject = map[client.Object]cache.ByObject{
+		&extv1.CustomResourceDefinition{}: {Transform: customresourcesgate.TransformStripCRDSchema},
+		cloud.SecretMetadata():            {Transform: cloud.TrimSecret},
+	}
+	mgr, err := ctrl.NewManager(cfg, o)
+	if err != nil {
+		return nil, err
+	}
+	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping))
+}

@@ -1,0 +1,118 @@
+package reconciler
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// lanes lets each cloud keep only so many workers busy, so that one that hangs
+// cannot starve the others. A request that finds its lane full gives its worker
+// back, and is queued again when its turn comes.
+type lanes struct {
+	next   reconcile.Reconciler
+	laneOf func(context.Context, reconcile.Request) string
+	width  int
+
+	mu      sync.Mutex
+	queue   workqueue.TypedInterface[reconcile.Request]
+	busy    map[string]int
+	waiting map[string][]reconcile.Request
+	parked  map[reconcile.Request]bool
+	granted map[reconcile.Request]string
+}
+
+func newLanes(next reconcile.Reconciler, width int, laneOf func(context.Context, reconcile.Request) string) *lanes {
+	return &lanes{
+		next: next, laneOf: laneOf, width: width,
+		busy: map[string]int{}, waiting: map[string][]reconcile.Request{},
+		parked: map[reconcile.Request]bool{}, granted: map[reconcile.Request]string{},
+	}
+}
+
+// Start makes lanes a source, which is how it learns of its controller's queue.
+func (l *lanes) Start(_ context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.queue = q
+	return nil
+}
+
+func (l *lanes) String() string { return "lanes" }
+
+func (l *lanes) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	lane, ok := l.enter(req, l.laneOf(ctx, req))
+	if !ok {
+		return reconcile.Result{}, nil
+	}
+	defer l.leave(lane)
+	return l.next.Reconcile(ctx, req)
+}
+
+func (l *lanes) enter(req reconcile.Request, lane string) (string, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if granted, ok := l.granted[req]; ok {
+		delete(l.granted, req)
+		delete(l.parked, req)
+		return granted, true
+	}
+	switch {
+	case l.parked[req]:
+	case l.busy[lane] < l.width:
+		l.busy[lane]++
+		return lane, true
+	default:
+		l.parked[req], l.waiting[lane] = true, append(l.waiting[lane], req)
+	}
+	return "", false
+}
+
+// leave hands the place straight to the request that has waited longest.
+func (l *lanes) leave(lane string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if waiting := l.waiting[lane]; len(waiting) > 0 {
+		l.granted[waiting[0]], l.waiting[lane] = lane, waiting[1:]
+		l.queue.Add(waiting[0])
+		return
+	}
+	if l.busy[lane]--; l.busy[lane] == 0 {
+		delete(l.busy, lane)
+		delete(l.waiting, lane)
+	}
+}
+
+func (l *lanes) isParked(req reconcile.Request) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.parked[req]
+}
+
+// backoff spreads retries out, so that resources that failed together do not
+// retry together.
+type backoff struct {
+	workqueue.TypedRateLimiter[reconcile.Request]
+
+	lanes *lanes
+}
+
+func (b backoff) When(req reconcile.Request) time.Duration {
+	return jitter(b.TypedRateLimiter.When(req))
+}
+
+// Forget ignores a parked request, which looks like a success and is not one.
+func (b backoff) Forget(req reconcile.Request) {
+	if !b.lanes.isParked(req) {
+		b.TypedRateLimiter.Forget(req)
+	}
+}
+
+// jitter only shortens, so that an interval stays a promise.
+func jitter(d time.Duration) time.Duration {
+	return d - rand.N(d/5+1) //nolint:gosec // Nothing rests on it being unpredictable.
+}

@@ -1,0 +1,56 @@
+package reconciler
+
+import (
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+)
+
+// Settings are what an operator may tune.
+type Settings struct {
+	// PollInterval is the longest that drift goes unseen.
+	PollInterval time.Duration
+	// RequestTimeout bounds each request to OpenStack.
+	RequestTimeout time.Duration
+	// OwnerGracePeriod is how long a rule outlives a rule object that vanished.
+	OwnerGracePeriod time.Duration
+	// ReconcilesPerCloud is how many resources of a kind one cloud may keep busy.
+	ReconcilesPerCloud int
+}
+
+// Options are what all controllers share.
+type Options struct {
+	Settings
+
+	Manager   ctrl.Manager
+	Logger    logging.Logger
+	Recorder  event.Recorder
+	Metrics   managed.MetricRecorder
+	Gate      controller.Gate
+	Index     *index.Index
+	Connector *cloud.Connector
+	// Fatal stops the provider, which must not run on with a controller missing.
+	Fatal func(error)
+}
+
+// WhenServed calls fn once all of the kinds have a CRD.
+func (o Options) WhenServed(fn func() error, kinds ...string) {
+	gvks := make([]schema.GroupVersionKind, len(kinds))
+	for i, kind := range kinds {
+		gvks[i] = v1alpha1.GroupVersion.WithKind(kind)
+	}
+	o.Gate.Register(func() {
+		if err := fn(); err != nil {
+			o.Fatal(err)
+		}
+	}, gvks...)
+}

@@ -1,0 +1,26 @@
+package reconciler
+
+import (
+	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+)
+
+// Allowed is what a resource's management policies let it do in the cloud.
+type Allowed struct{ Create, Update, Delete bool }
+
+// May reads a resource's management policies. It ignores the pause annotation.
+func May(mg index.Managed) Allowed {
+	has := func(a xpv2.ManagementAction) bool {
+		return slices.Contains(mg.GetManagementPolicies(), a) || slices.Contains(mg.GetManagementPolicies(), xpv2.ManagementActionAll)
+	}
+	return Allowed{Create: has(xpv2.ManagementActionCreate), Update: has(xpv2.ManagementActionUpdate), Delete: has(xpv2.ManagementActionDelete)}
+}
+
+// ObserveOnly reports whether a resource never writes. An empty list of policies
+// is a pause, which is not the same: the resource keeps its claim on its group.
+func ObserveOnly(mg index.Managed) bool {
+	return May(mg) == Allowed{} && len(mg.GetManagementPolicies()) > 0
+}

@@ -1,0 +1,162 @@
+// Package reconciler runs a kind on crossplane-runtime's managed reconciler, in
+// the way that all of the provider's kinds share.
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	upjet "github.com/crossplane/upjet/v2/apis/configuration/v1alpha1"
+	"github.com/crossplane/upjet/v2/pkg/reconciler/reconciliationpolicy"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/status"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
+)
+
+const (
+	// clouds is how many can be busy or hung at once before others have to wait.
+	clouds = 16
+	// requestsPerPass bounds a pass: it may wait for another's, and each phase of
+	// its own may end with a request that times out.
+	requestsPerPass = 10
+	firstRetry      = time.Second
+	slowestRetry    = time.Minute
+)
+
+// A Kind is what sets one kind of managed resource apart.
+type Kind[T index.Managed] struct {
+	Name string
+	// External returns the client for one pass. Its Disconnect is always called.
+	External func(*cloud.Conn) managed.TypedExternalClient[T]
+	// Dependents finds the resources to reconcile when a SecurityGroup appears,
+	// goes, or gets another id.
+	Dependents func(*v1alpha1.SecurityGroup) []index.Key
+	// Forget drops what is kept in memory about a resource that is gone.
+	Forget func(index.Managed)
+}
+
+// Setup starts a kind's controller once the kind has a CRD.
+func Setup[T index.Managed](o Options, k Kind[T]) {
+	o.WhenServed(func() error { return start(o, k) }, append(index.ConfigKinds(), k.Name)...)
+}
+
+func start[T index.Managed](o Options, k Kind[T]) error {
+	gvk := v1alpha1.GroupVersion.WithKind(k.Name)
+	name := managed.ControllerName(gvk.GroupKind().String())
+	mgr := withStore{o.Manager}
+	// A resource that keeps failing must still have its drift mended within a poll.
+	retries := reconciliationpolicy.NewExponentialFailureRateLimiter(min(firstRetry, o.PollInterval), min(slowestRetry, o.PollInterval))
+
+	var r reconcile.Reconciler = managed.NewReconciler(mgr, resource.ManagedKind(gvk),
+		managed.WithTypedExternalConnector(connector[T]{cloud: o.Connector, external: k.External}),
+		managed.WithManagementPolicies(),
+		// Neutron picks the id. Observe finds a group whose id was never saved, so a
+		// create in doubt needs neither a person nor a wait.
+		managed.WithInitializers(),
+		managed.WithDeterministicExternalName(true),
+		managed.WithCreationGracePeriod(0),
+		managed.WithFinalizer(reconciliationpolicy.NewFinalizer(
+			resource.NewAPIFinalizer(mgr.GetClient(), managed.FinalizerName),
+			reconciliationpolicy.WithFinalizerRateLimiter(retries))),
+		managed.WithTimeout(max(requestsPerPass*o.RequestTimeout, time.Minute)),
+		managed.WithPollInterval(o.PollInterval),
+		managed.WithMinPollInterval(min(firstRetry, o.PollInterval)),
+		managed.WithPollIntervalHook(nextPoll),
+		managed.WithLogger(o.Logger.WithValues("controller", name)),
+		managed.WithRecorder(o.Recorder),
+		managed.WithMetricRecorder(o.Metrics))
+	r = reconciliationpolicy.NewReconciler(r, o.Manager, gvk,
+		reconciliationpolicy.WithRateLimiter(retries), reconciliationpolicy.WithSource(o.retryPolicy))
+	l := newLanes(r, o.ReconcilesPerCloud, func(ctx context.Context, req reconcile.Request) string {
+		mg := o.Index.Object(k.Name).(index.Managed)
+		if o.Manager.GetClient().Get(ctx, req.NamespacedName, mg, client.UnsafeDisableDeepCopy) != nil {
+			return ""
+		}
+		return o.Connector.Host(ctx, mg)
+	})
+
+	forget := predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool {
+		k.Forget(e.Object.(index.Managed))
+		return true
+	}}
+	c, err := ctrl.NewControllerManagedBy(o.Manager).
+		Named(name).
+		For(o.Index.Object(k.Name), builder.WithPredicates(forget, OnUpdate(desireChanged))).
+		WatchesRawSource(l).
+		WithOptions(controller.Options{MaxConcurrentReconciles: clouds * o.ReconcilesPerCloud, RateLimiter: backoff{retries, l}}).
+		Build(l)
+	if err != nil {
+		return fmt.Errorf("cannot start the %s controller: %w", k.Name, err)
+	}
+	o.Watch(c, v1alpha1.SecurityGroupKind, finding(o.Index, k.Name, k.Dependents), OnUpdate(identityChanged))
+	for _, kind := range index.ConfigKinds() {
+		users := func(cfg index.Config) []index.Key { return []index.Key{index.UsesConfig(cfg)} }
+		o.Watch(c, kind, finding(o.Index, k.Name, users), OnUpdate(loginChanged))
+	}
+	return nil
+}
+
+// nextPoll comes back at once for a pass that ran out of time.
+func nextPoll(mg resource.Managed, interval time.Duration) time.Duration {
+	if mg.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonApplying {
+		interval = min(interval, firstRetry)
+	}
+	return jitter(interval)
+}
+
+// retryPolicy returns a resource's own policy, or else its config's.
+func (o Options) retryPolicy(ctx context.Context, _ client.Client, r resource.Managed) (*upjet.ReconciliationPolicy, error) {
+	mg := r.(index.Managed)
+	policy := mg.GetReconciliationPolicy()
+	// An error here would end the pass before it could report the missing config.
+	if cfg, err := o.Connector.Config(ctx, mg); err == nil && policy == nil {
+		policy = cfg.Settings().ReconciliationPolicy
+	}
+	return policy, nil
+}
+
+type connector[T index.Managed] struct {
+	cloud    *cloud.Connector
+	external func(*cloud.Conn) managed.TypedExternalClient[T]
+}
+
+func (c connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
+	conn, err := c.cloud.Connect(ctx, mg)
+	if err != nil {
+		return nil, fail(mg, err)
+	}
+	return observer[T]{c.external(conn)}, nil
+}
+
+// An observer gives every kind the same conditions when Observe fails.
+type observer[T index.Managed] struct{ managed.TypedExternalClient[T] }
+
+func (o observer[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
+	observation, err := o.TypedExternalClient.Observe(ctx, mg)
+	return observation, fail(mg, err)
+}
+
+// fail also tells a deletion that waiting will not help how to get out.
+func fail(mg index.Managed, err error) error {
+	passing := kerrors.IsConflict(err) || errors.Is(err, neutron.ErrUnavailable) || errors.Is(err, neutron.ErrUnanswered)
+	if status.Fail(mg, err) != nil && meta.WasDeleted(mg) && !passing {
+		return fmt.Errorf("%w. If this cannot be mended, set spec.managementPolicies to [Observe], and the object goes without deleting anything in the cloud", err)
+	}
+	return err
+}

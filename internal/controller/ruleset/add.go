@@ -1,0 +1,128 @@
+package ruleset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+)
+
+// chunk is about three seconds of Neutron's time.
+const chunk = 100
+
+// add creates rules in bulk. Neutron refuses a whole bulk for one rule and does
+// not say which, so a refused bulk is halved until the culprits stand alone.
+func (w *work) add(ctx context.Context, wants []plan.Want) {
+	if len(wants) == 0 {
+		return
+	}
+	batches := slices.Collect(slices.Chunk(wants, chunk))
+	if errors.Is(w.mem.refused[wants[0].Rule].err, neutron.ErrOverQuota) {
+		// One rule is enough to learn that the quota is still full.
+		batches = slices.Replace(batches, 0, 1, wants[:1], batches[0][1:])
+	}
+
+	for end := w.now().Add(w.phase); len(batches) > 0 && w.now().Before(end); {
+		batch := slices.DeleteFunc(slices.Clone(batches[0]), func(want plan.Want) bool { return w.triedAdd[want.Rule] })
+		if batches = batches[1:]; len(batch) == 0 {
+			continue
+		}
+		err := w.create(ctx, batch)
+		remote := neutron.MentionedID(err)
+		switch {
+		case err == nil:
+		case errors.Is(err, neutron.ErrExists) && !w.sawDuplicate:
+			// The read may be out of date, and another costs less than a search.
+			w.sawDuplicate = true
+			return
+		case errors.Is(err, neutron.ErrNotFound) && remote == w.group.ID,
+			!neutron.Refused(err) && !errors.Is(err, neutron.ErrInternal):
+			w.postpone(fmt.Errorf("cannot add rules: %w", err), wants...)
+			return
+		case errors.Is(err, neutron.ErrNotFound) && slices.ContainsFunc(batch, names(remote)):
+			w.refuse(err, wants, names(remote))
+			batches = slices.Insert(batches, 0, batch)
+		case len(batch) > 1:
+			batches = slices.Insert(batches, 0, batch[:len(batch)/2], batch[len(batch)/2:])
+		case errors.Is(err, neutron.ErrOverQuota):
+			w.refuse(err, wants, everything)
+		case neutron.Refused(err):
+			w.refuse(err, batch, everything)
+		default:
+			if w.postpone(fmt.Errorf("cannot add %s: %w", describe(batch[0]), err), batch...); !w.survives(err) {
+				w.postpone(err, wants...)
+				return
+			}
+		}
+	}
+}
+
+func (w *work) create(ctx context.Context, batch []plan.Want) error {
+	rules := make([]neutron.Rule, len(batch))
+	for i, want := range batch {
+		rules[i] = neutron.Rule{Fields: want.Rule.Fields(), Description: want.Entry.Marker.Describe(want.Entry.Description)}
+	}
+	stored, err := w.api.CreateRules(ctx, w.group, rules)
+	if err != nil {
+		return err
+	}
+
+	missing := make(map[rule.Rule]bool, len(batch))
+	for _, want := range batch {
+		missing[want.Rule] = true
+	}
+	var altered []plan.Found
+	for _, r := range stored {
+		f := found(r)
+		if !missing[f.Rule] {
+			altered = append(altered, f)
+			continue
+		}
+		delete(missing, f.Rule)
+		w.state.Found = append(w.state.Found, f)
+	}
+	if len(altered) > 0 {
+		// A backend that rewrites a rule has opened what nobody asked for.
+		w.refuse(fmt.Errorf("the cloud stored it as %s, which was revoked", altered[0].Rule), batch, func(want plan.Want) bool { return missing[want.Rule] })
+		w.revoke(ctx, altered)
+	}
+	for _, want := range batch {
+		if !missing[want.Rule] {
+			w.triedAdd[want.Rule], w.added = true, append(w.added, want)
+			delete(w.mem.refused, want.Rule)
+		}
+	}
+	return nil
+}
+
+// refuse remembers err for the rules that match, of those not yet dealt with.
+func (w *work) refuse(err error, wants []plan.Want, match func(plan.Want) bool) {
+	for _, want := range wants {
+		if match(want) && !w.triedAdd[want.Rule] {
+			w.triedAdd[want.Rule] = true
+			w.mem.refused[want.Rule] = w.mem.refused[want.Rule].again(err, w.now(), w.poll)
+		}
+	}
+}
+
+// postpone leaves rules for the next pass. They may have been created, or not.
+func (w *work) postpone(err error, wants ...plan.Want) {
+	w.trouble = cmp.Or(w.trouble, err)
+	for _, want := range wants {
+		w.postponed[want.Rule] = true
+	}
+}
+
+func everything(plan.Want) bool { return true }
+
+func names(remote string) func(plan.Want) bool {
+	return func(want plan.Want) bool {
+		id, isGroup := want.Rule.Spec().Remote.Group()
+		return isGroup && id == remote
+	}
+}

@@ -1,0 +1,148 @@
+package ruleset
+
+import (
+	"context"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/plan"
+)
+
+// An owner is a plan's owner, and why its spec cannot be applied, if it cannot.
+type owner struct {
+	plan.Owner
+
+	invalid error
+}
+
+// ownerOf says what an object wants of the group that l is about.
+func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, l *ledger.Ledger) (owner, error) {
+	o := owner{Owner: plan.Owner{Record: l.Record}}
+	may := reconciler.May(mg)
+	var active bool
+	switch mg := mg.(type) {
+	case *v1alpha1.SecurityGroup:
+		o.IgnoresMarkers = handsOff(mg, l) && !l.ListedRules
+		// Create covers a group's first rules. A group that is in use keeps its own.
+		active = !meta.WasDeleted(mg) && (may.Update || may.Create && l.Created && !l.Ready)
+	case *v1alpha1.SecurityGroupRule:
+		o.Object = plan.ObjectMarker(mg.Namespace, mg.Name)
+		active = !meta.WasDeleted(mg) && (may.Update && l.Ready || may.Create && !l.Ready)
+	}
+
+	sources := sourcesOf(mg)
+	peers, err := e.peers(ctx, mg.GetNamespace(), l.GroupID, sources)
+	if err != nil {
+		return owner{}, err
+	}
+	o.Entries, o.invalid = plan.Expand(sources, peers)
+	switch {
+	case meta.IsPaused(mg):
+		o.Standing = plan.Frozen
+	case meta.WasDeleted(mg) && may.Delete && o.Object != "":
+		o.Standing, o.invalid = plan.Leaving, nil
+	case !active || o.invalid != nil:
+		o.Standing = plan.Frozen
+	}
+	return o, nil
+}
+
+// Check returns what is wrong with an object's rules, whatever group they are for.
+func Check(mg index.Managed) error {
+	_, err := plan.Expand(sourcesOf(mg), plan.Peers{Self: "self"})
+	return err
+}
+
+func sourcesOf(mg index.Managed) []plan.Source {
+	var sources []plan.Source
+	switch mg := mg.(type) {
+	case *v1alpha1.SecurityGroup:
+		for _, r := range mg.Spec.ForProvider.Rules {
+			sources = append(sources, plan.Source{Marker: plan.Marker(r.Name), Rule: r.Rule})
+		}
+	case *v1alpha1.SecurityGroupRule:
+		sources = append(sources, plan.Source{Marker: plan.ObjectMarker(mg.Namespace, mg.Name), Rule: mg.Spec.ForProvider.Rule})
+	}
+	return sources
+}
+
+// peers looks up the groups that rules name. It needs only their ids, not their
+// readiness, so groups may name each other.
+func (e *Engine) peers(ctx context.Context, namespace, self string, sources []plan.Source) (plan.Peers, error) {
+	peers := plan.Peers{Self: self, ByName: map[string]string{}}
+	for _, s := range sources {
+		ref := s.Rule.Remote.GroupRef
+		if ref == nil {
+			continue
+		}
+		sg, err := e.Index.Group(ctx, namespace, ref.Name)
+		if err != nil {
+			return peers, err
+		}
+		peers.ByName[ref.Name] = idOf(sg)
+	}
+	return peers, nil
+}
+
+// idOf returns a group object's id, or "" if it has none that can be relied on.
+func idOf(sg *v1alpha1.SecurityGroup) string {
+	if sg == nil || !neutron.IsID(index.GroupID(sg)) {
+		return ""
+	}
+	return index.GroupID(sg)
+}
+
+// handsOff reports whether a group was adopted with nothing said about its rules.
+func handsOff(sg *v1alpha1.SecurityGroup, l *ledger.Ledger) bool {
+	p := sg.Spec.ForProvider
+	return !l.Created && len(p.Rules) == 0 && p.UnmanagedRules == ""
+}
+
+// sweeps reports whether a group object removes rules that no spec accounts for.
+func sweeps(sg *v1alpha1.SecurityGroup, l *ledger.Ledger) bool {
+	return sg.Spec.ForProvider.UnmanagedRules != v1alpha1.UnmanagedRulesReport && !handsOff(sg, l)
+}
+
+// ruleOwners returns the namespace's rule objects that are in a group, other
+// than the actor. groups are the namespace's objects for that group.
+func (e *Engine) ruleOwners(ctx context.Context, actor index.Managed, id string, groups []*v1alpha1.SecurityGroup) ([]plan.Owner, error) {
+	ns := actor.GetNamespace()
+	keys := []index.Key{index.HasGroupID(id), index.SelectsGroup(ns)}
+	for _, sg := range groups {
+		keys = append(keys, index.NamesGroup(ns, sg.Name))
+	}
+	candidates, err := index.Find[*v1alpha1.SecurityGroupRule](ctx, e.Index, v1alpha1.SecurityGroupRuleKind, keys...)
+	if err != nil {
+		return nil, err
+	}
+	candidates = slices.DeleteFunc(candidates, func(r *v1alpha1.SecurityGroupRule) bool {
+		return r.Namespace != ns || r.UID == actor.GetUID()
+	})
+
+	var owners []plan.Owner
+	for _, r := range candidates {
+		l := ledger.Read(r)
+		target, err := e.Target(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		if target.ID != id && l.GroupID != id {
+			continue
+		}
+		o, err := e.ownerOf(ctx, r, l.About(id))
+		if err != nil {
+			return nil, err
+		}
+		if target.ID != id && o.Standing == plan.Active {
+			o.Standing = plan.Frozen // It has lost its group, or is on its way to another.
+		}
+		owners = append(owners, o.Owner)
+	}
+	return owners, nil
+}

@@ -1,0 +1,172 @@
+package ruleset
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/status"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+)
+
+func describe(w plan.Want) string { return fmt.Sprintf("rule %q (%s)", w.Entry.Marker, w.Rule) }
+
+func describeFound(f plan.Found) string {
+	if f.Marker == "" {
+		return fmt.Sprintf("rule %s (%s)", f.ID, f.Rule)
+	}
+	return fmt.Sprintf("rule %q (%s, id %s)", f.Marker, f.Rule, f.ID)
+}
+
+func each[T any](items []T, text func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return plan.Summarize(texts)
+}
+
+// A survey is how the actor's entries stand against the last read.
+type survey struct {
+	rules []v1alpha1.RuleStatus
+	// Each of these has one line for an entry, however many rules it stands for.
+	rejected, overQuota, waiting, missing []string
+	// present is whether the group has any rule that the actor wants.
+	present bool
+}
+
+func (w *work) survey() survey {
+	byRule := make(map[rule.Rule][]plan.Found, len(w.state.Found))
+	for _, f := range w.state.Found {
+		byRule[f.Rule] = append(byRule[f.Rule], f)
+	}
+	var s survey
+	for i := range w.state.Actor.Entries {
+		s.rules = append(s.rules, w.surveyEntry(&s, &w.state.Actor.Entries[i], byRule))
+	}
+	return s
+}
+
+func (w *work) surveyEntry(s *survey, e *plan.Entry, byRule map[rule.Rule][]plan.Found) v1alpha1.RuleStatus {
+	st := v1alpha1.RuleStatus{State: v1alpha1.RuleApplied}
+	text, _ := plan.SplitDescription(e.Marker.Describe(e.Description))
+	var missing []plan.Want
+	for _, r := range e.Rules {
+		if len(byRule[r]) == 0 {
+			missing = append(missing, plan.Want{Rule: r, Entry: e})
+		}
+		for _, f := range byRule[r] {
+			st.IDs, s.present = append(st.IDs, f.ID), true
+			if f.Description != text && st.Message == "" {
+				st.Message = fmt.Sprintf("Neutron cannot edit a description, and still has %q", f.Description)
+			}
+		}
+	}
+
+	refused := slices.IndexFunc(missing, func(m plan.Want) bool { return w.mem.refused[m.Rule].err != nil })
+	switch {
+	case e.Err != nil:
+		st.State, st.Message = v1alpha1.RuleRejected, e.Err.Error()
+	case e.Awaits != "":
+		st.State, st.Message = v1alpha1.RulePending, w.whyMissing(missing[0])
+		s.waiting = append(s.waiting, fmt.Sprintf("rule %q: %s", e.Marker, st.Message))
+	case refused >= 0:
+		want, list := missing[refused], &s.rejected
+		if errors.Is(w.mem.refused[want.Rule].err, neutron.ErrOverQuota) {
+			list = &s.overQuota
+		}
+		st.State, st.Message = v1alpha1.RuleRejected, fmt.Sprintf("%s: %s", want.Rule, w.whyMissing(want))
+		*list = append(*list, fmt.Sprintf("%s: %s", describe(want), w.whyMissing(want)))
+	case len(missing) > 0:
+		st.State, st.Message = v1alpha1.RulePending, fmt.Sprintf("Neutron lacks %d of its %d rules", len(missing), len(e.Rules))
+		s.missing = append(s.missing, describe(missing[0]))
+	}
+	return st
+}
+
+func (w *work) whyMissing(want plan.Want) string {
+	err := w.mem.refused[want.Rule].err
+	switch {
+	case want.Entry.Awaits != "":
+		return fmt.Sprintf("waiting for SecurityGroup %q to exist and have an id", want.Entry.Awaits)
+	case errors.Is(err, neutron.ErrOverQuota) && len(w.plan.Held) > 0:
+		return fmt.Sprintf("%v: raise the quota, or set updateStrategy: RevokeFirst on the group and accept a short cut in traffic", err)
+	case errors.Is(err, neutron.ErrOverQuota):
+		return fmt.Sprintf("%v: raise the project's quota, or remove rules", err)
+	case err != nil:
+		return err.Error()
+	case w.postponed[want.Rule]:
+		return w.trouble.Error()
+	}
+	return "its own object has yet to add it"
+}
+
+// blocked describes each unwanted rule that is still in force for a lasting reason.
+func (w *work) blocked() []string {
+	var lines []string
+	for _, h := range w.plan.Held {
+		lines = append(lines, fmt.Sprintf("%s stays in force until %s is in place: %s", describeFound(h.Found), describe(h.For), w.whyMissing(h.For)))
+	}
+	for _, f := range slices.Concat(w.plan.Before, w.plan.After) {
+		if err := w.mem.stuck[f.ID].err; err != nil {
+			lines = append(lines, fmt.Sprintf("%s cannot be revoked: %v: if another project added it, have an admin delete it", describeFound(f), err))
+		}
+	}
+	return lines
+}
+
+// unwanted returns the rules that the actor is yet to revoke.
+func (w *work) unwanted() []plan.Found {
+	rules := slices.Concat(w.plan.Before, w.plan.After)
+	for _, h := range w.plan.Held {
+		rules = append(rules, h.Found)
+	}
+	return rules
+}
+
+// outcome sums a survey up, worst first: an open port that should be closed
+// matters more than a closed one that should be open.
+func (w *work) outcome(s survey) status.Outcome {
+	unwanted := w.unwanted()
+	if w.state.Actor.Standing == plan.Frozen && len(s.missing)+len(unwanted) > 0 {
+		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending this: %s", differences(s.missing, unwanted))
+	}
+	switch blocked := w.blocked(); {
+	case len(blocked) > 0:
+		return status.Is(v1alpha1.ReasonRevocationBlocked, "%s", plan.Summarize(blocked))
+	case w.state.Actor.Standing == plan.Leaving:
+		return status.Is(v1alpha1.ReasonApplying, "%s", differences(nil, unwanted))
+	case len(s.rejected) > 0:
+		return status.Is(v1alpha1.ReasonRejected, "%s", plan.Summarize(slices.Concat(s.rejected, s.overQuota)))
+	case len(s.overQuota) > 0:
+		return status.Is(v1alpha1.ReasonQuotaExceeded, "%s", withCount(s.overQuota))
+	case len(s.missing)+len(unwanted) > 0:
+		return status.Is(v1alpha1.ReasonApplying, "%s", differences(s.missing, unwanted))
+	case len(s.waiting) > 0:
+		return status.Is(v1alpha1.ReasonWaitingForReference, "%s", plan.Summarize(s.waiting))
+	case len(w.plan.Unmanaged) > 0:
+		return status.Is(v1alpha1.ReasonApplied, "left in place, though no spec accounts for them: %s", each(w.plan.Unmanaged, describeFound))
+	}
+	return status.Outcome{Reason: v1alpha1.ReasonApplied}
+}
+
+// withCount gives the first of several lines that all have the same cause.
+func withCount(lines []string) string {
+	if len(lines) == 1 {
+		return lines[0]
+	}
+	return fmt.Sprintf("%s (%d entries have no room)", lines[0], len(lines))
+}
+
+func differences(missing []string, unwanted []plan.Found) string {
+	switch {
+	case len(unwanted) == 0:
+		return "missing: " + plan.Summarize(missing)
+	case len(missing) == 0:
+		return "unwanted: " + each(unwanted, describeFound)
+	}
+	return differences(missing, nil) + ". Also " + differences(nil, unwanted)
+}

@@ -1,0 +1,173 @@
+// Package securitygroup manages Neutron security groups and their inline rules.
+package securitygroup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
+	"github.com/provider-neutron/provider-neutron/internal/controller/status"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
+)
+
+type group = v1alpha1.SecurityGroup
+
+// Setup starts the controller once the kind has a CRD.
+func Setup(e *ruleset.Engine) {
+	reconciler.Setup(e.Options, reconciler.Kind[*group]{
+		Name:     v1alpha1.SecurityGroupKind,
+		External: func(c *cloud.Conn) managed.TypedExternalClient[*group] { return &external{engine: e, conn: c} },
+		Dependents: func(sg *group) []index.Key {
+			return []index.Key{index.NamesPeer(sg.Namespace, sg.Name), index.HasGroupID(index.GroupID(sg))}
+		},
+		Forget: e.Forget,
+	})
+}
+
+// An external lives for one reconcile, so what Observe learns, Update can use.
+type external struct {
+	engine *ruleset.Engine
+	conn   *cloud.Conn
+	pass   *ruleset.Pass
+
+	// group is nil if there is none.
+	group *neutron.Group
+	// strays are groups made by a create that landed after its retry.
+	strays []*neutron.Group
+}
+
+func (e *external) Observe(ctx context.Context, sg *group) (managed.ExternalObservation, error) {
+	e.pass = e.engine.Begin(e.conn, sg)
+	if meta.WasDeleted(sg) {
+		exists, err := e.observeDeleted(ctx, sg)
+		return managed.ExternalObservation{ResourceExists: exists}, err
+	}
+	if err := e.find(ctx, sg); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if e.group == nil {
+		return managed.ExternalObservation{}, e.observeMissing(sg)
+	}
+
+	if err := e.pass.Plan(ctx, e.group, false); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	e.pass.Reject(checkTags(sg))
+	if l := e.pass.Ledger; !reconciler.ObserveOnly(sg) {
+		l.Claimed, l.ListedRules = true, l.ListedRules || len(sg.Spec.ForProvider.Rules) > 0
+	}
+	outcome := e.report(sg, nil)
+	if err := e.pass.Save(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+
+	switch {
+	case !e.pass.Writes() && outcome.Failed():
+		return managed.ExternalObservation{}, status.Reported(outcome)
+	case !e.pass.Writes(), !outcome.Failed() && outcome.Reason != v1alpha1.ReasonApplying && e.attributesMatch(sg) && len(e.strays) == 0:
+		return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}, nil
+	}
+	// Without the Update policy, it falls to Create to finish a new group.
+	return managed.ExternalObservation{ResourceExists: reconciler.May(sg).Update}, e.pass.Announce(ctx)
+}
+
+func (e *external) observeMissing(sg *group) error {
+	sg.Status.AtProvider = v1alpha1.SecurityGroupObservation{}
+	switch {
+	case reconciler.ObserveOnly(sg) && index.GroupID(sg) == "":
+		return status.Is(v1alpha1.ReasonNotFound, "there is nothing to observe: set spec.forProvider.import, or the annotation crossplane.io/external-name")
+	case reconciler.ObserveOnly(sg):
+		return status.Is(v1alpha1.ReasonNotFound, "group %s no longer exists", index.GroupID(sg))
+	case !reconciler.May(sg).Create:
+		status.Set(sg, false, status.Is(v1alpha1.ReasonDrifted, "the group does not exist, and the management policies forbid creating it"))
+		return nil
+	}
+	if err := cmp.Or(ruleset.Check(sg), checkTags(sg)); err != nil {
+		return status.Is(v1alpha1.ReasonRejected, "%v", err)
+	}
+	status.Set(sg, false, status.Is(v1alpha1.ReasonApplying, "the group is being created"))
+	return nil
+}
+
+// Create makes only the group. Its id must be saved before any rule can fail, and
+// before a peer can name it.
+func (e *external) Create(ctx context.Context, sg *group) (managed.ExternalCreation, error) {
+	if e.group != nil {
+		return managed.ExternalCreation{}, e.converge(ctx, sg)
+	}
+	l := e.pass.Ledger
+	if index.GroupID(sg) != "" && l.Created && !l.Claimed {
+		l.Creates.Sent(time.Now()) // Made but never read: a lagging replica may yet show it.
+	}
+	l.Creates.Sent(time.Now())
+	if err := e.pass.Save(ctx); err != nil {
+		l.Creates.Settled()
+		l.Write(sg)
+		return managed.ExternalCreation{}, err
+	}
+
+	g, err := e.conn.CreateGroup(ctx, neutron.GroupFields{
+		Name: new(wantedName(sg)), Description: new(marker(sg)), Stateful: new(wantedStateful(sg)),
+		ProjectID: string(sg.Spec.ForProvider.ProjectID),
+	})
+	if !errors.Is(err, neutron.ErrUnanswered) {
+		l.Creates.Settled()
+	}
+	if err != nil {
+		l.Write(sg)
+		return managed.ExternalCreation{}, status.Fail(sg, createFailure(sg, err))
+	}
+	if old := index.GroupID(sg); old != "" {
+		e.pass.Tell(fmt.Sprintf("Created group %s in place of %s, which was deleted", g.ID, old))
+	}
+	e.own(sg, g)
+	sg.Status.AtProvider.ID = g.ID
+	return managed.ExternalCreation{}, nil
+}
+
+func createFailure(sg *group, err error) error {
+	switch err = explain(err, wantedName(sg)); {
+	case errors.Is(err, neutron.ErrOverQuota):
+		return status.Is(v1alpha1.ReasonQuotaExceeded, "cannot create the group: %v: raise the project's quota", err)
+	case neutron.Refused(err):
+		return status.Is(v1alpha1.ReasonRejected, "cannot create the group: %v", err)
+	}
+	return fmt.Errorf("cannot create the group: %w", err)
+}
+
+func (e *external) Update(ctx context.Context, sg *group) (managed.ExternalUpdate, error) {
+	return managed.ExternalUpdate{}, e.converge(ctx, sg)
+}
+
+// converge puts rules first: a slow or refused attribute must not delay a revocation.
+func (e *external) converge(ctx context.Context, sg *group) error {
+	errRules := e.pass.Apply(ctx)
+	if e.pass.Unread() {
+		return status.Fail(sg, errRules)
+	}
+	e.group = e.pass.Group()
+	errAttributes := e.updateAttributes(ctx, sg)
+	errStrays := e.deleteStrays(ctx)
+
+	outcome := e.report(sg, errAttributes)
+	// On a conflict the status is not saved either, and the next pass redoes both.
+	errSave := resource.Ignore(kerrors.IsConflict, e.pass.Save(ctx))
+	return cmp.Or(outcome.Err(), errRules, errAttributes, errStrays, errSave)
+}
+
+func (e *external) Disconnect(context.Context) error {
+	e.pass.Close()
+	return nil
+}

@@ -1,0 +1,201 @@
+// Package securitygrouprule manages rules that are objects of their own.
+package securitygrouprule
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
+	"github.com/provider-neutron/provider-neutron/internal/controller/status"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
+)
+
+type object = v1alpha1.SecurityGroupRule
+
+// Setup starts the controller once the kind has a CRD.
+func Setup(e *ruleset.Engine) {
+	reconciler.Setup(e.Options, reconciler.Kind[*object]{
+		Name:     v1alpha1.SecurityGroupRuleKind,
+		External: func(c *cloud.Conn) managed.TypedExternalClient[*object] { return &external{engine: e, conn: c} },
+		Dependents: func(sg *v1alpha1.SecurityGroup) []index.Key {
+			return []index.Key{
+				index.NamesGroup(sg.Namespace, sg.Name), index.SelectsGroup(sg.Namespace),
+				index.NamesPeer(sg.Namespace, sg.Name), index.HasGroupID(index.GroupID(sg)),
+			}
+		},
+		Forget: e.Forget,
+	})
+}
+
+// An external lives for one reconcile, so what Observe learns, the rest can use.
+type external struct {
+	engine *ruleset.Engine
+	conn   *cloud.Conn
+	pass   *ruleset.Pass
+	// moving is set while the rule is taken out of a group that is no longer its own.
+	moving bool
+}
+
+// nothingToDo ends a pass with Synced True.
+var nothingToDo = managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
+
+func (e *external) Observe(ctx context.Context, r *object) (managed.ExternalObservation, error) {
+	e.pass = e.engine.Begin(e.conn, r)
+	if meta.WasDeleted(r) {
+		left, err := e.observeOldGroup(ctx, r)
+		return managed.ExternalObservation{ResourceExists: left}, err
+	}
+	target, err := e.engine.Target(ctx, r)
+	if err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if target.ID == "" {
+		return wait(r, target.Why)
+	}
+	if e.pass.Ledger.GroupID != target.ID && reconciler.May(r).Update {
+		if e.moving, err = e.observeOldGroup(ctx, r); e.moving || err != nil {
+			return managed.ExternalObservation{ResourceExists: true}, err
+		}
+	}
+
+	g, err := e.pass.Read(ctx, target.ID)
+	switch {
+	case errors.Is(err, neutron.ErrNotFound):
+		return wait(r, missing(r, target.ID))
+	case err != nil:
+		return managed.ExternalObservation{}, fmt.Errorf("cannot read the group: %w", err)
+	}
+	if err := e.plan(ctx, r, g); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	return e.decide(ctx, r)
+}
+
+// plan starts a rule that is wholly gone afresh, unless both Create and Update
+// are allowed: bringing it back is then the Create policy's to allow or forbid.
+func (e *external) plan(ctx context.Context, r *object, g *neutron.Group) error {
+	if err := e.pass.Plan(ctx, g, false); err != nil {
+		return err
+	}
+	if may := reconciler.May(r); may.Create && may.Update {
+		return nil
+	}
+	if report := e.pass.Report(); report.Present || report.Unwanted {
+		return nil
+	}
+	e.pass.Ledger.Ready = false
+	return e.pass.Plan(ctx, g, false)
+}
+
+// decide picks the method, and so the policy, that any work falls to: Create for
+// a rule that has never been whole or is wholly gone, and Update for the rest.
+func (e *external) decide(ctx context.Context, r *object) (managed.ExternalObservation, error) {
+	report, may := e.report(r), reconciler.May(r)
+	if err := e.pass.Save(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	exists := report.Present || report.Unwanted
+	switch {
+	case !e.pass.Writes() && report.Failed():
+		return managed.ExternalObservation{}, status.Reported(report.Outcome)
+	case !e.pass.Writes():
+		return managed.ExternalObservation{ResourceExists: exists, ResourceUpToDate: true}, nil
+	case !report.Failed() && report.Reason != v1alpha1.ReasonApplying:
+		return nothingToDo, nil
+	}
+	return managed.ExternalObservation{ResourceExists: may.Update && (exists || e.pass.Ledger.Ready)}, e.pass.Announce(ctx)
+}
+
+func missing(r *object, id string) status.Outcome {
+	if r.Spec.ForProvider.SecurityGroupID != "" {
+		return status.Is(v1alpha1.ReasonNotFound, "the project has no group %s: check securityGroupID and providerConfigRef", id)
+	}
+	return status.Is(v1alpha1.ReasonWaitingForReference,
+		"the project has no group %s: waiting for its SecurityGroup to replace it, unless the two objects use different projects", id)
+}
+
+// wait reports a rule that has no group to be in.
+func wait(r *object, why status.Outcome) (managed.ExternalObservation, error) {
+	state := v1alpha1.RulePending
+	if err := ruleset.Check(r); err != nil {
+		state, why = v1alpha1.RuleRejected, status.Is(v1alpha1.ReasonRejected, "%v", err)
+	}
+	r.Status.AtProvider = v1alpha1.SecurityGroupRuleObservation{RuleStatus: v1alpha1.RuleStatus{State: state, Message: why.Message}}
+	status.Set(r, false, why)
+	return nothingToDo, why.Err()
+}
+
+// observeOldGroup reports whether the object still has rules to take out of the
+// group that it was last in. The ledger names it, so no SecurityGroup is needed.
+func (e *external) observeOldGroup(ctx context.Context, r *object) (bool, error) {
+	l := e.pass.Ledger
+	id := l.GroupID
+	if id == "" { // The annotation may have been lost.
+		target, err := e.engine.Target(ctx, r)
+		if id = target.ID; err != nil || id == "" || !meta.WasDeleted(r) {
+			return false, err
+		}
+	}
+	g, err := e.pass.Read(ctx, id)
+	switch {
+	case errors.Is(err, neutron.ErrNotFound) && meta.WasDeleted(r):
+		return false, l.TrustGone(e.conn.Session)
+	case errors.Is(err, neutron.ErrNotFound), !neutron.IsID(id):
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("cannot read the group: %w", err)
+	}
+	if err := e.pass.Plan(ctx, g, true); err != nil {
+		// A group that this object may not write to has nothing of its own to remove.
+		return false, resource.Ignore(func(err error) bool { return errors.As(err, &status.Outcome{}) }, err)
+	}
+	return e.pass.Report().Unwanted, nil
+}
+
+// report sets the status from the last read.
+func (e *external) report(r *object) ruleset.Report {
+	report, l := e.pass.Report(), e.pass.Ledger
+	r.Status.AtProvider = v1alpha1.SecurityGroupRuleObservation{SecurityGroupID: l.GroupID, RuleStatus: report.Rules[0]}
+	whole := report.Rules[0].State == v1alpha1.RuleApplied
+	l.Ready = l.Ready || whole && !reconciler.ObserveOnly(r)
+	status.Set(r, !e.moving && (whole || l.Ready), report.Outcome)
+	return report
+}
+
+func (e *external) converge(ctx context.Context, r *object) error {
+	err := e.pass.Apply(ctx)
+	if e.pass.Unread() {
+		return status.Fail(r, err)
+	}
+	report := e.report(r)
+	// On a conflict the status is not saved either, and the next pass redoes both.
+	return cmp.Or(report.Err(), err, resource.Ignore(kerrors.IsConflict, e.pass.Save(ctx)))
+}
+
+func (e *external) Create(ctx context.Context, r *object) (managed.ExternalCreation, error) {
+	return managed.ExternalCreation{}, e.converge(ctx, r)
+}
+
+func (e *external) Update(ctx context.Context, r *object) (managed.ExternalUpdate, error) {
+	return managed.ExternalUpdate{}, e.converge(ctx, r)
+}
+
+func (e *external) Delete(ctx context.Context, r *object) (managed.ExternalDelete, error) {
+	return managed.ExternalDelete{}, e.converge(ctx, r)
+}
+
+func (e *external) Disconnect(context.Context) error {
+	e.pass.Close()
+	return nil
+}
