@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
@@ -79,10 +80,12 @@ func newManager(cfg *rest.Config, o ctrl.Options) (ctrl.Manager, error) {
 		return nil, err
 	}
 	o.Cache.DefaultTransform = cache.TransformStripManagedFields()
-	o.Cache.ByObject = map[client.Object]cache.ByObject{
+	byObject := map[client.Object]cache.ByObject{
 		&extv1.CustomResourceDefinition{}: {Transform: customresourcesgate.TransformStripCRDSchema},
 		cloud.SecretMetadata():            {Transform: cloud.TrimSecret},
 	}
+	maps.Copy(byObject, o.Cache.ByObject)
+	o.Cache.ByObject = byObject
 	mgr, err := ctrl.NewManager(cfg, o)
 	if err != nil {
 		return nil, err

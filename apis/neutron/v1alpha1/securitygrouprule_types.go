@@ -8,7 +8,7 @@ import (
 
 // SecurityGroupRuleParameters is a rule and the group that it belongs to.
 // +kubebuilder:validation:XValidation:rule="[has(self.securityGroupRef), has(self.securityGroupSelector), has(self.securityGroupID)].filter(set, set).size() == 1",message="name the rule's group with exactly one of securityGroupRef, securityGroupSelector and securityGroupID"
-// +kubebuilder:validation:XValidation:rule="self.?securityGroupRef == oldSelf.?securityGroupRef && self.?securityGroupSelector == oldSelf.?securityGroupSelector && self.?securityGroupID == oldSelf.?securityGroupID",message="a rule cannot move to another group: create a SecurityGroupRule there, then delete this one"
+// +kubebuilder:validation:XValidation:rule="(!has(oldSelf.securityGroupRef) || has(self.securityGroupRef) && self.securityGroupRef == oldSelf.securityGroupRef) && (!has(oldSelf.securityGroupSelector) || has(self.securityGroupSelector) && self.securityGroupSelector == oldSelf.securityGroupSelector) && (!has(oldSelf.securityGroupID) || has(self.securityGroupID) && self.securityGroupID == oldSelf.securityGroupID)",message="a rule cannot move to another group: create a SecurityGroupRule there, then delete this one"
 type SecurityGroupRuleParameters struct {
 	// SecurityGroupRef names the SecurityGroup that gets the rule. It cannot change.
 	// +optional

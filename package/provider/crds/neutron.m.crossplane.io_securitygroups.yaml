@@ -213,10 +213,11 @@ spec:
                             x-kubernetes-validations:
                             - message: 'a port runs from 1 to 65535: write "1-65535"
                                 for all'
-                              rule: type(self) != int || self >= 1 && self <= 65535
+                              rule: type(self) in [string] || self >= 1 && self <=
+                                65535
                             - message: 'this range is reversed: write the lower port
                                 first, as in "8000-8100"'
-                              rule: 'type(self) != string || size(self) < 3 || (self.charAt(size(self)
+                              rule: 'type(self) in [int] || size(self) < 3 || (self.charAt(size(self)
                                 / 2) == ''-'' ? size(self) % 2 == 1 && (int(self.charAt(size(self)
                                 / 2 + 1)) - int(self.charAt(0))) * 10000 + (size(self)
                                 > 3 ? (int(self.charAt(size(self) / 2 + 2)) - int(self.charAt(1)))
@@ -247,11 +248,11 @@ spec:
                           x-kubernetes-validations:
                           - message: 'backends read protocol 0 differently: write
                               "any" for every protocol'
-                            rule: '!(string(self) in [''0'', ''ip'', ''IP'', ''hopopt'',
-                              ''HOPOPT''])'
+                            rule: '!(self in [0] || self in [''0'', ''ip'', ''IP'',
+                              ''hopopt'', ''HOPOPT''])'
                           - message: 'a protocol number runs from 1 to 255: write
                               "any" for every protocol'
-                            rule: type(self) != int || self >= 0 && self <= 255
+                            rule: type(self) in [string] || self >= 0 && self <= 255
                         remote:
                           description: Remote is the other end of the traffic.
                           properties:
@@ -322,24 +323,26 @@ spec:
                       - fieldPath: .ports
                         message: 'this protocol needs ports: list them, or write ["1-65535"]
                           for all'
-                        rule: has(self.ports) || !(string(self.protocol).charAt(0)
-                          in ['t', 'T', 'u', 'U', 's', 'S', 'd', 'D'] || string(self.protocol)
-                          in ['6', '17', '33', '132', '136'])
+                        rule: 'has(self.ports) || !(type(self.protocol) in [int] ?
+                          self.protocol in [6, 17, 33, 132, 136] : self.protocol.charAt(0)
+                          in [''t'', ''T'', ''u'', ''U'', ''s'', ''S'', ''d'', ''D'']
+                          || self.protocol in [''6'', ''17'', ''33'', ''132'', ''136''])'
                       - fieldPath: .ports
                         message: 'only tcp, udp, sctp, dccp and udplite have ports:
                           leave ports out, and use icmp for an ICMP type'
-                        rule: '!has(self.ports) || (string(self.protocol).charAt(0)
+                        rule: '!has(self.ports) || (type(self.protocol) in [int] ?
+                          self.protocol in [6, 17, 33, 132, 136] : self.protocol.charAt(0)
                           in [''t'', ''T'', ''u'', ''U'', ''s'', ''S'', ''d'', ''D'']
-                          || string(self.protocol) in [''6'', ''17'', ''33'', ''132'',
-                          ''136''])'
+                          || self.protocol in [''6'', ''17'', ''33'', ''132'', ''136''])'
                       - fieldPath: .icmp
                         message: 'only ICMP has a type and code: set protocol to icmp,
                           or leave icmp out'
-                        rule: '!has(self.icmp) || string(self.protocol) in [''1'',
-                          ''58''] || size(string(self.protocol)) > 3 && string(self.protocol).charAt(0)
-                          in [''i'', ''I''] && (string(self.protocol).charAt(1) in
-                          [''c'', ''C''] || size(string(self.protocol)) == 9 && string(self.protocol).charAt(5)
-                          in [''i'', ''I''])'
+                        rule: '!has(self.icmp) || (type(self.protocol) in [int] ?
+                          self.protocol in [1, 58] : self.protocol in [''1'', ''58'']
+                          || size(self.protocol) > 3 && self.protocol.charAt(0) in
+                          [''i'', ''I''] && (self.protocol.charAt(1) in [''c'', ''C'']
+                          || size(self.protocol) == 9 && self.protocol.charAt(5) in
+                          [''i'', ''I'']))'
                       - fieldPath: .ethertype
                         message: 'ethertype and remote.cidrs are of different families:
                           leave ethertype out, and it follows the CIDRs (anywhere
@@ -350,11 +353,12 @@ spec:
                       - fieldPath: .protocol
                         message: 'this protocol exists only in IPv6: set ethertype
                           to IPv6, and list only IPv6 CIDRs'
-                        rule: '!(string(self.protocol) in [''41'', ''43'', ''44'',
-                          ''58'', ''59'', ''60''] || size(string(self.protocol)) >
-                          5 && string(self.protocol).charAt(0) in [''i'', ''I''])
-                          || (has(self.ethertype) ? self.ethertype == ''IPv6'' : has(self.remote.cidrs)
-                          && self.remote.cidrs.all(c, c.contains('':'')))'
+                        rule: '!(type(self.protocol) in [int] ? self.protocol in [41,
+                          43, 44, 58, 59, 60] : self.protocol in [''41'', ''43'',
+                          ''44'', ''58'', ''59'', ''60''] || size(self.protocol) >
+                          5 && self.protocol.charAt(0) in [''i'', ''I'']) || (has(self.ethertype)
+                          ? self.ethertype == ''IPv6'' : has(self.remote.cidrs) &&
+                          self.remote.cidrs.all(c, c.contains('':'')))'
                     maxItems: 500
                     type: array
                     x-kubernetes-list-map-keys:

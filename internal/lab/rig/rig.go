@@ -1,0 +1,243 @@
+// Package rig runs the provider's controllers for a test, against a real API
+// server and a cloud behind recording proxies. The cloud is the simulator, or
+// real Neutron when built with the e2e tag.
+//
+// Each test gets a namespace, a project and a provider of its own, so tests run
+// in parallel and may kill their provider.
+package rig
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/internal/lab/sim"
+)
+
+// apiServer is set by Main.
+var apiServer *rest.Config
+
+// Main runs a package's tests around one API server that has the provider's CRDs.
+func Main(m *testing.M) {
+	ctrl.SetLogger(logr.Discard())
+	// Tests mostly wait, so more can run than there are cores. A flag still wins.
+	if err := flag.Set("test.parallel", parallel); err != nil {
+		panic(err)
+	}
+	env, err := StartAPIServer("KUBEBUILDER_ASSETS")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	apiServer = env.Config
+	code := m.Run()
+	if err := env.Stop(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(code)
+}
+
+// StartAPIServer starts the API server in the folder that a variable names, and
+// installs the provider's CRDs.
+func StartAPIServer(variable string) (*envtest.Environment, error) {
+	assets := os.Getenv(variable)
+	if assets == "" {
+		return nil, fmt.Errorf("%s must name a folder with kube-apiserver and etcd: run the tests with make test", variable)
+	}
+	gomod, err := exec.CommandContext(context.Background(), "go", "env", "GOMOD").Output()
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the module's root: %w", err)
+	}
+	if err := v1alpha1.AddToScheme(scheme.Scheme); err != nil {
+		return nil, err
+	}
+	env := &envtest.Environment{
+		CRDDirectoryPaths:        []string{filepath.Join(filepath.Dir(strings.TrimSpace(string(gomod))), "package", "provider", "crds")},
+		ErrorIfCRDPathMissing:    true,
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: time.Minute},
+		ControlPlaneStartTimeout: 2 * time.Minute,
+		ControlPlane: envtest.ControlPlane{
+			APIServer: &envtest.APIServer{Path: filepath.Join(assets, "kube-apiserver")},
+			Etcd:      &envtest.Etcd{Path: filepath.Join(assets, "etcd")},
+		},
+	}
+	if _, err := env.Start(); err != nil {
+		return nil, fmt.Errorf("cannot start the API server in %s: %w", assets, errors.Join(err, env.Stop()))
+	}
+	env.Config.QPS = -1
+	return env, nil
+}
+
+// A Rig is one test's world. Its methods end the test on failure.
+type Rig struct {
+	// Namespace holds the Secret "openstack" and the ProviderConfig "default".
+	Namespace string
+	Kube      client.Client
+	// Project acts in the cloud by hand, past the proxies. So does Admin.
+	Project *raw.Project
+	Admin   *raw.Client
+	// Neutron and Keystone see all of the provider's requests.
+	Neutron, Keystone *proxy.Proxy
+	// Sim is set by the Simulated option.
+	Sim *sim.Cloud
+
+	t        *testing.T
+	provider *provider
+}
+
+// An Option changes a rig.
+type Option func(*options)
+
+type options struct {
+	settings reconciler.Settings
+	sim      *sim.Cloud
+	stopped  bool
+}
+
+// Poll sets the poll interval. By default it is so long that only a watch or a
+// retry can explain progress.
+func Poll(d time.Duration) Option { return func(o *options) { o.settings.PollInterval = d } }
+
+// Tune changes any of the provider's settings.
+func Tune(change func(*reconciler.Settings)) Option { return func(o *options) { change(&o.settings) } }
+
+// Simulated uses a simulator with these options, even under the e2e tag.
+func Simulated(with ...sim.Option) Option { return func(o *options) { o.sim = sim.New(with...) } }
+
+// Stopped leaves it to the test to Start the provider.
+func Stopped() Option { return func(o *options) { o.stopped = true } }
+
+// New makes the test parallel, and gives it a rig with a running provider.
+func New(t *testing.T, with ...Option) *Rig {
+	t.Helper()
+	t.Parallel()
+	o := options{settings: reconciler.Settings{
+		PollInterval: time.Hour, RequestTimeout: time.Minute, OwnerGracePeriod: time.Hour, ReconcilesPerCloud: 4,
+	}}
+	for _, option := range with {
+		option(&o)
+	}
+	kube, err := client.New(apiServer, client.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &Rig{t: t, Kube: kube, Sim: o.sim, provider: &provider{settings: o.settings}}
+	if r.Sim != nil {
+		r.Admin = simulatedAdmin(t, r.Sim)
+	} else {
+		r.Admin = admin(t)
+	}
+	r.join()
+	t.Cleanup(r.explainFailure)
+	if !o.stopped {
+		r.Start()
+	}
+	return r
+}
+
+// Neighbour returns a rig for another namespace, with a project and proxies of
+// its own, under the same provider. Call it before Start.
+func (r *Rig) Neighbour() *Rig {
+	r.t.Helper()
+	n := &Rig{t: r.t, Kube: r.Kube, Admin: r.Admin, Sim: r.Sim, provider: r.provider}
+	n.join()
+	return n
+}
+
+// join makes the rig's namespace, project, proxies and config.
+func (r *Rig) join() {
+	r.t.Helper()
+	ns := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
+	r.Must(r.Kube.Create(r.t.Context(), ns))
+	r.Namespace = ns.Name
+	r.provider.namespaces = append(r.provider.namespaces, ns.Name)
+
+	var err error
+	r.Project, err = r.Admin.NewProject(r.t.Context())
+	r.Must(err)
+	r.t.Cleanup(func() {
+		if err := r.Project.Delete(context.Background()); err != nil {
+			r.t.Errorf("cannot delete the test's project: %v", err)
+		}
+	})
+	r.Neutron, err = proxy.Start(r.Admin.NetworkURL)
+	r.Must(err)
+	r.t.Cleanup(r.Neutron.Close)
+	r.Keystone, err = proxy.Start(r.Admin.AuthURL)
+	r.Must(err)
+	r.t.Cleanup(r.Keystone.Close)
+
+	r.SetCloud(r.Project.Cloud)
+	r.Apply(`{kind: ProviderConfig, metadata: {name: default}, spec: {credentials: {secretRef: {name: openstack, key: clouds.yaml}}}}`)
+}
+
+// Via returns the proxies, for a clouds.yaml.
+func (r *Rig) Via() raw.Endpoints {
+	return raw.Endpoints{AuthURL: r.Keystone.URL, NetworkURL: r.Neutron.URL}
+}
+
+// SetCloud puts credentials in the Secret "openstack", routed through the proxies.
+func (r *Rig) SetCloud(c raw.Cloud) {
+	r.t.Helper()
+	r.SetSecret("openstack", map[string][]byte{"clouds.yaml": c.Via(r.Via()).YAML("test")})
+}
+
+// SetSecret creates or replaces a Secret's data.
+func (r *Rig) SetSecret(name string, data map[string][]byte) {
+	r.t.Helper()
+	r.Must(r.Kube.Apply(r.t.Context(), applycorev1.Secret(name, r.Namespace).WithData(data), client.FieldOwner(fieldOwner), client.ForceOwnership))
+}
+
+// Must ends the test on an error.
+func (r *Rig) Must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func simulatedAdmin(t *testing.T, cloud *sim.Cloud) *raw.Client {
+	t.Helper()
+	server := httptest.NewServer(cloud)
+	t.Cleanup(server.Close)
+	c, err := raw.Login(t.Context(), cloud.CloudsYAML(server.URL), "admin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func (r *Rig) explainFailure() {
+	if !r.t.Failed() {
+		return
+	}
+	const most = 40
+	requests := r.Neutron.Requests()
+	var lines []string
+	for _, req := range requests[max(0, len(requests)-most):] {
+		lines = append(lines, req.String())
+	}
+	r.t.Logf("the last requests to Neutron:\n%s", strings.Join(lines, "\n"))
+}
