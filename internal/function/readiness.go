@@ -50,7 +50,7 @@ func assess(want, got *neutron.SecurityGroup) state {
 
 	switch {
 	// Synced repeats this message behind the reconciler's own prefix.
-	case rules.Status == corev1.ConditionFalse && !underWay:
+	case rules.Status == corev1.ConditionFalse && !underWay, rules.Reason == neutron.ReasonUnreachable:
 		return state{failed, cmp.Or(rules.Message, string(rules.Reason))}
 	case synced.Status == corev1.ConditionFalse:
 		return state{failed, cmp.Or(synced.Message, string(synced.Reason))}

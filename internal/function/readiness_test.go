@@ -22,7 +22,7 @@ func TestReadiness(t *testing.T) {
 		waitProvider = "Applying: tier web: waiting for the provider to apply the spec"
 	)
 	wrongPassword := func(sg *neutron.SecurityGroup) {
-		mark(sg, xpv2.TypeSynced, corev1.ConditionFalse, xpv2.ReasonReconcileError, "wrong password")
+		mark(sg, xpv2.TypeSynced, corev1.ConditionFalse, xpv2.ReasonReconcileError, "connect failed: wrong password")
 		mark(sg, neutron.TypeSubResourcesReady, corev1.ConditionUnknown, neutron.ReasonUnreachable, "wrong password")
 	}
 	rejected := func(sg *neutron.SecurityGroup) {
@@ -77,6 +77,13 @@ func TestReadiness(t *testing.T) {
 				mark(sg, neutron.TypeProgressing, corev1.ConditionTrue, neutron.ReasonUpdating, "")
 			},
 			want: waitProvider,
+		},
+		"NotSynced": {
+			reason: "Some failures leave the rules in place, and show only in Synced.",
+			web: func(sg *neutron.SecurityGroup) {
+				mark(sg, xpv2.TypeSynced, corev1.ConditionFalse, xpv2.ReasonReconcileError, "update failed: tag refused")
+			},
+			want: "GroupFailed: tier web: update failed: tag refused",
 		},
 		"Deleted": {
 			reason: "A group on its way out is not ready.",
