@@ -72,6 +72,7 @@ func TestRefusedRule(t *testing.T) {
 }
 
 func TestBadEdit(t *testing.T) {
+	t.Parallel()
 	cases := map[string]struct {
 		reason        string
 		old, new      string

@@ -17,7 +17,8 @@ import (
 
 const shopClaim = "shop/claim.yaml"
 
-func openEgress() []string { return []string{"egress IPv4 * *-* 0.0.0.0/0", "egress IPv6 * *-* ::/0"} }
+// openEgress is the pair that Neutron gives a new group, which an Open tier keeps.
+func openEgress() []string { return []string{"egress IPv4 * *-* *", "egress IPv6 * *-* *"} }
 
 // shopRules returns the shop's rules, with its database on the given port.
 func shopRules(dbPort int) rules {
@@ -38,6 +39,7 @@ func shopRules(dbPort int) rules {
 }
 
 func TestShop(t *testing.T) {
+	t.Parallel()
 	for name, path := range map[string]string{"Claim": shopClaim, "XR": "shop/xr.yaml"} {
 		t.Run(name, func(t *testing.T) {
 			tn := newTenant(t)

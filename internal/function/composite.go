@@ -9,8 +9,10 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
 	xrdv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/structpb"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	strictjson "sigs.k8s.io/json"
@@ -25,7 +27,10 @@ type composite struct {
 	metav1.ObjectMeta `json:"metadata"`
 
 	Spec   map[string]json.RawMessage `json:"spec"`
-	Status v1alpha1.PolicyStatus      `json:"status"`
+	Status struct {
+		xpv2.ConditionedStatus `json:",inline"`
+		v1alpha1.PolicyStatus  `json:",inline"`
+	} `json:"status"`
 
 	// claim is the zero value for a namespaced composite.
 	claim types.NamespacedName
@@ -58,6 +63,11 @@ func (xr *composite) groupNamespace() string {
 		return xr.Namespace
 	}
 	return xr.claim.Namespace
+}
+
+// throttled reports whether Crossplane is dropping the composite's watch events.
+func (xr *composite) throttled() bool {
+	return xr.Status.GetCondition(xrdv1.TypeResponsive).Status == corev1.ConditionFalse
 }
 
 // policy returns the spec without Crossplane's own fields, or nil if it cannot

@@ -123,7 +123,7 @@ func statusOf(t *testing.T, rsp *fnv1.RunFunctionResponse) v1alpha1.PolicyStatus
 	if err := decode(rsp.GetDesired().GetComposite().GetResource(), &xr); err != nil {
 		t.Fatal(err)
 	}
-	return xr.Status
+	return xr.Status.PolicyStatus
 }
 
 // conditionOf returns a condition, which must be meant for the claim too.

@@ -7,13 +7,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/crossplane/function-sdk-go/response"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
+
+// throttledTTL is how soon Crossplane is to run the function again while the
+// composite's circuit breaker is open. Creating three groups can open it, for
+// five minutes. An edit, a revocation too, then waits for the TTL to run out.
+const throttledTTL = 5 * time.Second
 
 // A Function composes network policies. It keeps no state between requests.
 type Function struct {
@@ -45,6 +52,9 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	xr, err := readComposite(req.GetObserved().GetComposite().GetResource())
 	if err != nil {
 		return fmt.Errorf("cannot read the composite resource: %w", err)
+	}
+	if xr.throttled() {
+		rsp.Meta.Ttl = durationpb.New(throttledTTL)
 	}
 	observed, err := readGroups(req)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
@@ -129,6 +130,17 @@ func TestAppliedSpecHash(t *testing.T) {
 	}
 	if got := statusOf(t, call(t, settle(t, edited, pending, nil))).AppliedSpecHash; got == before.AppliedSpecHash || got == "" {
 		t.Errorf("the edit is live, but the hash went from %q to %q", before.AppliedSpecHash, got)
+	}
+}
+
+func TestTTL(t *testing.T) {
+	for responsive, want := range map[string]time.Duration{"True": time.Minute, "False": 5 * time.Second} {
+		for _, spec := range []string{valid, faulty} {
+			req := requestFor(t, `{metadata: {name: shop, namespace: shop}, spec: {`+spec+`}, status: {conditions: [{type: Responsive, status: "`+responsive+`"}]}}`)
+			if got := call(t, req).GetMeta().GetTtl().AsDuration(); got != want {
+				t.Errorf("with Responsive=%s the TTL is %v, want %v", responsive, got, want)
+			}
+		}
 	}
 }
 
