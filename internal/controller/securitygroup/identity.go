@@ -108,6 +108,7 @@ func (e *external) findByMarker(ctx context.Context, sg *group) error {
 func (e *external) own(sg *group, g *neutron.Group) {
 	l := e.pass.Ledger.About(g.ID)
 	l.Created = true
+	e.claim(sg)
 	l.SeenBy(e.conn.Session)
 	for _, r := range g.Rules {
 		if _, m := plan.SplitDescription(r.Description); m == "" {

@@ -65,9 +65,7 @@ func (e *external) Observe(ctx context.Context, sg *group) (managed.ExternalObse
 		return managed.ExternalObservation{}, err
 	}
 	e.pass.Reject(checkTags(sg))
-	if l := e.pass.Ledger; !reconciler.ObserveOnly(sg) {
-		l.Claimed, l.ListedRules = true, l.ListedRules || len(sg.Spec.ForProvider.Rules) > 0
-	}
+	e.claim(sg)
 	outcome := e.report(sg, nil)
 	if err := e.pass.Save(ctx); err != nil {
 		return managed.ExternalObservation{}, err
@@ -81,6 +79,13 @@ func (e *external) Observe(ctx context.Context, sg *group) (managed.ExternalObse
 	}
 	// Without the Update policy, it falls to Create to finish a new group.
 	return managed.ExternalObservation{ResourceExists: reconciler.May(sg).Update}, e.pass.Announce(ctx)
+}
+
+// claim records that the object manages its group, unless it only observes.
+func (e *external) claim(sg *group) {
+	if l := e.pass.Ledger; !reconciler.ObserveOnly(sg) {
+		l.Claimed, l.ListedRules = true, l.ListedRules || len(sg.Spec.ForProvider.Rules) > 0
+	}
 }
 
 func (e *external) observeMissing(sg *group) error {
@@ -98,6 +103,16 @@ func (e *external) observeMissing(sg *group) error {
 		return status.Is(v1alpha1.ReasonRejected, "%v", err)
 	}
 	status.Set(sg, false, status.Is(v1alpha1.ReasonApplying, "the group is being created"))
+
+	// The reconciler saves the object before it calls Create, so these ride along.
+	// Every write counts: Crossplane throttles a composite whose children write often.
+	l := e.pass.Ledger
+	if l.Created && !l.Ready && meta.ExternalCreateSucceededDuring(sg, e.engine.RequestTimeout) {
+		l.Creates.Sent(time.Now()) // Only just made, so a lagging replica may yet show it.
+	}
+	l.Creates.Sent(time.Now())
+	l.Write(sg)
+	meta.AddFinalizer(sg, managed.FinalizerName)
 	return nil
 }
 
@@ -108,16 +123,6 @@ func (e *external) Create(ctx context.Context, sg *group) (managed.ExternalCreat
 		return managed.ExternalCreation{}, e.converge(ctx, sg)
 	}
 	l := e.pass.Ledger
-	if index.GroupID(sg) != "" && l.Created && !l.Claimed {
-		l.Creates.Sent(time.Now()) // Made but never read: a lagging replica may yet show it.
-	}
-	l.Creates.Sent(time.Now())
-	if err := e.pass.Save(ctx); err != nil {
-		l.Creates.Settled()
-		l.Write(sg)
-		return managed.ExternalCreation{}, err
-	}
-
 	g, err := e.conn.CreateGroup(ctx, neutron.GroupFields{
 		Name: new(wantedName(sg)), Description: new(marker(sg)), Stateful: new(wantedStateful(sg)),
 		ProjectID: string(sg.Spec.ForProvider.ProjectID),

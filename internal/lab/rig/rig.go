@@ -98,6 +98,8 @@ type Rig struct {
 	// Project acts in the cloud by hand, past the proxies. So does Admin.
 	Project *raw.Project
 	Admin   *raw.Client
+	// AdminCloud is the admin's credentials, for SetCloud.
+	AdminCloud raw.Cloud
 	// Neutron and Keystone see all of the provider's requests.
 	Neutron, Keystone *proxy.Proxy
 	// Sim is set by the Simulated option.
@@ -144,11 +146,10 @@ func New(t *testing.T, with ...Option) *Rig {
 		t.Fatal(err)
 	}
 	r := &Rig{t: t, Kube: kube, Sim: o.sim, provider: &provider{settings: o.settings}}
-	if r.Sim != nil {
-		r.Admin = simulatedAdmin(t, r.Sim)
-	} else {
-		r.Admin = admin(t)
-	}
+	r.AdminCloud, err = raw.ParseCloud(cloudsYAML(t, r.Sim), "admin")
+	r.Must(err)
+	r.Admin, err = r.AdminCloud.Login(t.Context())
+	r.Must(err)
 	r.join()
 	t.Cleanup(r.explainFailure)
 	if !o.stopped {
@@ -161,7 +162,7 @@ func New(t *testing.T, with ...Option) *Rig {
 // its own, under the same provider. Call it before Start.
 func (r *Rig) Neighbour() *Rig {
 	r.t.Helper()
-	n := &Rig{t: r.t, Kube: r.Kube, Admin: r.Admin, Sim: r.Sim, provider: r.provider}
+	n := &Rig{t: r.t, Kube: r.Kube, Admin: r.Admin, AdminCloud: r.AdminCloud, Sim: r.Sim, provider: r.provider}
 	n.join()
 	return n
 }
@@ -218,15 +219,23 @@ func (r *Rig) Must(err error) {
 	}
 }
 
-func simulatedAdmin(t *testing.T, cloud *sim.Cloud) *raw.Client {
+// cloudsYAML serves a simulator unless the test is to use real Neutron, and
+// returns the cloud's clouds.yaml.
+func cloudsYAML(t *testing.T, simulator *sim.Cloud) []byte {
 	t.Helper()
-	server := httptest.NewServer(cloud)
-	t.Cleanup(server.Close)
-	c, err := raw.Login(t.Context(), cloud.CloudsYAML(server.URL), "admin")
-	if err != nil {
-		t.Fatal(err)
+	if simulator == nil && Real {
+		data, err := os.ReadFile(os.Getenv("OS_CLIENT_CONFIG_FILE"))
+		if err != nil {
+			t.Fatalf("OS_CLIENT_CONFIG_FILE must name a real cloud, as it does under make e2e: %v", err)
+		}
+		return data
 	}
-	return c
+	if simulator == nil {
+		simulator = sim.New()
+	}
+	server := httptest.NewServer(simulator)
+	t.Cleanup(server.Close)
+	return simulator.CloudsYAML(server.URL)
 }
 
 func (r *Rig) explainFailure() {

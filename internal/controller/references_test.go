@@ -1,0 +1,97 @@
+package controller_test
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+)
+
+// The poll is an hour in these tests, so only a watch explains their progress.
+
+func fromGroup(name string, port int) string {
+	return fmt.Sprintf("{name: from-%s, %s}", name, rig.AllowTCP(strconv.Itoa(port), "groupRef: {name: "+name+"}"))
+}
+
+func TestGroupsMayNameThemselvesAndEachOther(t *testing.T) {
+	r := rig.New(t)
+	a := r.Group("a").Apply(rig.Rules(fromGroup("a", 1), fromGroup("b", 2)))
+	b := r.Group("b").Apply(rig.Rules(fromGroup("a", 3))).Await(rig.Settled)
+	a.Await(rig.Settled).Holds(rig.In(1, "group:"+a.ID()), rig.In(2, "group:"+b.ID()))
+	b.Holds(rig.In(3, "group:"+a.ID()))
+
+	r.Group("c").Apply(rig.Rules("{name: by-id, " + rig.AllowTCP("4", "groupID: "+strings.ToUpper(a.ID())) + "}")).
+		Await(rig.Settled).Holds(rig.In(4, "group:"+a.ID()))
+	if a.Get().GetGeneration() != 1 {
+		t.Error("the provider wrote to the spec")
+	}
+}
+
+func TestARecreatedPeerIsPickedUpAtOnce(t *testing.T) {
+	r := rig.New(t)
+	db := r.Group("db").Apply().Await(rig.Settled)
+	web := r.Group("web").Apply(rig.Rules(fromGroup("db", 80))).Await(rig.Settled)
+	rule := r.Rule("more").Apply(inWeb, rig.AllowTCP("81", "groupRef: {name: db}")).Await(rig.Settled)
+
+	old := db.ID()
+	r.Must(r.Project.DeleteGroup(t.Context(), old))
+	db.Reconcile().Await(rig.Settled).AwaitEvent("DriftMended", old)
+	web.AwaitRules(rig.In(80, "group:"+db.ID()), rig.In(81, "group:"+db.ID())).Await(rig.Settled)
+	rule.Await(rig.Settled)
+}
+
+func TestAMissingPeerNeverWidensItsRule(t *testing.T) {
+	r := rig.New(t)
+	db := r.Group("db").Apply().Await(rig.Settled)
+	web := r.Group("web").Apply(rig.Rules(ssh, fromGroup("db", 80))).Await(rig.Settled)
+
+	db.Delete().AwaitGone()
+	web.Await("Ready=True SubResourcesReady=False/WaitingForReference Synced=True", `"db"`).Holds(rig.In(22, office))
+
+	db.Apply().Await(rig.Settled)
+	web.Await(rig.Settled).Holds(rig.In(22, office), rig.In(80, "group:"+db.ID()))
+}
+
+func TestARuleIsKeptUntilThePeerThatReplacesItExists(t *testing.T) {
+	r := rig.New(t)
+	web := r.Group("web").Apply(rig.Rules(ssh, rig.TCP("http", "80", lan))).Await(rig.Settled)
+	web.Apply(rig.Rules(fromGroup("bastion", 22))).Await("SubResourcesReady=False/RevocationBlocked", `"ssh"`, `SecurityGroup "bastion"`)
+	web.Holds(rig.In(22, office))
+
+	bastion := r.Group("bastion").Apply().Await(rig.Settled)
+	web.Await(rig.Settled).Holds(rig.In(22, "group:"+bastion.ID()))
+}
+
+func TestARuleObjectAppliedBeforeItsGroup(t *testing.T) {
+	r := rig.New(t)
+	byName := r.Rule("by-name").Apply(inWeb, rig.AllowTCP("80", "self: true"))
+	byLabel := r.Rule("by-label").Apply("securityGroupSelector: {matchLabels: {tier: web}}", rig.AllowTCP("81", "self: true"))
+	for _, rule := range []*rig.Object{byName, byLabel} {
+		rule.Await("Ready=False Progressing=True SubResourcesReady=False/WaitingForReference Synced=True")
+	}
+
+	web := r.Group("web").Metadata("labels: {tier: web}").Apply().Await(rig.Settled)
+	byName.Await(rig.Settled)
+	byLabel.Await(rig.Settled)
+	web.Holds(rig.In(80, "group:"+web.ID()), rig.In(81, "group:"+web.ID()))
+}
+
+func TestASelectorPicksExactlyOneGroupAndFollowsIt(t *testing.T) {
+	r := rig.New(t)
+	const label, selector = "labels: {tier: web}", "securityGroupSelector: {matchLabels: {tier: web}}"
+	blue := r.Group("blue").Metadata(label).Apply("unmanagedRules: Report").Await(rig.Settled)
+	first := r.Rule("first").Apply(selector, rig.AllowTCP("80", "cidrs: ["+lan+"]")).Await(rig.Settled)
+
+	green := r.Group("green").Metadata(label).Apply().Await(rig.Settled)
+	second := r.Rule("second").Apply(selector, rig.AllowTCP("81", "cidrs: ["+lan+"]"))
+	second.Await("Ready=False SubResourcesReady=False/NotFound Synced=False", "blue", "green")
+	first.Reconcile().Await(rig.Settled)
+	blue.Holds(rig.In(80, lan))
+
+	blue.Metadata().Apply("unmanagedRules: Report")
+	green.AwaitRules(rig.In(80, lan), rig.In(81, lan))
+	blue.Holds()
+	first.Await(rig.Settled)
+}
