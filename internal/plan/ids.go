@@ -30,8 +30,8 @@ func (s *IDs) Has(id string) bool {
 }
 
 // MarshalText writes the shortened ids in order, with spaces between.
-func (s *IDs) MarshalText() ([]byte, error) {
-	return []byte(strings.Join(slices.Sorted(maps.Keys(*s)), " ")), nil
+func (s IDs) MarshalText() ([]byte, error) {
+	return []byte(strings.Join(slices.Sorted(maps.Keys(s)), " ")), nil
 }
 
 // UnmarshalText reads what MarshalText wrote.

@@ -35,13 +35,15 @@ func (j judge) revokes(f Found) bool {
 		return false
 	}
 
-	own := actor.holds(f)
-	if actor.Record.Adopted.Has(f.ID) {
+	held, protected := j.heldByOthers(f)
+	isDefault := actor.Record.Defaults.Has(f.ID)
+	own := actor.holds(f) || isDefault
+	switch {
+	// A default rule that somebody has asked for is a rule like any other.
+	case actor.Record.Adopted.Has(f.ID), isDefault && (held || j.theirs[f.Rule]):
 		record.Adopted.Add(f.ID)
-	}
-	if actor.Record.Defaults.Has(f.ID) {
+	case isDefault:
 		record.Defaults.Add(f.ID)
-		own = true
 	}
 	if j.theirs[f.Rule] {
 		if own || actor.isGroup() && !f.Marker.OfObject() {
@@ -50,7 +52,6 @@ func (j judge) revokes(f Found) bool {
 		return false
 	}
 
-	held, protected := j.heldByOthers(f)
 	if protected || !own && (held || !actor.isGroup()) {
 		return false
 	}

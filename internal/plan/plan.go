@@ -15,6 +15,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/rule"
@@ -31,7 +32,7 @@ type State struct {
 	RevokeFirst bool
 	// Deferred are wanted rules that are not to be sent now.
 	Deferred map[rule.Rule]bool
-	// Duplicates are the ids that Neutron said wanted rules duplicate. Whatever
+	// Duplicates are the ids that Neutron said missing rules duplicate. Whatever
 	// we make of such a rule, to Neutron it is the wanted one, so it stays.
 	Duplicates map[rule.Rule]string
 	// GraceOver are stranded rules whose owner has not come back in time.
@@ -59,7 +60,7 @@ type Plan struct {
 
 	// Held are unwanted rules that stay even once all of Add is in place.
 	Held []Hold
-	// Unmanaged are the rules that no owner wants and no other owner holds.
+	// Unmanaged are the rules that no owner wants, but for those left to another.
 	Unmanaged []Found
 	// Stranded are the rules that were kept for an owner that is missing.
 	Stranded []Found
@@ -73,16 +74,8 @@ func (p Plan) Empty() bool { return len(p.Before)+len(p.Add)+len(p.After) == 0 }
 // Make plans for the actor. For a frozen actor it plans what an active one would do.
 func Make(s State) Plan {
 	var p Plan
-	var awaited []Want
-	p.Add, awaited = s.missing()
-	pinned := map[string]Want{}
-	for _, w := range slices.Concat(p.Add, awaited) {
-		if id, ok := s.Duplicates[w.Rule]; ok {
-			pinned[id] = w
-		}
-	}
-
-	j := newJudge(&s, &p)
+	add, awaited, pinned := s.missing()
+	j, gaps := newJudge(&s, &p), newOverlapTree(maps.Keys(awaited))
 	for _, f := range s.Found {
 		if !j.revokes(f) {
 			continue
@@ -90,7 +83,9 @@ func Make(s State) Plan {
 		w, held := pinned[f.ID]
 		// Nobody asked for a default rule, so there is no traffic of it to keep.
 		if !held && !s.RevokeFirst && !p.Record.Defaults.Has(f.ID) {
-			w, held = overlapping(f, awaited)
+			var gap rule.Rule
+			gap, held = gaps.find(f.Rule)
+			w = awaited[gap]
 		}
 		switch {
 		case held:
@@ -101,22 +96,15 @@ func Make(s State) Plan {
 			p.After = append(p.After, f)
 		}
 	}
-	p.Add = replacementsFirst(p.Add, p.After)
+	p.Add = replacementsFirst(add, p.After)
 	return p
 }
 
-func overlapping(f Found, wants []Want) (Want, bool) {
-	for _, w := range wants {
-		if rule.MayOverlap(f.Rule, w.Rule) {
-			return w, true
-		}
-	}
-	return Want{}, false
-}
-
 // missing splits the wanted rules that are not in place into those to add now,
-// and those that something else must bring.
-func (s *State) missing() (add, awaited []Want) {
+// and those that something else must bring. pinned has them by the id that
+// Neutron says they duplicate.
+func (s *State) missing() (add []Want, awaited map[rule.Rule]Want, pinned map[string]Want) {
+	awaited, pinned = map[rule.Rule]Want{}, map[string]Want{}
 	seen := make(map[rule.Rule]bool, len(s.Found))
 	for _, f := range s.Found {
 		seen[f.Rule] = true
@@ -124,29 +112,38 @@ func (s *State) missing() (add, awaited []Want) {
 	for w := range s.Actor.wants {
 		switch {
 		case seen[w.Rule]:
+			continue
 		case w.Entry.Awaits != "" || s.Deferred[w.Rule]:
-			awaited = append(awaited, w)
+			awaited[w.Rule] = w
 		default:
 			add = append(add, w)
 		}
 		seen[w.Rule] = true
+		if id, ok := s.Duplicates[w.Rule]; ok {
+			pinned[id] = w
+		}
 	}
 	for _, o := range s.Others {
 		for w := range o.wants {
 			if o.Standing == Active && !seen[w.Rule] {
-				awaited = append(awaited, w)
+				awaited[w.Rule], seen[w.Rule] = w, true
 			}
 		}
 	}
-	return add, awaited
+	return add, awaited, pinned
 }
 
 // replacementsFirst moves to the front the rules that revocations wait for, so
 // that they get whatever quota or time is left.
 func replacementsFirst(add []Want, revoke []Found) []Want {
+	rules := make([]rule.Rule, len(revoke))
+	for i, f := range revoke {
+		rules[i] = f.Rule
+	}
+	waiting := newOverlapTree(slices.Values(rules))
 	var first, rest []Want
 	for _, w := range add {
-		if slices.ContainsFunc(revoke, func(f Found) bool { return rule.MayOverlap(f.Rule, w.Rule) }) {
+		if _, ok := waiting.find(w.Rule); ok {
 			first = append(first, w)
 			continue
 		}

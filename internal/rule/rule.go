@@ -104,7 +104,7 @@ func (s Spec) check() error {
 		return fmt.Errorf("protocol %s has no ports: leave ports out", s.Protocol)
 	case s.ICMP != (ICMP{}) && !s.Protocol.IsICMP():
 		return fmt.Errorf("protocol %s has no ICMP type: leave icmp out", s.Protocol)
-	case s.Remote == (Remote{}), byAddress && !prefix.IsValid():
+	case !prefix.IsValid() && s.Remote.id == "": // Neutron would take it for anywhere.
 		return errors.New("a rule needs a remote")
 	case byAddress && FamilyOf(prefix) != s.Family:
 		return fmt.Errorf("%s is not an %s prefix: leave ethertype out, and it follows the addresses", prefix, s.Family)
