@@ -67,6 +67,7 @@ func (w *work) create(ctx context.Context, batch []plan.Want) error {
 	for i, want := range batch {
 		rules[i] = neutron.Rule{Fields: want.Rule.Fields(), Description: want.Entry.Marker.Describe(want.Entry.Description)}
 	}
+	w.unread = true
 	stored, err := w.api.CreateRules(ctx, w.group, rules)
 	if err != nil {
 		return err
@@ -81,14 +82,12 @@ func (w *work) create(ctx context.Context, batch []plan.Want) error {
 		f := found(r)
 		if !missing[f.Rule] {
 			altered = append(altered, f)
-			continue
 		}
 		delete(missing, f.Rule)
-		w.state.Found = append(w.state.Found, f)
 	}
 	if len(altered) > 0 {
 		// A backend that rewrites a rule has opened what nobody asked for.
-		w.refuse(fmt.Errorf("the cloud stored it as %s, which was revoked", altered[0].Rule), batch, func(want plan.Want) bool { return missing[want.Rule] })
+		w.refuse(fmt.Errorf("the cloud stores it as %s, which means something else", altered[0].Rule), batch, func(want plan.Want) bool { return missing[want.Rule] })
 		w.revoke(ctx, altered)
 	}
 	for _, want := range batch {

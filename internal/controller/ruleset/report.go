@@ -163,6 +163,8 @@ func withCount(lines []string) string {
 
 func differences(missing []string, unwanted []plan.Found) string {
 	switch {
+	case len(missing)+len(unwanted) == 0:
+		return "nothing is left to revoke"
 	case len(unwanted) == 0:
 		return "missing: " + plan.Summarize(missing)
 	case len(missing) == 0:

@@ -125,15 +125,26 @@ func (w *work) revocable(f plan.Found) bool {
 // is up. Refusals are not errors here: they are remembered, for the report.
 func (w *work) apply(ctx context.Context) error {
 	for end := w.now().Add(w.phase); w.due() && w.trouble == nil && w.now().Before(end); {
-		w.unread = true
 		w.revoke(ctx, w.plan.Before)
 		w.replan(nil)
 		w.add(ctx, w.plan.Add)
+		// A rule goes only once a read has shown its replacement.
+		if err := w.readBack(ctx); err != nil {
+			return err
+		}
 		// Whatever is still to add is not in place, and holds back what it overlaps.
-		w.replan(nil)
 		w.replan(w.plan.Add)
 		w.revoke(ctx, w.plan.After)
+		if err := w.readBack(ctx); err != nil {
+			return err
+		}
+	}
+	return w.trouble
+}
 
+// readBack plans again, from a fresh read if anything was sent since the last.
+func (w *work) readBack(ctx context.Context) error {
+	if w.unread {
 		g, err := w.api.GetGroup(ctx, w.group.ID)
 		if err != nil {
 			return cmp.Or(w.trouble, fmt.Errorf("cannot read the group back: %w", err))
@@ -141,7 +152,8 @@ func (w *work) apply(ctx context.Context) error {
 		w.see(g)
 		w.checkLanded()
 	}
-	return w.trouble
+	w.replan(nil)
+	return nil
 }
 
 // checkLanded notices requests that Neutron accepted to no effect.
@@ -156,7 +168,6 @@ func (w *work) checkLanded() {
 			w.trouble = fmt.Errorf("cannot revoke %s: Neutron accepted that, but still lists it", describeFound(f))
 		}
 	}
-	w.replan(nil)
 }
 
 func (w *work) revoke(ctx context.Context, rules []plan.Found) {
@@ -165,10 +176,11 @@ func (w *work) revoke(ctx context.Context, rules []plan.Found) {
 		if !w.revocable(f) || w.now().After(end) {
 			continue
 		}
-		w.triedRevoke[f.ID] = true
+		w.triedRevoke[f.ID], w.unread = true, true
 		switch err := w.api.DeleteRule(ctx, f.ID); {
 		case err == nil:
 			w.revoked = append(w.revoked, f)
+			delete(w.mem.stuck, f.ID)
 			w.freedQuota()
 		case neutron.Refused(err):
 			w.mem.stuck[f.ID] = w.mem.stuck[f.ID].again(err, w.now(), w.poll)
