@@ -46,6 +46,7 @@ type LocalCredentials struct {
 	Source CredentialsSource `json:"source,omitempty"`
 
 	// SecretRef is the Secret and the key that holds clouds.yaml.
+	// +kubebuilder:validation:XValidation:rule="size(self.name) > 0 && size(self.key) > 0",message="write the Secret's name and the key that holds clouds.yaml"
 	SecretRef xpv2.LocalSecretKeySelector `json:"secretRef"`
 }
 
@@ -57,6 +58,7 @@ type ClusterCredentials struct {
 	Source CredentialsSource `json:"source,omitempty"`
 
 	// SecretRef is the Secret and the key that holds clouds.yaml.
+	// +kubebuilder:validation:XValidation:rule="size(self.__namespace__) > 0 && size(self.name) > 0 && size(self.key) > 0",message="write the Secret's namespace and name, and the key that holds clouds.yaml"
 	SecretRef xpv2.SecretKeySelector `json:"secretRef"`
 }
 

@@ -7,9 +7,11 @@ import "k8s.io/apimachinery/pkg/util/intstr"
 // protocols. Their rules use only what has a fixed price, and lean on the patterns:
 //
 //   - "in" stands for "==", which is priced by the length of its operands.
-//   - Only the protocols that have ports start with t, u, s or d.
+//   - A protocol is told by its first letters: only those with ports start with
+//     tc, ud, sc or dc. A name such as http or ssh is left to the pattern.
 //   - A range is reversed if its dash is past the middle, or is in the middle and
-//     the ends, compared digit by digit, are in the wrong order.
+//     the ends, compared digit by digit, are in the wrong order. Text that does
+//     not look like a range is left to the pattern.
 
 // A Direction is the way that traffic crosses a port.
 // +kubebuilder:validation:Enum=ingress;egress
@@ -31,9 +33,10 @@ const (
 	EthertypeIPv6 Ethertype = "IPv6"
 )
 
-// A CIDR is a prefix or a single address. Host bits are ignored.
+// A CIDR is a prefix or a single address. Host bits are ignored, and a netmask
+// may stand for the length.
 // +kubebuilder:validation:MaxLength=49
-// +kubebuilder:validation:XValidation:rule="isCIDR(self) || isIP(self) || self.contains('/255.')",message="write an address or a CIDR, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/32"
+// +kubebuilder:validation:XValidation:rule="isCIDR(self) || isIP(self) || self.contains('/255.') || self.startsWith('::ffff:')",message="write an address or a CIDR, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/32"
 type CIDR string
 
 // Limits of a spec. The schema's markers repeat all but the last.
@@ -50,8 +53,8 @@ const (
 
 // A Rule allows some traffic. It stands for one Neutron rule for each
 // combination of its ports and CIDRs.
-// +kubebuilder:validation:XValidation:rule="has(self.ports) || !(type(self.protocol) in [int] ? self.protocol in [6, 17, 33, 132, 136] : self.protocol.charAt(0) in ['t', 'T', 'u', 'U', 's', 'S', 'd', 'D'] || self.protocol in ['6', '17', '33', '132', '136'])",message="this protocol needs ports: list them, or write [\"1-65535\"] for all",fieldPath=".ports"
-// +kubebuilder:validation:XValidation:rule="!has(self.ports) || (type(self.protocol) in [int] ? self.protocol in [6, 17, 33, 132, 136] : self.protocol.charAt(0) in ['t', 'T', 'u', 'U', 's', 'S', 'd', 'D'] || self.protocol in ['6', '17', '33', '132', '136'])",message="only tcp, udp, sctp, dccp and udplite have ports: leave ports out, and use icmp for an ICMP type",fieldPath=".ports"
+// +kubebuilder:validation:XValidation:rule="has(self.ports) || !(type(self.protocol) in [int] ? self.protocol in [6, 17, 33, 132, 136] : self.protocol.charAt(0) in ['t', 'T', 'u', 'U', 's', 'S', 'd', 'D'] && self.protocol.charAt(1) in ['c', 'C', 'd', 'D'] || self.protocol in ['6', '17', '33', '132', '136'])",message="this protocol needs ports: list them, or write [\"1-65535\"] for all",fieldPath=".ports"
+// +kubebuilder:validation:XValidation:rule="!has(self.ports) || (type(self.protocol) in [int] ? self.protocol in [6, 17, 33, 132, 136] || self.protocol < 1 || self.protocol > 255 : !(self.protocol.charAt(0) in ['a', 'A', 'e', 'E', 'g', 'G', 'i', 'I', 'o', 'O', 'p', 'P', 'r', 'R', 'v', 'V', '1', '2', '3', '4', '5', '6', '7', '8', '9']) || self.protocol in ['6', '17', '33', '132', '136'])",message="only tcp, udp, sctp, dccp and udplite have ports: name one of them or leave ports out (an ICMP type goes in icmp.type)",fieldPath=".ports"
 // +kubebuilder:validation:XValidation:rule="!has(self.icmp) || (type(self.protocol) in [int] ? self.protocol in [1, 58] : self.protocol in ['1', '58'] || size(self.protocol) > 3 && self.protocol.charAt(0) in ['i', 'I'] && (self.protocol.charAt(1) in ['c', 'C'] || size(self.protocol) == 9 && self.protocol.charAt(5) in ['i', 'I']))",message="only ICMP has a type and code: set protocol to icmp, or leave icmp out",fieldPath=".icmp"
 // +kubebuilder:validation:XValidation:rule="!has(self.ethertype) || !has(self.remote.cidrs) || self.remote.cidrs.all(c, c.contains(':') == (self.ethertype == 'IPv6'))",message="ethertype and remote.cidrs are of different families: leave ethertype out, and it follows the CIDRs (anywhere is 0.0.0.0/0 in IPv4 and ::/0 in IPv6)",fieldPath=".ethertype"
 // +kubebuilder:validation:XValidation:rule="!(type(self.protocol) in [int] ? self.protocol in [41, 43, 44, 58, 59, 60] : self.protocol in ['41', '43', '44', '58', '59', '60'] || size(self.protocol) > 5 && self.protocol.charAt(0) in ['i', 'I']) || (has(self.ethertype) ? self.ethertype == 'IPv6' : has(self.remote.cidrs) && self.remote.cidrs.all(c, c.contains(':')))",message="this protocol exists only in IPv6: set ethertype to IPv6, and list only IPv6 CIDRs",fieldPath=".protocol"
@@ -76,7 +79,7 @@ type Rule struct {
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=16
 	// +kubebuilder:validation:Pattern=`^(?i:any|tcp|udp|icmp|icmpv6|sctp|dccp|udplite|ah|egp|esp|gre|igmp|ipip|ospf|pgm|rsvp|vrrp|ip|hopopt|ipv6-(encap|frag|icmp|nonxt|opts|route)|[1-9]?[0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])$`
-	// +kubebuilder:validation:XValidation:rule="!(self in [0] || self in ['0', 'ip', 'IP', 'hopopt', 'HOPOPT'])",message="backends read protocol 0 differently: write \"any\" for every protocol"
+	// +kubebuilder:validation:XValidation:rule="!(type(self) in [int] ? self in [0] : self in ['0', 'ip', 'iP', 'Ip', 'IP'] || size(self) == 6 && self.charAt(0) in ['h', 'H'])",message="backends read protocol 0 (ip, hopopt) differently: write \"any\" for every protocol"
 	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 255",message="a protocol number runs from 1 to 255: write \"any\" for every protocol"
 	Protocol intstr.IntOrString `json:"protocol"`
 
@@ -90,7 +93,7 @@ type Rule struct {
 	// +kubebuilder:validation:items:MaxLength=11
 	// +kubebuilder:validation:items:Pattern=`^(0-65535|([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])(-([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)$`
 	// +kubebuilder:validation:items:XValidation:rule="type(self) in [string] || self >= 1 && self <= 65535",message="a port runs from 1 to 65535: write \"1-65535\" for all"
-	// +kubebuilder:validation:items:XValidation:rule="type(self) in [int] || size(self) < 3 || (self.charAt(size(self) / 2) == '-' ? size(self) % 2 == 1 && (int(self.charAt(size(self) / 2 + 1)) - int(self.charAt(0))) * 10000 + (size(self) > 3 ? (int(self.charAt(size(self) / 2 + 2)) - int(self.charAt(1))) * 1000 : 0) + (size(self) > 5 ? (int(self.charAt(size(self) / 2 + 3)) - int(self.charAt(2))) * 100 : 0) + (size(self) > 7 ? (int(self.charAt(size(self) / 2 + 4)) - int(self.charAt(3))) * 10 : 0) + (size(self) > 9 ? (int(self.charAt(size(self) / 2 + 5)) - int(self.charAt(4))) * 1 : 0) >= 0 : self.charAt(size(self) / 2 + 1) != '-' && self.charAt(size(self) / 2 + 2) != '-')",message="this range is reversed: write the lower port first, as in \"8000-8100\""
+	// +kubebuilder:validation:items:XValidation:rule="type(self) in [int] || size(self) < 3 || !(self.charAt(0) in ['0', '1', '2', '3', '4', '5', '6', '7', '8', '9'] && self.charAt(size(self) - 1) in ['0', '1', '2', '3', '4', '5', '6', '7', '8', '9']) || self.charAt(size(self) / 2 + 1) == ' ' || (self.charAt(size(self) / 2) == '-' ? size(self) % 2 == 1 && (int(self.charAt(size(self) / 2 + 1)) - int(self.charAt(0))) * 10000 + (size(self) > 3 ? (int(self.charAt(size(self) / 2 + 2)) - int(self.charAt(1))) * 1000 : 0) + (size(self) > 5 ? (int(self.charAt(size(self) / 2 + 3)) - int(self.charAt(2))) * 100 : 0) + (size(self) > 7 ? (int(self.charAt(size(self) / 2 + 4)) - int(self.charAt(3))) * 10 : 0) + (size(self) > 9 ? (int(self.charAt(size(self) / 2 + 5)) - int(self.charAt(4))) * 1 : 0) >= 0 : self.charAt(size(self) / 2 + 1) != '-' && self.charAt(size(self) / 2 + 2) != '-')",message="this range is reversed: write the lower port first, as in \"8000-8100\""
 	Ports []intstr.IntOrString `json:"ports,omitempty"`
 
 	// ICMP narrows an ICMP rule to one type, or one code of it. Leave it out to

@@ -65,7 +65,7 @@ type SecurityGroupParameters struct {
 	// Name of the group in Neutron. It defaults to metadata.name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:XValidation:rule="self.lowerAscii() != 'default'",message="Neutron reserves the name default: choose another, or manage the project's own default group with import: {name: default}"
+	// +kubebuilder:validation:XValidation:rule="self.lowerAscii() != 'default'",message="Neutron reserves the name default: choose another, or leave name out and set import: {name: default} to manage the project's own default group"
 	Name string `json:"name,omitempty"`
 
 	// Description of the group.
@@ -198,8 +198,8 @@ type SecurityGroupStatus struct {
 // +kubebuilder:printcolumn:name="AGE",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="NEUTRON-NAME",type=string,priority=1,JSONPath=".status.atProvider.name"
 // +kubebuilder:printcolumn:name="MESSAGE",type=string,priority=1,JSONPath=".status.conditions[?(@.type=='SubResourcesReady')].message"
-// +kubebuilder:validation:XValidation:rule="self.metadata.name != 'default' || has(self.spec.forProvider.name) || has(self.spec.forProvider.__import__)",message="Neutron reserves the name default: set spec.forProvider.name, or manage the project's own default group with import: {name: default}"
-// +kubebuilder:validation:XValidation:rule="!has(self.spec.forProvider.__import__) || !oldSelf.?status.?atProvider.?id.hasValue() || has(oldSelf.spec.forProvider.__import__) && self.spec.forProvider.__import__ == oldSelf.spec.forProvider.__import__",message="spec.forProvider.import cannot change once the object has a group, though it can be removed: create another SecurityGroup to adopt another group"
+// +kubebuilder:validation:XValidation:rule="self.metadata.name != 'default' || has(self.spec.forProvider.name) && size(self.spec.forProvider.name) > 0 || has(self.spec.forProvider.__import__)",message="this defaults to metadata.name, and Neutron reserves the name default: set another, or set import: {name: default} to manage the project's own default group",fieldPath=".spec.forProvider.name"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.forProvider.__import__) || !oldSelf.?status.?atProvider.?id.hasValue() || has(oldSelf.spec.forProvider.__import__) && self.spec.forProvider.__import__ == oldSelf.spec.forProvider.__import__",message="import cannot be added or changed once the object has a group, though it can be removed: create another SecurityGroup to adopt another group",fieldPath=".spec.forProvider.import"
 type SecurityGroup struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

@@ -110,6 +110,11 @@ spec:
                     - name
                     - namespace
                     type: object
+                    x-kubernetes-validations:
+                    - message: write the Secret's namespace and name, and the key
+                        that holds clouds.yaml
+                      rule: size(self.__namespace__) > 0 && size(self.name) > 0 &&
+                        size(self.key) > 0
                   source:
                     default: Secret
                     description: Source is Secret.

@@ -91,6 +91,9 @@ spec:
                     - key
                     - name
                     type: object
+                    x-kubernetes-validations:
+                    - message: write the Secret's name and the key that holds clouds.yaml
+                      rule: size(self.name) > 0 && size(self.key) > 0
                   source:
                     default: Secret
                     description: Source is Secret.

@@ -146,7 +146,11 @@ spec:
                         rule: type(self) in [string] || self >= 1 && self <= 65535
                       - message: 'this range is reversed: write the lower port first,
                           as in "8000-8100"'
-                        rule: 'type(self) in [int] || size(self) < 3 || (self.charAt(size(self)
+                        rule: 'type(self) in [int] || size(self) < 3 || !(self.charAt(0)
+                          in [''0'', ''1'', ''2'', ''3'', ''4'', ''5'', ''6'', ''7'',
+                          ''8'', ''9''] && self.charAt(size(self) - 1) in [''0'',
+                          ''1'', ''2'', ''3'', ''4'', ''5'', ''6'', ''7'', ''8'',
+                          ''9'']) || self.charAt(size(self) / 2 + 1) == '' '' || (self.charAt(size(self)
                           / 2) == ''-'' ? size(self) % 2 == 1 && (int(self.charAt(size(self)
                           / 2 + 1)) - int(self.charAt(0))) * 10000 + (size(self) >
                           3 ? (int(self.charAt(size(self) / 2 + 2)) - int(self.charAt(1)))
@@ -175,10 +179,11 @@ spec:
                     pattern: ^(?i:any|tcp|udp|icmp|icmpv6|sctp|dccp|udplite|ah|egp|esp|gre|igmp|ipip|ospf|pgm|rsvp|vrrp|ip|hopopt|ipv6-(encap|frag|icmp|nonxt|opts|route)|[1-9]?[0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
-                    - message: 'backends read protocol 0 differently: write "any"
-                        for every protocol'
-                      rule: '!(self in [0] || self in [''0'', ''ip'', ''IP'', ''hopopt'',
-                        ''HOPOPT''])'
+                    - message: 'backends read protocol 0 (ip, hopopt) differently:
+                        write "any" for every protocol'
+                      rule: '!(type(self) in [int] ? self in [0] : self in [''0'',
+                        ''ip'', ''iP'', ''Ip'', ''IP''] || size(self) == 6 && self.charAt(0)
+                        in [''h'', ''H''])'
                     - message: 'a protocol number runs from 1 to 255: write "any"
                         for every protocol'
                       rule: type(self) in [string] || self >= 0 && self <= 255
@@ -189,14 +194,16 @@ spec:
                         description: CIDRs are prefixes or single addresses, of either
                           family.
                         items:
-                          description: A CIDR is a prefix or a single address. Host
-                            bits are ignored.
+                          description: |-
+                            A CIDR is a prefix or a single address. Host bits are ignored, and a netmask
+                            may stand for the length.
                           maxLength: 49
                           type: string
                           x-kubernetes-validations:
                           - message: write an address or a CIDR, such as 192.0.2.7,
                               192.0.2.0/24 or 2001:db8::/32
                             rule: isCIDR(self) || isIP(self) || self.contains('/255.')
+                              || self.startsWith('::ffff:')
                         maxItems: 256
                         type: array
                         x-kubernetes-list-type: atomic
@@ -305,15 +312,19 @@ spec:
                     for all'
                   rule: 'has(self.ports) || !(type(self.protocol) in [int] ? self.protocol
                     in [6, 17, 33, 132, 136] : self.protocol.charAt(0) in [''t'',
-                    ''T'', ''u'', ''U'', ''s'', ''S'', ''d'', ''D''] || self.protocol
-                    in [''6'', ''17'', ''33'', ''132'', ''136''])'
+                    ''T'', ''u'', ''U'', ''s'', ''S'', ''d'', ''D''] && self.protocol.charAt(1)
+                    in [''c'', ''C'', ''d'', ''D''] || self.protocol in [''6'', ''17'',
+                    ''33'', ''132'', ''136''])'
                 - fieldPath: .ports
-                  message: 'only tcp, udp, sctp, dccp and udplite have ports: leave
-                    ports out, and use icmp for an ICMP type'
+                  message: 'only tcp, udp, sctp, dccp and udplite have ports: name
+                    one of them or leave ports out (an ICMP type goes in icmp.type)'
                   rule: '!has(self.ports) || (type(self.protocol) in [int] ? self.protocol
-                    in [6, 17, 33, 132, 136] : self.protocol.charAt(0) in [''t'',
-                    ''T'', ''u'', ''U'', ''s'', ''S'', ''d'', ''D''] || self.protocol
-                    in [''6'', ''17'', ''33'', ''132'', ''136''])'
+                    in [6, 17, 33, 132, 136] || self.protocol < 1 || self.protocol
+                    > 255 : !(self.protocol.charAt(0) in [''a'', ''A'', ''e'', ''E'',
+                    ''g'', ''G'', ''i'', ''I'', ''o'', ''O'', ''p'', ''P'', ''r'',
+                    ''R'', ''v'', ''V'', ''1'', ''2'', ''3'', ''4'', ''5'', ''6'',
+                    ''7'', ''8'', ''9'']) || self.protocol in [''6'', ''17'', ''33'',
+                    ''132'', ''136''])'
                 - fieldPath: .icmp
                   message: 'only ICMP has a type and code: set protocol to icmp, or
                     leave icmp out'
