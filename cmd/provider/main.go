@@ -17,6 +17,9 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/version"
 )
 
+// drainTimeout leaves room to release the lease in a pod's 30 seconds of grace.
+const drainTimeout = 20 * time.Second
+
 type cli struct {
 	Poll               time.Duration `default:"1m"    env:"POLL_INTERVAL"        help:"Longest time between two checks of a resource for drift."`
 	RequestTimeout     time.Duration `default:"1m"    env:"REQUEST_TIMEOUT"      help:"Time allowed for one request to OpenStack."`
@@ -57,6 +60,8 @@ func (c *cli) Run() error {
 		RequestTimeout:     c.RequestTimeout,
 		OwnerGracePeriod:   c.OwnerGracePeriod,
 		ReconcilesPerCloud: c.ReconcilesPerCloud,
+		SettleTime:         c.RequestTimeout / 4,
+		DrainTimeout:       drainTimeout,
 	})
 }
 

@@ -13,16 +13,20 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -48,12 +52,15 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	events, err := newRecorder(running, mgr)
+	if err != nil {
+		return fmt.Errorf("cannot record events: %w", err)
+	}
 	o := reconciler.Options{
-		Settings: s,
-		Manager:  mgr,
-		Logger:   logging.NewLogrLogger(mgr.GetLogger()),
-		//nolint:staticcheck // The managed reconciler takes only this kind of recorder.
-		Recorder:  event.NewAPIRecorder(mgr.GetEventRecorderFor("provider-neutron")),
+		Settings:  s,
+		Manager:   mgr,
+		Logger:    logging.NewLogrLogger(mgr.GetLogger()),
+		Recorder:  events,
 		Metrics:   recorder,
 		Gate:      new(gate.Gate[schema.GroupVersionKind]),
 		Index:     index.New(mgr.GetCache(), mgr.GetScheme()),
@@ -74,7 +81,25 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 	return context.Cause(running)
 }
 
+// newRecorder rations events by reason. The manager's own recorder allows an
+// object 25 in all, so a run of edits would silence the next report of drift.
+func newRecorder(ctx context.Context, mgr ctrl.Manager) (event.Recorder, error) {
+	core, err := typedcorev1.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	b := record.NewBroadcaster(record.WithContext(logr.NewContext(ctx, mgr.GetLogger())), record.WithCorrelatorOptions(record.CorrelatorOptions{
+		QPS:         1.0 / 60,
+		SpamKeyFunc: func(e *corev1.Event) string { return string(e.InvolvedObject.UID) + e.Reason },
+	}))
+	b.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
+	return event.NewAPIRecorder(b.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: "provider-neutron"})), nil
+}
+
 func newManager(cfg *rest.Config, o ctrl.Options) (ctrl.Manager, error) {
+	// The API server warns of Crossplane's finalizer names on every write.
+	cfg = rest.CopyConfig(cfg)
+	cfg.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	o.Scheme = runtime.NewScheme()
 	if err := errors.Join(corev1.AddToScheme(o.Scheme), extv1.AddToScheme(o.Scheme), v1alpha1.AddToScheme(o.Scheme)); err != nil {
 		return nil, err

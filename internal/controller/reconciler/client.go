@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,8 +44,23 @@ func (s Store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOp
 	if err := s.Patch(ctx, saved, client.RawPatch(types.JSONPatchType, patch)); err != nil {
 		return err
 	}
-	o.SetResourceVersion(saved.GetResourceVersion())
+	follow(ctx, s.Client, o, saved)
 	return nil
+}
+
+// follow moves an object to the version that was just saved, and waits briefly
+// for the cache to have it. The next pass would otherwise meet a conflict, and
+// another object's would miss what this one has claimed.
+func follow(ctx context.Context, cache client.Reader, o, saved client.Object) {
+	o.SetResourceVersion(saved.GetResourceVersion())
+	_ = wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, time.Second, true, func(ctx context.Context) (bool, error) {
+		cached := emptyLike(o)
+		if err := cache.Get(ctx, client.ObjectKeyFromObject(o), cached, client.UnsafeDisableDeepCopy); err != nil {
+			return false, err
+		}
+		order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), saved.GetResourceVersion())
+		return order >= 0, err
+	})
 }
 
 // Status returns a writer that sends nothing when nothing has changed, so that
@@ -72,7 +90,7 @@ func (w statusWriter) Update(ctx context.Context, o client.Object, opts ...clien
 	if err := w.SubResourceWriter.Update(ctx, saved, opts...); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	o.SetResourceVersion(saved.GetResourceVersion())
+	follow(ctx, w.cache, o, saved)
 	return nil
 }
 

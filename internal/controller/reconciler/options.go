@@ -25,6 +25,11 @@ type Settings struct {
 	OwnerGracePeriod time.Duration
 	// ReconcilesPerCloud is how many resources of a kind one cloud may keep busy.
 	ReconcilesPerCloud int
+	// SettleTime is how long a bulk of rules that got no answer is given to land
+	// before rules are sent again. Neutron stores two bulks that race as twins.
+	SettleTime time.Duration
+	// DrainTimeout is how long passes in flight may go on after a signal to stop.
+	DrainTimeout time.Duration
 }
 
 // Options are what all controllers share.

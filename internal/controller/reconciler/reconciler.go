@@ -83,7 +83,7 @@ func start[T index.Managed](o Options, k Kind[T]) error {
 		managed.WithMetricRecorder(o.Metrics))
 	r = reconciliationpolicy.NewReconciler(r, o.Manager, gvk,
 		reconciliationpolicy.WithRateLimiter(retries), reconciliationpolicy.WithSource(o.retryPolicy))
-	l := newLanes(r, o.ReconcilesPerCloud, func(ctx context.Context, req reconcile.Request) string {
+	l := newLanes(draining(r, o.DrainTimeout), o.ReconcilesPerCloud, func(ctx context.Context, req reconcile.Request) string {
 		mg := o.Index.Object(k.Name).(index.Managed)
 		if o.Manager.GetClient().Get(ctx, req.NamespacedName, mg, client.UnsafeDisableDeepCopy) != nil {
 			return ""
@@ -110,6 +110,23 @@ func start[T index.Managed](o Options, k Kind[T]) error {
 		o.Watch(c, kind, finding(o.Index, k.Name, users), OnUpdate(loginChanged))
 	}
 	return nil
+}
+
+// draining lets a pass outlive a shutdown for a while, so that the next leader
+// does not start with requests in doubt.
+func draining(r reconcile.Reconciler, timeout time.Duration) reconcile.Reconciler {
+	if timeout == 0 {
+		return r
+	}
+	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		if ctx.Err() != nil {
+			return reconcile.Result{}, nil //nolint:nilerr // The next leader reconciles everything.
+		}
+		pass, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(timeout, cancel) })()
+		return r.Reconcile(pass, req)
+	})
 }
 
 // nextPoll comes back at once for a pass that ran out of time.

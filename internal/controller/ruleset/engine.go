@@ -23,6 +23,7 @@ type Engine struct {
 	mu       sync.Mutex
 	memories map[types.UID]*memory
 	locks    map[lockKey]*lock
+	doubts   doubts
 }
 
 // A lockKey has the namespace so that no tenant can hold up another's group.
@@ -46,6 +47,7 @@ func (e *Engine) Forget(mg index.Managed) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.memories, mg.GetUID())
+	e.doubts.forget(mg)
 	revocationsBlocked.Delete(objectLabels(mg))
 }
 

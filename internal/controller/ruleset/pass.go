@@ -3,6 +3,7 @@ package ruleset
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -56,6 +57,7 @@ func (e *Engine) Begin(conn *cloud.Conn, mg index.Managed) *Pass {
 		drift: status.Settled(mg), fresh: mg.ManagedStatus().ObservedGeneration != mg.GetGeneration(),
 		unlock: func() {}, mem: e.takeMemory(mg.GetUID()),
 	}
+	e.doubts.inherit(mg, e.SettleTime)
 	asked, _ := meta.GetReconcileRequest(mg)
 	p.mem.enter(fmt.Sprint(mg.GetGeneration(), " ", asked))
 	return p
@@ -193,7 +195,13 @@ func (p *Pass) Apply(ctx context.Context) error {
 	if !p.Writes() {
 		return nil
 	}
+	if err := p.settle(ctx); err != nil {
+		return err
+	}
 	err := p.work.apply(ctx)
+	if errors.Is(err, neutron.ErrUnanswered) && len(p.work.postponed) > 0 {
+		p.doubts.raise(p.mg, p.SettleTime)
+	}
 	var changes []string
 	if len(p.work.added) > 0 {
 		changes = append(changes, "Added "+each(p.work.added, describe))
@@ -203,6 +211,20 @@ func (p *Pass) Apply(ctx context.Context) error {
 	}
 	p.Tell(changes...)
 	return err
+}
+
+// settle waits, before rules are added, for any earlier bulk that may be in flight.
+func (p *Pass) settle(ctx context.Context) error {
+	wait := p.doubts.left(p.mg)
+	if wait <= 0 || len(p.work.plan.Add) == 0 {
+		return nil
+	}
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	p.work.unread = true
+	return p.work.readBack(ctx)
 }
 
 // Unread reports whether Apply failed to read the group back.

@@ -137,6 +137,7 @@ func New(t *testing.T, with ...Option) *Rig {
 	t.Parallel()
 	o := options{settings: reconciler.Settings{
 		PollInterval: time.Hour, RequestTimeout: time.Minute, OwnerGracePeriod: time.Hour, ReconcilesPerCloud: 4,
+		SettleTime: 100 * time.Millisecond,
 	}}
 	for _, option := range with {
 		option(&o)

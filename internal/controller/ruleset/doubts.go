@@ -1,0 +1,59 @@
+package ruleset
+
+import (
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+)
+
+// doubts tracks the objects whose last bulk of rules may still be in flight.
+// Neutron checks for duplicates without a lock, so a retry that overtakes such a
+// bulk makes twins, and a twin cannot safely be deleted. The zero value is empty.
+type doubts struct {
+	mu sync.Mutex
+	// began is when this process began its first pass.
+	began time.Time
+	until map[types.UID]time.Time
+}
+
+// inherit raises a doubt if an object that is new to this process was left with
+// work in hand: the process before may have died with a request open.
+func (d *doubts) inherit(mg index.Managed, settle time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.until == nil {
+		d.began, d.until = time.Now(), map[types.UID]time.Time{}
+	}
+	end := d.began.Add(settle)
+	if _, seen := d.until[mg.GetUID()]; seen || time.Now().After(end) {
+		return
+	}
+	if c := mg.GetCondition(v1alpha1.TypeSubResourcesReady); c.Reason == "" || c.Status == corev1.ConditionTrue {
+		end = time.Time{}
+	}
+	d.until[mg.GetUID()] = end
+}
+
+func (d *doubts) raise(mg index.Managed, settle time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.until[mg.GetUID()] = time.Now().Add(settle)
+}
+
+// left returns how much longer the object is in doubt.
+func (d *doubts) left(mg index.Managed) time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return time.Until(d.until[mg.GetUID()])
+}
+
+func (d *doubts) forget(mg index.Managed) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.until, mg.GetUID())
+}
