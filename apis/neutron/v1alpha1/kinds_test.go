@@ -52,6 +52,7 @@ func TestSecurityGroup(t *testing.T) {
 		"Imported":    {change: `import: {name: default}`},
 	}
 	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
 		for name, v := range cases {
 			t.Run(name, func(t *testing.T) { v.check(t, "spec.forProvider", try(t, c, group(changed(t, "{}", v.change)))) })
 		}
@@ -77,6 +78,7 @@ func TestSecurityGroupRule(t *testing.T) {
 		"IDIsAName":       {`securityGroupID: web`, "securityGroupID", "a UUID"},
 	}
 	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
 		for name, v := range cases {
 			t.Run(name, func(t *testing.T) {
 				v.check(t, "spec.forProvider", try(t, c, ruleObject(changed(t, validRule, v.change))))
@@ -117,6 +119,7 @@ func TestConfigs(t *testing.T) {
 		},
 	}
 	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
 		for kind, verdicts := range cases {
 			for name, v := range verdicts {
 				t.Run(kind+name, func(t *testing.T) { v.check(t, "spec", try(t, c, object(kind, changed(t, valid[kind], v.change)))) })
@@ -160,6 +163,7 @@ func TestImmutableFields(t *testing.T) {
 		"BadEditAfterGoodOne": {isRule: true, from: byRef, to: verdict{byRef + `, protocol: gre`, "ports", "have ports"}},
 	}
 	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
 		for name, tc := range cases {
 			t.Run(name, func(t *testing.T) {
 				base, build := "{}", group
@@ -191,6 +195,7 @@ func TestExamples(t *testing.T) {
 		t.Fatalf("found no examples: %v", err)
 	}
 	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
 		for _, file := range files {
 			t.Run(filepath.Base(file), func(t *testing.T) {
 				f, err := os.Open(file)

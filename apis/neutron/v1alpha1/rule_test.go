@@ -96,6 +96,7 @@ var ruleVerdicts = map[string]verdict{
 
 func TestRule(t *testing.T) {
 	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
 		for name, v := range ruleVerdicts {
 			t.Run(name, func(t *testing.T) {
 				v.check(t, "spec.forProvider.rules[0]", try(t, c, groupOf(changed(t, validRule, v.change))))
@@ -149,7 +150,10 @@ func TestProtocolsAgreeWithTheEngine(t *testing.T) {
 		valid["protocol: "+s+v6+", ports: null, icmp: {type: 1}"] = err == nil && p.IsICMP()
 		valid["protocol: "+s+", ports: null"] = err == nil && !p.HasPorts() && !p.IPv6Only()
 	}
-	onEachServer(t, func(t *testing.T, c client.Client) { agree(t, c, valid) })
+	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
+		agree(t, c, valid)
+	})
 }
 
 func TestRangesAgreeWithTheEngine(t *testing.T) {
@@ -173,7 +177,10 @@ func TestRangesAgreeWithTheEngine(t *testing.T) {
 		add(fmt.Sprintf("%d-%d", a, b))
 		add(fmt.Sprintf("%d-%d", b, a))
 	}
-	onEachServer(t, func(t *testing.T, c client.Client) { agree(t, c, valid) })
+	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
+		agree(t, c, valid)
+	})
 }
 
 // The costliest ways to write the most rules that the controller accepts.
@@ -186,6 +193,7 @@ func TestLargestGroupsFitTheCostLimit(t *testing.T) {
 		"WidestCIDRs":         {v1alpha1.MaxNeutronRules / v1alpha1.MaxCIDRs, 1, v1alpha1.MaxCIDRs},
 	}
 	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
 		for name, shape := range shapes {
 			t.Run(name, func(t *testing.T) {
 				var rules []tree

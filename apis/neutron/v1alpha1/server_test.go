@@ -3,6 +3,7 @@ package v1alpha1_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -71,9 +72,7 @@ func parse(t *testing.T, text string) tree {
 func changed(t *testing.T, base, change string) tree {
 	t.Helper()
 	out := parse(t, base)
-	for k, v := range parse(t, "{"+change+"}") {
-		out[k] = v
-	}
+	maps.Copy(out, parse(t, "{"+change+"}"))
 	return out
 }
 
