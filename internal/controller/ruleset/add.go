@@ -33,19 +33,22 @@ func (w *work) add(ctx context.Context, wants []plan.Want) {
 			continue
 		}
 		err := w.create(ctx, batch)
-		remote := neutron.MentionedID(err)
+		id, firstDuplicate := neutron.MentionedID(err), false
+		if errors.Is(err, neutron.ErrExists) {
+			firstDuplicate = len(w.pointedAt) == 0
+			w.pointedAt[id] = true
+		}
 		switch {
 		case err == nil:
-		case errors.Is(err, neutron.ErrExists) && !w.sawDuplicate:
+		case firstDuplicate:
 			// The read may be out of date, and another costs less than a search.
-			w.sawDuplicate = true
 			return
-		case errors.Is(err, neutron.ErrNotFound) && remote == w.group.ID,
+		case errors.Is(err, neutron.ErrNotFound) && id == w.group.ID,
 			!neutron.Refused(err) && !errors.Is(err, neutron.ErrInternal):
 			w.postpone(fmt.Errorf("cannot add rules: %w", err), wants...)
 			return
-		case errors.Is(err, neutron.ErrNotFound) && slices.ContainsFunc(batch, names(remote)):
-			w.refuse(err, wants, names(remote))
+		case errors.Is(err, neutron.ErrNotFound) && slices.ContainsFunc(batch, names(id)):
+			w.refuse(err, wants, names(id))
 			batches = slices.Insert(batches, 0, batch)
 		case len(batch) > 1:
 			batches = slices.Insert(batches, 0, batch[:len(batch)/2], batch[len(batch)/2:])

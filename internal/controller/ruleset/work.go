@@ -56,7 +56,9 @@ type work struct {
 	// trouble is the first failure that was not a refusal.
 	trouble        error
 	internalErrors int
-	sawDuplicate   bool
+	// pointedAt are the ids that a 409 has named. They stay while the search for
+	// the rule that each duplicates goes on.
+	pointedAt map[string]bool
 	// unread is set while the group may differ from what was last read.
 	unread bool
 
@@ -68,6 +70,7 @@ func newWork(api rulesAPI, p pace, mem *memory, g *neutron.Group, s plan.State) 
 	w := &work{
 		pace: p, api: api, mem: mem, state: s,
 		triedAdd: map[rule.Rule]bool{}, triedRevoke: map[string]bool{}, postponed: map[rule.Rule]bool{},
+		pointedAt: map[string]bool{},
 	}
 	w.see(g)
 	return w
@@ -118,7 +121,7 @@ func (w *work) due() bool {
 }
 
 func (w *work) revocable(f plan.Found) bool {
-	return !w.triedRevoke[f.ID] && !w.now().Before(w.mem.stuck[f.ID].retryAt)
+	return !w.triedRevoke[f.ID] && !w.pointedAt[f.ID] && !w.now().Before(w.mem.stuck[f.ID].retryAt)
 }
 
 // apply sends what is due and reads the group back, until nothing is due or time

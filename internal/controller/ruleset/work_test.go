@@ -148,8 +148,8 @@ func TestApply(t *testing.T) {
 			requests: "POST2 GET POST1 GET", ends: "22 80", reason: "Applied",
 		},
 		"DuplicateIsNeverDeleted": {
-			has: "81", wants: "80-81", setup: func(b *bench) { refuses("POST", fault(neutron.ErrExists, b.rules[0].ID))(b) },
-			requests: "POST1 GET POST1 GET", ends: "81", reason: "RevocationBlocked", message: "exists",
+			has: "22", wants: "80", setup: func(b *bench) { refuses("POST", fault(neutron.ErrExists, b.rules[0].ID))(b) },
+			requests: "POST1 GET POST1 GET", ends: "22", reason: "RevocationBlocked", message: "exists",
 		},
 		"TimeRunsOut": {
 			has: "300-301", wants: span(1, 300), setup: func(b *bench) { b.phase = 2 * time.Second },
@@ -225,8 +225,8 @@ func TestRefusalsAreNotHammered(t *testing.T) {
 			b := newBench(t, tc.has, tc.wants)
 			refuses(method, fault(neutron.ErrRefused))(b)
 			b.expect("the first try", tc.try)
-			for _, polls := range []time.Duration{1, 2, 4, 8, 10, 10} {
-				b.time = b.time.Add(polls*poll - 5*time.Second)
+			for _, wait := range []time.Duration{poll, 2 * poll, 4 * poll, 8 * poll, 10 * poll, 10 * poll} {
+				b.time = b.time.Add(wait - 5*time.Second)
 				b.expect("too soon", "")
 				b.time = b.time.Add(5 * time.Second)
 				b.expect("due", tc.try)
