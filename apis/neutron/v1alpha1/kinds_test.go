@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -215,6 +216,20 @@ func TestExamples(t *testing.T) {
 					}
 				}
 			})
+		}
+	})
+}
+
+// Server-side apply turns an object that loses its last field into a null.
+func TestApplyCanRemoveTheLastRule(t *testing.T) {
+	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
+		name := "emptied-" + rand.String(8)
+		for _, o := range []*unstructured.Unstructured{groupOf(parse(t, validRule)), group(tree{})} {
+			o.SetName(name)
+			if err := c.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(o), client.FieldOwner("test")); err != nil {
+				t.Fatal(err)
+			}
 		}
 	})
 }

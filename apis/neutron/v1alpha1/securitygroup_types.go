@@ -173,6 +173,9 @@ type SecurityGroupSpec struct {
 	ReconciliationPolicy *upjet.ReconciliationPolicy `json:"reconciliationPolicy,omitempty"`
 
 	// ForProvider is the wanted state of the group.
+	// ---
+	// The default mends the null that server-side apply leaves of an emptied object.
+	// +kubebuilder:default={}
 	ForProvider SecurityGroupParameters `json:"forProvider"`
 }
 

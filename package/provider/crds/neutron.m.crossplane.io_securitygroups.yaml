@@ -75,6 +75,7 @@ spec:
             description: Spec is the wanted state.
             properties:
               forProvider:
+                default: {}
                 description: ForProvider is the wanted state of the group.
                 properties:
                   description:
