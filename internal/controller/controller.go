@@ -52,7 +52,10 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	events, err := newRecorder(running, mgr)
+	// Passes that drain after ctx has ended still have events to record.
+	recording, stopRecording := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopRecording()
+	events, err := newRecorder(recording, mgr)
 	if err != nil {
 		return fmt.Errorf("cannot record events: %w", err)
 	}

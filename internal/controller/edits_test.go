@@ -1,7 +1,6 @@
 package controller_test
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -124,6 +123,15 @@ func passes(r *rig.Rig, want int) error {
 	return nil
 }
 
+func awaitWrites(r *rig.Rig, want int) {
+	r.Await(func() error {
+		if got := r.Neutron.Writes(); len(got) < want {
+			return fmt.Errorf("want %d writes, got %v", want, got)
+		}
+		return nil
+	})
+}
+
 func TestTheRuleThatAConflictPointsAtStays(t *testing.T) {
 	r := rig.New(t)
 	web := r.Group("web").Apply().Await(rig.Settled)
@@ -131,12 +139,7 @@ func TestTheRuleThatAConflictPointsAtStays(t *testing.T) {
 	r.Neutron.Reset()
 	release := hold(r, rig.AddsRules)
 	web.Apply(rig.Rules(ssh, rig.TCP("http", "80", lan)))
-	r.Await(func() error {
-		if len(r.Neutron.Writes()) == 0 {
-			return errors.New("no write yet")
-		}
-		return nil
-	})
+	awaitWrites(r, 1)
 	theirs := r.HandRule(id, rig.RawTCP(22, office))
 	release()
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 )
@@ -17,6 +18,20 @@ func May(mg index.Managed) Allowed {
 		return slices.Contains(mg.GetManagementPolicies(), a) || slices.Contains(mg.GetManagementPolicies(), xpv2.ManagementActionAll)
 	}
 	return Allowed{Create: has(xpv2.ManagementActionCreate), Update: has(xpv2.ManagementActionUpdate), Delete: has(xpv2.ManagementActionDelete)}
+}
+
+// supportedPolicies is the pause, "*", and Observe with any of the other actions.
+// Crossplane's own list lacks some that suit an adopted group, such as all but Create.
+func supportedPolicies() []sets.Set[xpv2.ManagementAction] {
+	supported := []sets.Set[xpv2.ManagementAction]{sets.New(xpv2.ManagementActionObserve)}
+	for _, action := range []xpv2.ManagementAction{
+		xpv2.ManagementActionCreate, xpv2.ManagementActionUpdate, xpv2.ManagementActionDelete, xpv2.ManagementActionLateInitialize,
+	} {
+		for _, without := range supported {
+			supported = append(supported, without.Clone().Insert(action))
+		}
+	}
+	return append(supported, sets.New(xpv2.ManagementActionAll), sets.New[xpv2.ManagementAction]())
 }
 
 // ObserveOnly reports whether a resource never writes. An empty list of policies

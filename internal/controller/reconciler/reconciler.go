@@ -66,6 +66,7 @@ func start[T index.Managed](o Options, k Kind[T]) error {
 	var r reconcile.Reconciler = managed.NewReconciler(mgr, resource.ManagedKind(gvk),
 		managed.WithTypedExternalConnector(connector[T]{cloud: o.Connector, external: k.External}),
 		managed.WithManagementPolicies(),
+		managed.WithReconcilerSupportedManagementPolicies(supportedPolicies()),
 		// Neutron picks the id. Observe finds a group whose id was never saved, so a
 		// create in doubt needs neither a person nor a wait.
 		managed.WithInitializers(),

@@ -14,8 +14,9 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 )
 
-// lateCreate is how many request time-outs a create is given to land after all.
-const lateCreate = 2
+// lateCreate is how many times longer than a bulk of rules a create is given to
+// land after all. Once the object has gone, nothing would find the group.
+const lateCreate = 8
 
 // observeDeleted reports whether there is, or may yet be, anything to delete.
 func (e *external) observeDeleted(ctx context.Context, sg *group) (bool, error) {
@@ -36,7 +37,7 @@ func (e *external) observeDeleted(ctx context.Context, sg *group) (bool, error) 
 }
 
 func (e *external) createInDoubt() bool {
-	return e.pass.Ledger.Creates.Within(lateCreate * e.engine.RequestTimeout)
+	return e.pass.Ledger.Creates.Within(lateCreate * e.engine.SettleTime)
 }
 
 // Delete leaves the rules alone. They go with the group, and while a port keeps

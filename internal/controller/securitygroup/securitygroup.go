@@ -12,6 +12,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
@@ -134,12 +135,23 @@ func (e *external) Create(ctx context.Context, sg *group) (managed.ExternalCreat
 		l.Write(sg)
 		return managed.ExternalCreation{}, status.Fail(sg, createFailure(sg, err))
 	}
+	if reconciler.May(sg).Delete && e.vanished(ctx, sg) {
+		return managed.ExternalCreation{}, cmp.Or(e.deleteGroup(ctx, g.ID), errors.New("the object was deleted meanwhile"))
+	}
 	if old := index.GroupID(sg); old != "" {
 		e.pass.Tell(fmt.Sprintf("Created group %s in place of %s, which was deleted", g.ID, old))
 	}
 	e.own(sg, g)
 	sg.Status.AtProvider.ID = g.ID
 	return managed.ExternalCreation{}, nil
+}
+
+// vanished reports whether the object is gone in spite of its finalizer. The API
+// server lets a deletion that it has begun overtake a finalizer that is new.
+func (e *external) vanished(ctx context.Context, sg *group) bool {
+	live := &group{}
+	err := e.engine.Manager.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(sg), live)
+	return kerrors.IsNotFound(err) || err == nil && live.UID != sg.UID
 }
 
 func createFailure(sg *group, err error) error {

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -155,16 +156,19 @@ func (o *Object) Vanish() {
 	o.Patch("metadata: {finalizers: null}").Delete().AwaitGone()
 }
 
+// Gone returns an error while the object exists.
+func (o *Object) Gone() error {
+	mg := o.empty()
+	if err := o.r.Kube.Get(o.r.t.Context(), client.ObjectKeyFromObject(mg), mg); !kerrors.IsNotFound(err) {
+		return cmp.Or(err, fmt.Errorf("%s %s is still there %s", o.Kind, o.Name, describe(mg)))
+	}
+	return nil
+}
+
 // AwaitGone waits for the object to be gone.
 func (o *Object) AwaitGone() {
 	o.r.t.Helper()
-	o.r.Await(func() error {
-		mg := o.empty()
-		if err := o.r.Kube.Get(o.r.t.Context(), client.ObjectKeyFromObject(mg), mg); !kerrors.IsNotFound(err) {
-			return fmt.Errorf("%s %s is still there (%v): %s", o.Kind, o.Name, err, describe(mg))
-		}
-		return nil
-	})
+	o.r.Await(o.Gone)
 }
 
 // Reconcile asks for one more pass, and waits for it to end.
@@ -184,29 +188,33 @@ func (o *Object) Reconcile() *Object {
 // Settled is the conditions of a resource that is fully in place.
 const Settled = "Ready=True Progressing=False SubResourcesReady=True Synced=True"
 
-// Await waits for conditions of the current generation, written as
-// "Ready=True SubResourcesReady=False/Rejected", whose messages between them
-// hold all of the words.
+// Check returns an error unless the object has conditions of its current
+// generation, written as "Ready=True SubResourcesReady=False/Rejected", whose
+// messages between them hold all of the words.
+func (o *Object) Check(conditions string, words ...string) error {
+	o.r.t.Helper()
+	mg := o.Get()
+	var messages []string
+	for want := range strings.FieldsSeq(conditions) {
+		kind, state, _ := strings.Cut(want, "=")
+		c := mg.GetCondition(xpv2.ConditionType(kind))
+		if c.ObservedGeneration != mg.GetGeneration() || state != string(c.Status) && state != string(c.Status)+"/"+string(c.Reason) {
+			return fmt.Errorf("%s %s: want %s, got %s", o.Kind, o.Name, want, describe(mg))
+		}
+		messages = append(messages, c.Message)
+	}
+	for _, word := range words {
+		if !strings.Contains(strings.Join(messages, "\n"), word) {
+			return fmt.Errorf("%s %s: want a message with %q, got %s", o.Kind, o.Name, word, describe(mg))
+		}
+	}
+	return nil
+}
+
+// Await waits for Check to pass.
 func (o *Object) Await(conditions string, words ...string) *Object {
 	o.r.t.Helper()
-	o.r.Await(func() error {
-		mg := o.Get()
-		var messages string
-		for want := range strings.FieldsSeq(conditions) {
-			kind, state, _ := strings.Cut(want, "=")
-			c := mg.GetCondition(xpv2.ConditionType(kind))
-			if c.ObservedGeneration != mg.GetGeneration() || state != string(c.Status) && state != string(c.Status)+"/"+string(c.Reason) {
-				return fmt.Errorf("%s %s: want %s, got %s", o.Kind, o.Name, want, describe(mg))
-			}
-			messages += c.Message + "\n"
-		}
-		for _, word := range words {
-			if !strings.Contains(messages, word) {
-				return fmt.Errorf("%s %s: want a message with %q, got %s", o.Kind, o.Name, word, describe(mg))
-			}
-		}
-		return nil
-	})
+	o.r.Await(func() error { return o.Check(conditions, words...) })
 	return o
 }
 

@@ -1,0 +1,268 @@
+package controller_test
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+)
+
+// A mishap is what befalls one request.
+type mishap int
+
+const (
+	killedBefore mishap = iota
+	killedAfter
+	replyLost
+)
+
+// strike runs a phase with a mishap at its nth request, restarting the provider
+// if need be, until done. It reports whether the phase had that many requests.
+func strike(r *rig.Rig, m mishap, n int64, phase func(), done func() error) bool {
+	var count atomic.Int64
+	var struck, killed atomic.Bool
+	kill := func() { r.Kill(); killed.Store(true) }
+	r.Neutron.Before(func(proxy.Request) proxy.Action {
+		if count.Add(1) != n {
+			return nil
+		}
+		struck.Store(true)
+		switch m {
+		case killedBefore:
+			kill()
+			return proxy.Drop()
+		case killedAfter:
+			r.Neutron.After(func(proxy.Request) { r.Neutron.After(nil); kill() })
+		case replyLost:
+		}
+		return proxy.LoseReply()
+	})
+	revive := func() {
+		if killed.Swap(false) {
+			r.Start()
+		}
+	}
+	phase()
+	r.Await(func() error { revive(); return done() })
+	r.Neutron.Before(nil)
+	r.Neutron.After(nil)
+	revive()
+	return struck.Load()
+}
+
+// Each round is a whole life, with the mishap at the same request of each phase.
+func TestAMishapAtEveryRequestHeals(t *testing.T) {
+	for name, m := range map[string]mishap{"KilledBefore": killedBefore, "KilledAfter": killedAfter, "ReplyLost": replyLost} {
+		t.Run("Group"+name, func(t *testing.T) {
+			r := rig.New(t)
+			everyRequest(t, 8, func(n int64) bool { return groupLife(t, r, m, n) })
+		})
+		t.Run("RuleObject"+name, func(t *testing.T) {
+			r := rig.New(t)
+			web := r.Group("web").Apply("unmanagedRules: Report", rig.Rules(ssh)).Await(rig.Settled)
+			everyRequest(t, 5, func(n int64) bool { return ruleLife(r, web, m, n) })
+		})
+	}
+}
+
+func everyRequest(t *testing.T, atLeast int64, round func(n int64) bool) {
+	t.Helper()
+	n := int64(1)
+	for round(n) {
+		n++
+	}
+	if n <= atLeast {
+		t.Errorf("want at least %d requests struck, got %d", atLeast, n-1)
+	}
+}
+
+func groupLife(t *testing.T, r *rig.Rig, m mishap, n int64) bool {
+	t.Helper()
+	// Under Report, only a sound record of ownership removes the default and old rules.
+	const report = "unmanagedRules: Report"
+	web := r.Group(fmt.Sprint("web-", n))
+	settled := func() error { return web.Check(rig.Settled) }
+	expect := func(tag string, rules ...string) {
+		t.Helper()
+		groups := r.Groups()
+		if len(groups) != 1 || groups[0].Description != tag || strings.Join(groups[0].Tags, ",") != tag {
+			t.Fatalf("request %d: want one group, described and tagged %q; got %+v", n, tag, groups)
+		}
+		web.Holds(rules...)
+	}
+
+	create := strike(r, m, n, func() { web.Apply(report, "description: a, tags: [a]", rig.Rules(ssh, rig.TCP("http", "80, 81", lan))) }, settled)
+	expect("a", rig.In(22, office), rig.In(80, lan), rig.In(81, lan))
+
+	update := strike(r, m, n, func() {
+		web.Apply(report, "description: b, tags: [b]", rig.Rules(ssh, rig.TCP("http", "80", "10.0.0.0/16")))
+	}, settled)
+	expect("b", rig.In(22, office), rig.In(80, "10.0.0.0/16"))
+
+	remove := strike(r, m, n, func() { web.Delete() }, web.Gone)
+	if left := r.Groups(); len(left) != 0 {
+		t.Fatalf("request %d: groups left after deletion: %+v", n, left)
+	}
+	return cmp.Or(create, update, remove)
+}
+
+func ruleLife(r *rig.Rig, web *rig.Object, m mishap, n int64) bool {
+	rule := r.Rule(fmt.Sprint("http-", n))
+	settled := func() error { return rule.Check(rig.Settled) }
+
+	create := strike(r, m, n, func() { rule.Apply(inWeb, fromLAN("80, 81")) }, settled)
+	web.Holds(rig.In(22, office), rig.In(80, lan), rig.In(81, lan))
+	update := strike(r, m, n, func() { rule.Apply(inWeb, fromLAN("81, 82")) }, settled)
+	web.Holds(rig.In(22, office), rig.In(81, lan), rig.In(82, lan))
+	remove := strike(r, m, n, func() { rule.Delete() }, rule.Gone)
+	web.Holds(rig.In(22, office))
+	return cmp.Or(create, update, remove)
+}
+
+func createsGroup(req proxy.Request) bool {
+	return req.Method == http.MethodPost && strings.HasSuffix(req.Path, "/security-groups")
+}
+
+func awaitGroups(r *rig.Rig, want int) {
+	r.Await(func() error {
+		if got := r.Groups(); len(got) != want {
+			return fmt.Errorf("want %d groups, got %+v", want, got)
+		}
+		return nil
+	})
+}
+
+func TestACreateThatLandsAfterItsRetryIsRemoved(t *testing.T) {
+	r := rig.New(t)
+	release := make(chan struct{})
+	r.Neutron.Before(proxy.Once(createsGroup, proxy.DeliverLate(release)))
+	web := r.Group("web").Apply(rig.Rules(ssh)).Await(rig.Settled)
+
+	r.Stop() // What is in doubt must outlive the process.
+	close(release)
+	awaitGroups(r, 2)
+	r.Start()
+	awaitGroups(r, 1)
+	web.Await(rig.Settled).Holds(rig.In(22, office))
+
+	web.Reconcile()
+	r.Neutron.Reset()
+	if web.Reconcile(); len(r.Neutron.Requests()) != 1 {
+		t.Errorf("want the search for strays to end, got %v", r.Neutron.Requests())
+	}
+}
+
+func TestDeletionWaitsForACreateThatMayYetLand(t *testing.T) {
+	r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.SettleTime = time.Hour }))
+	release := make(chan struct{})
+	r.Neutron.Before(func(req proxy.Request) proxy.Action {
+		if createsGroup(req) {
+			return proxy.DeliverLate(release)
+		}
+		return nil
+	})
+	// The slow retry keeps the number of creates in doubt small.
+	web := r.Group("web").Spec("reconciliationPolicy: {exponentialFailureRateLimiter: {baseDelay: 2s, maxDelay: 60s}}").Apply().Await("Synced=False")
+	web.Delete().Await("Ready=False/Deleting Synced=False", "may yet make one")
+
+	close(release)
+	web.AwaitGone()
+	if left := r.Groups(); len(left) != 0 {
+		t.Errorf("leaked %+v", left)
+	}
+}
+
+func TestRulesAreNotSentAgainWhileABulkMayBeInFlight(t *testing.T) {
+	for name, crash := range map[string]bool{"ReplyLost": false, "Killed": true} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.SettleTime = 10 * time.Second }))
+			web := r.Group("web").Apply().Await(rig.Settled)
+			r.Neutron.Reset()
+			release := make(chan struct{})
+			r.Neutron.Before(proxy.Once(rig.AddsRules, proxy.DeliverLate(release)))
+			web.Apply(rig.Rules(ssh)).Await("Synced=False")
+			if crash {
+				r.Start()
+			}
+
+			// The retry has read the group, and would now send the rule.
+			r.Neutron.Reset()
+			r.Await(func() error { return passes(r, 1) })
+			close(release)
+			web.Await(rig.Settled).Holds(rig.In(22, office))
+			r.NoWrites()
+		})
+	}
+}
+
+func TestARefusedRuleNeverMultipliesItsGroup(t *testing.T) {
+	r := rig.New(t)
+	r.Refuse("xp:ssh")
+	web := r.Group("web").Apply(rig.Rules(ssh)).Await("SubResourcesReady=False/Rejected")
+	r.Start()
+	web.Reconcile().Reconcile()
+	if groups := r.Groups(); len(groups) != 1 {
+		t.Errorf("want one group, got %+v", groups)
+	}
+}
+
+func TestLosingTheAnnotationsLeaksNoGroup(t *testing.T) {
+	r := rig.New(t)
+	web := r.Group("web").Apply(rig.Rules(ssh)).Await(rig.Settled)
+	id := web.ID()
+	r.Neutron.Reset()
+	web.Patch("metadata: {annotations: null, finalizers: null}").Reconcile().Await(rig.Settled)
+	if r.NoWrites(); web.ID() != id {
+		t.Errorf("want the external name %s back, got %q", id, web.ID())
+	}
+	web.Delete().AwaitGone()
+	awaitGroups(r, 0)
+}
+
+func TestARestoreInAnyOrderWritesNothing(t *testing.T) {
+	r := rig.New(t)
+	db := r.Group("db").Apply(rig.Rules(fromGroup("web", 5432)))
+	kept := []string{ssh, fromGroup("db", 80), "{name: out, direction: egress, protocol: any, remote: {cidrs: [0.0.0.0/0]}}"}
+	web := r.Group("web").Apply(rig.Rules(append(kept, rig.TCP("handed-over", "90", lan))...)).Await(rig.Settled)
+	marked := r.Rule("marked").Apply("securityGroupID: "+web.ID(), fromLAN("91, 92")).Await(rig.Settled)
+	// It alone will want two rules that carry other owners' markers.
+	heir := r.Rule("heir").Apply(inWeb, fromLAN("90, 92")).Await(rig.Settled)
+	web.Apply(rig.Rules(kept...)).Await(rig.Settled)
+	marked.Apply("securityGroupID: "+web.ID(), fromLAN("91")).Await(rig.Settled)
+	db.Await(rig.Settled)
+	want := rig.Spell(web.InCloud().Rules)
+
+	for _, order := range [][]*rig.Object{{web, db, marked, heir}, {heir, marked, db, web}, {marked, web, heir, db}, {db, heir, web, marked}} {
+		r.Stop()
+		var backup []index.Managed
+		for _, o := range order {
+			backup = append(backup, o.Get())
+			o.Vanish()
+		}
+		r.Neutron.Reset()
+		r.Start()
+		for i, mg := range backup {
+			mg.SetUID("")
+			mg.SetResourceVersion("")
+			r.Must(r.Kube.Create(t.Context(), mg))
+			order[i].Reconcile().Reconcile()
+		}
+		for _, o := range order {
+			o.Await(rig.Settled)
+		}
+		r.NoWrites()
+	}
+
+	// Ownership came back too.
+	web.Holds(want...)
+	heir.Delete().AwaitGone()
+	web.Patch("spec: {forProvider: {unmanagedRules: Report, rules: null}}").Await(rig.Settled).Holds(rig.In(91, lan))
+}
