@@ -25,7 +25,8 @@ type cli struct {
 	RequestTimeout     time.Duration `default:"1m"    env:"REQUEST_TIMEOUT"      help:"Time allowed for one request to OpenStack."`
 	OwnerGracePeriod   time.Duration `default:"10m"   env:"OWNER_GRACE_PERIOD"   help:"How long a rule stays after its SecurityGroupRule has vanished, as during a restore."`
 	ReconcilesPerCloud int           `default:"8"     env:"RECONCILES_PER_CLOUD" help:"How many resources of each kind are reconciled at once against one cloud."`
-	LeaderElection     bool          `short:"l"       env:"LEADER_ELECTION"      help:"Elect one active replica. Required with more than one."`
+	LeaderElection     bool          `default:"true"  env:"LEADER_ELECTION"      help:"Elect one active replica. Two writers, as in a rolling update, can store a rule twice." negatable:"" short:"l"`
+	PodName            string        `env:"POD_NAME"             help:"Name of this pod. With it, a restarted container need not wait for its own lease to expire."`
 	MetricsAddress     string        `default:":8080" env:"METRICS_ADDRESS"      help:"Address of /metrics, or 0 for none."`
 	HealthAddress      string        `default:":8081" env:"HEALTH_ADDRESS"       help:"Address of /healthz and /readyz, or 0 for none."`
 	Debug              bool          `short:"d"       env:"DEBUG"                help:"Log each reconcile."`
@@ -49,13 +50,16 @@ func (c *cli) Run() error {
 		return err
 	}
 	log.Info("Starting", "version", version.Version, "poll", c.Poll.String())
-	return controller.Run(ctrl.SetupSignalHandler(), cfg, ctrl.Options{
-		Metrics:                       metrics.Options{BindAddress: c.MetricsAddress},
-		HealthProbeBindAddress:        c.HealthAddress,
-		LeaderElection:                c.LeaderElection,
-		LeaderElectionID:              "crossplane-leader-election-provider-neutron",
-		LeaderElectionReleaseOnCancel: true,
-	}, reconciler.Settings{
+	o := ctrl.Options{
+		Metrics:                metrics.Options{BindAddress: c.MetricsAddress},
+		HealthProbeBindAddress: c.HealthAddress,
+	}
+	if c.LeaderElection {
+		if err := elect(&o, cfg, c.PodName); err != nil {
+			return err
+		}
+	}
+	return controller.Run(ctrl.SetupSignalHandler(), cfg, o, reconciler.Settings{
 		PollInterval:       c.Poll,
 		RequestTimeout:     c.RequestTimeout,
 		OwnerGracePeriod:   c.OwnerGracePeriod,

@@ -52,11 +52,13 @@ func createProviderConfig(ctx context.Context, kube client.Client) error {
 	return nil
 }
 
-// setPollInterval edits the default runtime config, the only one that a package
-// installed as a dependency gets.
-func setPollInterval(ctx context.Context, kube client.Client, interval time.Duration) error {
-	if interval == 0 {
-		return nil
+// configureRuntime edits the default runtime config, the only one that a package
+// installed as a dependency gets. With its pod's name, a killed provider takes
+// its lease back at once.
+func configureRuntime(ctx context.Context, kube client.Client, poll time.Duration) error {
+	env := []corev1.EnvVar{{Name: "POD_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"}}}}
+	if poll != 0 {
+		env = append(env, corev1.EnvVar{Name: "POLL_INTERVAL", Value: poll.String()})
 	}
 	c := &pkgv1beta1.DeploymentRuntimeConfig{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
 	patch := client.MergeFrom(c.DeepCopy())
@@ -64,11 +66,11 @@ func setPollInterval(ctx context.Context, kube client.Client, interval time.Dura
 		Selector: &metav1.LabelSelector{},
 		Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{
 			Name: "package-runtime",
-			Env:  []corev1.EnvVar{{Name: "POLL_INTERVAL", Value: interval.String()}},
+			Env:  env,
 		}}}},
 	}}
 	if err := kube.Patch(ctx, c, patch); err != nil {
-		return fmt.Errorf("cannot set the poll interval: %w", err)
+		return fmt.Errorf("cannot edit the default DeploymentRuntimeConfig: %w", err)
 	}
 	return nil
 }

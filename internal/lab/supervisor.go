@@ -113,7 +113,7 @@ func (s *supervisor) start(ctx context.Context) error {
 	if err := os.WriteFile(s.lab.path(cloudsFile), clouds, 0o600); err != nil {
 		return err
 	}
-	if err := errors.Join(createCredentials(ctx, s.kube, clouds), setPollInterval(ctx, s.kube, s.config.PollInterval)); err != nil {
+	if err := errors.Join(createCredentials(ctx, s.kube, clouds), configureRuntime(ctx, s.kube, s.config.PollInterval)); err != nil {
 		return err
 	}
 	return writeJSON(s.lab.path(stateFile), State{
