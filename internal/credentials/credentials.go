@@ -77,10 +77,13 @@ func Parse(data map[string][]byte, src Source) (Credentials, error) {
 		return Credentials{}, err
 	}
 	entry, err := decode(doc, src.Cloud)
+	if err == nil {
+		entry, err = entry.in(text(src.Region))
+	}
 	if err != nil {
 		return Credentials{}, fmt.Errorf("key %q: %w", src.Key, err)
 	}
-	c, err := entry.credentials(src.Region)
+	c, err := entry.credentials()
 	if err != nil {
 		return Credentials{}, fmt.Errorf("key %q: %w", src.Key, err)
 	}
@@ -93,28 +96,38 @@ func Parse(data map[string][]byte, src Source) (Credentials, error) {
 func value(data map[string][]byte, key string) ([]byte, error) {
 	v, ok := data[key]
 	if !ok {
-		return nil, fmt.Errorf("there is no key %q, only %q", key, slices.Sorted(maps.Keys(data)))
+		return nil, fmt.Errorf("there is no key %q, only %s", key, some(slices.Sorted(maps.Keys(data))))
 	}
 	return v, nil
 }
 
+// some lists names briefly enough for a condition.
+func some(names []string) string {
+	const most = 10
+	if len(names) > most {
+		return fmt.Sprintf("%.64q and %d more", names[:most], len(names)-most)
+	}
+	return fmt.Sprintf("%.64q", names)
+}
+
+// minRedacted spares a secret so short that it occurs in words and ids by chance.
+// Blanking those would garble them, and show what the secret is.
+const minRedacted = 8
+
 // Redact removes the credentials' secrets from text that a server sent.
 func (c Credentials) Redact(text string, more ...Secret) string {
-	for _, s := range append(more, c.Password, c.ApplicationCredential.Secret, c.Token) {
-		if s != "" {
+	for _, s := range slices.Concat(more, []Secret{c.Password, c.ApplicationCredential.Secret, c.Token}) {
+		if len(s) >= minRedacted {
 			text = strings.ReplaceAll(text, string(s), redacted)
 		}
 	}
 	return text
 }
 
-func (e entry) credentials(region string) (Credentials, error) {
+func (e entry) credentials() (Credentials, error) {
 	c := Credentials{
-		Region:    cmp.Or(region, string(e.RegionName)),
+		Region:    string(e.RegionName),
 		Interface: strings.TrimSuffix(strings.ToLower(string(cmp.Or(e.NetworkInterface, e.Interface, e.EndpointType, "public"))), "url"),
-	}
-	if c.Region == "" && len(e.Regions) == 1 {
-		c.Region = string(e.Regions[0].Name)
 	}
 	if !slices.Contains([]string{"public", "internal", "admin"}, c.Interface) {
 		return c, errors.New("interface must be public, internal or admin")

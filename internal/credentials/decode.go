@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +24,8 @@ func (t *text) UnmarshalYAML(n *yaml.Node) error {
 // A region is a name, alone or as the name field of a mapping.
 type region struct {
 	Name text `yaml:"name"`
+	// Values override the entry's settings in this region.
+	Values yaml.Node `yaml:"values"`
 }
 
 func (r *region) UnmarshalYAML(n *yaml.Node) error {
@@ -46,6 +47,7 @@ type auth struct {
 	ApplicationCredentialSecret Secret `yaml:"application_credential_secret"`
 	ProjectID                   text   `yaml:"project_id"`
 	ProjectName                 text   `yaml:"project_name"`
+	TrustID                     text   `yaml:"trust_id"`
 	TenantID                    text   `yaml:"tenant_id"`
 	TenantName                  text   `yaml:"tenant_name"`
 	UserDomainID                text   `yaml:"user_domain_id"`
@@ -96,9 +98,11 @@ type document struct {
 
 func decode(data []byte, cloud string) (entry, error) {
 	var doc document
-	if err := yaml.Unmarshal(data, &doc); err != nil {
-		return entry{}, malformed(err)
+	if err := unmarshal(data, &doc); err != nil {
+		return entry{}, err
 	}
+	// A misplaced line is no cloud, and may be a password: it must not be listed.
+	maps.DeleteFunc(doc.Clouds, func(_ string, n yaml.Node) bool { return cmp.Or(n.Alias, &n).Kind != yaml.MappingNode })
 	names := slices.Sorted(maps.Keys(doc.Clouds))
 	switch {
 	case len(names) == 0 && doc.Auth.AuthURL != "":
@@ -106,17 +110,28 @@ func decode(data []byte, cloud string) (entry, error) {
 	case len(names) == 0:
 		return entry{}, errors.New("it lists no cloud: it must hold a clouds.yaml, which starts with \"clouds:\"")
 	case cloud == "" && len(names) > 1:
-		return entry{}, fmt.Errorf("it lists the clouds %q: choose one with spec.cloud", names)
+		return entry{}, fmt.Errorf("it lists the clouds %s: choose one with spec.cloud", some(names))
 	}
 	node, ok := doc.Clouds[cmp.Or(cloud, names[0])]
 	if !ok {
-		return entry{}, fmt.Errorf("it has no cloud %q: set spec.cloud to one of %q", cloud, names)
+		return entry{}, fmt.Errorf("it has no cloud %q: set spec.cloud to one of %s", cloud, some(names))
 	}
 	var e entry
-	if err := node.Decode(&e); err != nil {
-		return entry{}, malformed(err)
+	err := node.Decode(&e)
+	return e, malformed(err)
+}
+
+// in returns the entry as it is for a region, or else for the one that it names.
+func (e entry) in(name text) (entry, error) {
+	if name = cmp.Or(name, e.RegionName); name == "" && len(e.Regions) == 1 {
+		name = e.Regions[0].Name
 	}
-	return e, nil
+	var err error
+	if i := slices.IndexFunc(e.Regions, func(r region) bool { return r.Name == name }); i >= 0 {
+		err = e.Regions[i].Values.Decode(&e)
+	}
+	e.RegionName = name
+	return e, malformed(err)
 }
 
 func (d document) flat() (entry, error) {
@@ -125,6 +140,8 @@ func (d document) flat() (entry, error) {
 		Insecure: d.Insecure, CACert: d.CACertFile, Cert: d.Cert, Key: d.Key,
 	}
 	e.Auth.Username = cmp.Or(d.UserName, d.Auth.Username)
+	// In that format a name with no domain of its own is in the default domain.
+	e.DefaultDomain = "default"
 
 	// Every value of that format is a string, so this object may come as one.
 	var overrides map[string]text
@@ -132,7 +149,7 @@ func (d document) flat() (entry, error) {
 	switch n := d.EndpointOverrides; n.Kind { //nolint:exhaustive // Decode refuses the other kinds.
 	case 0:
 	case yaml.ScalarNode:
-		err = yaml.Unmarshal([]byte(n.Value), &overrides)
+		err = unmarshal([]byte(n.Value), &overrides)
 	default:
 		err = n.Decode(&overrides)
 	}
@@ -141,15 +158,4 @@ func (d document) flat() (entry, error) {
 	}
 	e.NetworkEndpointOverride = overrides["network"]
 	return e, nil
-}
-
-var lineNumber = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?line (\d+):`)
-
-// malformed keeps only the line number: the parser's own text quotes values.
-func malformed(err error) error {
-	where := ""
-	if m := lineNumber.FindStringSubmatch(err.Error()); m != nil {
-		where = " near line " + m[1]
-	}
-	return fmt.Errorf("it is not a valid clouds.yaml%s: check the indentation, look for a repeated key, and quote the password", where)
 }

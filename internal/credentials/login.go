@@ -9,6 +9,10 @@ import (
 // login fills in who logs in, how, and for which project.
 func (e entry) login(c *Credentials) error {
 	a := e.Auth
+	if a.TrustID != "" {
+		// Left out, it would give a login to the user's default project instead.
+		return errors.New("trust_id is not supported: use an application credential")
+	}
 	c.User = e.name(a.UserID, a.Username, a.UserDomainID, a.UserDomainName)
 	c.Project = e.name(cmp.Or(a.ProjectID, a.TenantID), cmp.Or(a.ProjectName, a.TenantName), a.ProjectDomainID, a.ProjectDomainName)
 
@@ -38,6 +42,9 @@ func (e entry) login(c *Credentials) error {
 		if c.Token == "" {
 			return errors.New("token is missing")
 		}
+		if strings.ContainsFunc(string(c.Token), func(r rune) bool { return r <= ' ' || r > '~' }) {
+			return errors.New("token holds a space, a line break or another character that no token has: paste it again, on one line")
+		}
 	default:
 		return errors.New("auth_type must be password, v3applicationcredential or token: for single sign-on, create an application credential")
 	}
@@ -63,7 +70,7 @@ func (e entry) name(id, name, domainID, domainName text) Name {
 		return Name{ID: string(id)}
 	}
 	a := e.Auth
-	// A lone user or project domain stands for both, as in Terraform's provider.
+	// A lone user or project domain stands for both.
 	for _, d := range [][2]text{
 		{domainID, domainName},
 		{a.DomainID, a.DomainName},

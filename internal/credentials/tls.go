@@ -13,10 +13,10 @@ import (
 // TLS holds PEM text, never a path.
 type TLS struct {
 	// CA replaces the system's roots if it is set.
-	CA       string
-	Cert     string
-	Key      Secret
-	Insecure bool
+	CA string
+	// Cert is secret too, since one file may hold both it and Key.
+	Cert, Key Secret
+	Insecure  bool
 }
 
 // Config returns the settings for a client.
@@ -47,7 +47,7 @@ func (e entry) tls(data map[string][]byte, caBundleKey string) (TLS, error) {
 	ca, errCA := pem(data, "cacert", e.CACert)
 	if caBundleKey != "" {
 		bundle, err := value(data, caBundleKey)
-		if ca, errCA = string(bundle), nil; err != nil {
+		if ca, errCA = pemText(bundle), nil; err != nil {
 			errCA = fmt.Errorf("spec.caBundleKey: %w", err)
 		} else if ca == "" {
 			errCA = fmt.Errorf("spec.caBundleKey: key %q is empty", caBundleKey)
@@ -56,7 +56,7 @@ func (e entry) tls(data map[string][]byte, caBundleKey string) (TLS, error) {
 	if err := cmp.Or(errVerify, errInsecure, errCA, errCert, errKey); err != nil {
 		return TLS{}, err
 	}
-	t := TLS{CA: ca, Cert: cert, Key: Secret(key), Insecure: insecure || !verify}
+	t := TLS{CA: ca, Cert: Secret(cert), Key: Secret(key), Insecure: insecure || !verify}
 	_, err := t.Config()
 	return t, err
 }
@@ -81,5 +81,8 @@ func pem(data map[string][]byte, field string, v text) (string, error) {
 	if len(content) == 0 {
 		return "", fmt.Errorf("%s names a file, and the provider reads none: add the file to the Secret, with its file name as the key, or remove %[1]s", field)
 	}
-	return string(content), nil
+	return pemText(content), nil
 }
+
+// pemText drops the mark that Windows editors add, which would hide the first block.
+func pemText(file []byte) string { return strings.TrimPrefix(string(file), byteOrderMark) }
