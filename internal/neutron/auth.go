@@ -20,7 +20,7 @@ const (
 	maxRefusalWait   = time.Hour
 	// outageWait lets all that were waiting share one failure.
 	outageWait = time.Second
-	// uselessTokenWait applies when Neutron refuses even a new token.
+	// uselessTokenWait spaces logins out when Neutron refuses even a new token.
 	uselessTokenWait = 10 * time.Second
 )
 
@@ -40,6 +40,8 @@ type token struct {
 	id        credentials.Secret
 	renewAt   time.Time
 	expiresAt time.Time
+	// keepUntil is set on a token that replaces one that Neutron refused.
+	keepUntil time.Time
 	// accepted is set once Neutron has taken the token.
 	accepted atomic.Bool
 }
@@ -53,6 +55,7 @@ type authenticator struct {
 
 	mu          sync.Mutex
 	current     *token
+	discarded   bool
 	failure     error
 	retryAt     time.Time
 	refusalWait time.Duration
@@ -109,7 +112,10 @@ func (a *authenticator) note(t *token, err error) (*token, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if err == nil {
-		a.current, a.retryAt, a.refusalWait = t, time.Time{}, 0
+		if a.discarded {
+			t.keepUntil = a.now().Add(uselessTokenWait)
+		}
+		a.current, a.discarded, a.retryAt, a.refusalWait = t, false, time.Time{}, 0
 		return t, nil
 	}
 	wait := outageWait
@@ -121,17 +127,17 @@ func (a *authenticator) note(t *token, err error) (*token, error) {
 	return a.fallback()
 }
 
-// discard drops a token that Neutron refused.
-func (a *authenticator) discard(t *token) {
+// discard drops a token that Neutron refused, and reports whether another is worth a try.
+func (a *authenticator) discard(t *token) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.current != t {
-		return
+	if !t.accepted.Load() && a.now().Before(t.keepUntil) {
+		return false
 	}
-	a.current = nil
-	if !t.accepted.Load() && a.now().After(a.retryAt) {
-		a.failure, a.retryAt = errTokenRefused, a.now().Add(uselessTokenWait)
+	if a.current == t {
+		a.current, a.discarded = nil, true
 	}
+	return true
 }
 
 func (a *authenticator) forgive() {

@@ -74,7 +74,9 @@ func (c *Client) call(ctx context.Context, r request, out any) error {
 		if err := c.send(ctx, t, r, out); !errors.Is(err, ErrUnauthorized) {
 			return err
 		}
-		c.auth.discard(t)
+		if !c.auth.discard(t) {
+			break
+		}
 	}
 	return errTokenRefused
 }
@@ -105,26 +107,38 @@ func (c *Client) send(ctx context.Context, t *token, r request, out any) error {
 	}
 	defer resp.Body.Close()
 	t.accepted.Store(true)
-	if out == nil {
+	// A maintenance page, too, comes with 200. It must not pass for a deletion.
+	if out == nil && (resp.StatusCode == http.StatusNoContent || resp.StatusCode == http.StatusAccepted) {
 		return nil
 	}
-	if body, err := io.ReadAll(resp.Body); err != nil || json.Unmarshal(body, out) != nil {
+	if body, err := io.ReadAll(resp.Body); err != nil || out == nil || json.Unmarshal(body, out) != nil {
 		return garbled(network)
 	}
 	return nil
 }
 
-// maxPages ends a list that a faulty server would never end.
-const maxPages = 1000
+// These end a list that a faulty server would never end.
+const (
+	maxPages = 1000
+	maxList  = 2 * maxAnswer
+)
 
 // list returns every page of a collection, whose items are under key. Of a next
 // link it takes only the marker, so the token stays with the endpoint.
 func list[T any](ctx context.Context, c *Client, name, key string, query url.Values) ([]T, error) {
 	var all []T
+	size := 0
 	for range maxPages {
 		var page map[string]json.RawMessage
-		if err := c.call(ctx, request{method: http.MethodGet, route: collection(name), query: query}, &page); err != nil {
+		switch err := c.call(ctx, request{method: http.MethodGet, route: collection(name), query: query}, &page); {
+		case errors.Is(err, ErrNotFound):
+			// What is missing is the last item of the page before, and nothing that the caller named.
+			return nil, failure(ErrUnavailable, "Neutron's list changed while it was being read")
+		case err != nil:
 			return nil, err
+		}
+		if size += len(page[key]); size > maxList {
+			return nil, failure(ErrUnanswered, "Neutron's list is larger than %d MiB", maxList>>20)
 		}
 		var items []T
 		if json.Unmarshal(page[key], &items) != nil || items == nil {
@@ -133,10 +147,11 @@ func list[T any](ctx context.Context, c *Client, name, key string, query url.Val
 		all = append(all, items...)
 
 		marker, more := nextMarker(page[key+"_links"])
-		if !more {
+		stuck := marker == "" || marker == query.Get("marker")
+		if !more || stuck && len(items) == 0 && len(all) > 0 {
 			return all, nil
 		}
-		if marker == "" || marker == query.Get("marker") {
+		if stuck {
 			break
 		}
 		query.Set("marker", marker)

@@ -32,7 +32,7 @@ const (
 	ErrUnauthorized Fault = "unauthorized"
 	// ErrInternal is Neutron's own 500, which some requests always cause.
 	ErrInternal Fault = "internal error"
-	// ErrNotFound is Neutron's own word that something is missing, never a bare 404.
+	// ErrNotFound is Neutron's own word that a group or rule is missing, never any other 404.
 	ErrNotFound Fault = "not found"
 	// ErrExists means that Neutron has the rule already.
 	ErrExists Fault = "exists"
@@ -84,7 +84,7 @@ func neutronFailure(answer gophercloud.ErrUnexpectedResponseCode, redact func(st
 		NeutronError struct{ Type, Message string }
 	}
 	status := answer.Actual
-	if json.Unmarshal(answer.Body, &body) != nil || body.NeutronError.Type == "" || status > http.StatusInternalServerError {
+	if json.Unmarshal(answer.Body, &body) != nil || body.NeutronError.Type == "" || !verdict(status) {
 		return statusFailure(network, status)
 	}
 	kind, text := body.NeutronError.Type, tidy(redact(body.NeutronError.Message))
@@ -93,7 +93,7 @@ func neutronFailure(answer gophercloud.ErrUnexpectedResponseCode, redact func(st
 	switch {
 	case status == http.StatusInternalServerError:
 		f = ErrInternal
-	case status == http.StatusNotFound && strings.HasSuffix(kind, "NotFound") && kind != "HTTPNotFound":
+	case status == http.StatusNotFound && (kind == "SecurityGroupNotFound" || kind == "SecurityGroupRuleNotFound"):
 		f = ErrNotFound
 	case kind == "SecurityGroupRuleExists":
 		f = ErrExists
@@ -105,9 +105,15 @@ func neutronFailure(answer gophercloud.ErrUnexpectedResponseCode, redact func(st
 	return failure(f, "Neutron answered %d: %s", status, text)
 }
 
+// verdict reports whether a status is about the request, and not about the moment.
+func verdict(status int) bool {
+	return status >= http.StatusBadRequest && status <= http.StatusInternalServerError &&
+		status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
+}
+
 // statusFailure describes an answer whose body says nothing that can be used.
 func statusFailure(s service, status int) *Error {
-	e := failure(ErrUnavailable, "%s answered %d %s", s, status, http.StatusText(status))
+	e := failure(ErrUnavailable, "%s answered %s", s, strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))))
 	switch {
 	case status >= http.StatusInternalServerError:
 		e.Fault = ErrUnanswered // A gateway may have given up on a request that goes on.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -16,8 +17,12 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/credentials"
 )
 
-// minLifetime keeps a wrong clock from causing a login for every request.
-const minLifetime = 30 * time.Second
+const (
+	// minLifetime keeps a wrong clock from causing a login for every request.
+	minLifetime = 30 * time.Second
+	// maxLifetime keeps a token that never expires from overflowing a duration.
+	maxLifetime = 24 * time.Hour
+)
 
 // issued is the part of Keystone's answer that matters here.
 type issued struct {
@@ -42,7 +47,7 @@ func (a *authenticator) login(ctx context.Context) (*token, error) {
 		return nil, failure(ErrUnauthorized, "the login is for no project: set project_id or project_name")
 	}
 
-	lifetime := max(body.ExpiresAt.Sub(a.now()), minLifetime)
+	lifetime := min(max(body.ExpiresAt.Sub(a.now()), minLifetime), maxLifetime)
 	t := &token{id: id, renewAt: a.now().Add(lifetime * 9 / 10), expiresAt: a.now().Add(lifetime)}
 	t.ProjectID, t.ProjectName, t.Endpoint = tidy(body.Project.ID), tidy(body.Project.Name), a.creds.NetworkEndpoint
 	if t.Endpoint != "" {
@@ -88,7 +93,8 @@ func (a *authenticator) loginFailure(err error) error {
 
 	// Keystone answers 401 whatever is wrong with a password login, so as not to
 	// say what, and 404 for a token or an application credential that is gone.
-	refused := answer.Actual == http.StatusUnauthorized || answer.Actual == http.StatusForbidden
+	// A 403 in other words is a firewall's, and says nothing of the credentials.
+	refused := answer.Actual == http.StatusUnauthorized || answer.Actual == http.StatusForbidden && isKeystoneError(answer.Body)
 	gone := answer.Actual == http.StatusNotFound && isKeystoneError(answer.Body)
 	switch {
 	case refused && a.creds.Password != "":
@@ -126,7 +132,7 @@ func networkEndpoint(catalog []tokens.CatalogEntry, c credentials.Credentials) (
 	case region == "" && len(regions) == 1:
 		region = regions[0]
 	case urls[region] == "":
-		return "", "", failure(ErrUnauthorized, "Keystone's catalog has Neutron in the regions %q: set spec.region to one of them", regions)
+		return "", "", failure(ErrUnauthorized, "Keystone's catalog has Neutron in the regions %s: set spec.region to one of them", tidy(fmt.Sprintf("%q", regions)))
 	}
 	if endpoint, err = credentials.BaseURL(urls[region], "v2.0"); err != nil {
 		return "", "", failure(ErrUnauthorized, "Neutron's URL in Keystone's catalog %v: set network_endpoint_override", err)
