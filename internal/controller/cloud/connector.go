@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -119,17 +119,18 @@ func (c *Connector) Client(ctx context.Context, cfg index.Config) (*neutron.Clie
 	return a.client, a.err
 }
 
-// Host returns the Keystone that a resource depends on, or "" if that is unknown.
+// Host names the servers that a resource depends on, or is "" if they are unknown.
+// It tells apart the Neutrons behind one Keystone, since one may hang alone.
 func (c *Connector) Host(ctx context.Context, mg index.Managed) string {
 	cfg, err := c.Config(ctx, mg)
 	if err != nil {
 		return ""
 	}
-	u, err := url.Parse(c.account(ctx, cfg).creds.AuthURL)
-	if err != nil {
+	a := c.account(ctx, cfg)
+	if a.err != nil {
 		return ""
 	}
-	return u.Host
+	return strings.Join([]string{a.creds.AuthURL, a.creds.Region, a.creds.Interface, a.creds.NetworkEndpoint}, " ")
 }
 
 // Forget drops the credentials of a config that is gone.

@@ -3,6 +3,7 @@ package reconciler
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,15 +23,19 @@ type lanes struct {
 	queue   workqueue.TypedInterface[reconcile.Request]
 	busy    map[string]int
 	waiting map[string][]reconcile.Request
-	parked  map[reconcile.Request]bool
-	granted map[reconcile.Request]string
+	parked  map[reconcile.Request]ticket
+}
+
+// A ticket says where a request waits, and whether a place is being kept for it.
+type ticket struct {
+	lane    string
+	granted bool
 }
 
 func newLanes(next reconcile.Reconciler, width int, laneOf func(context.Context, reconcile.Request) string) *lanes {
 	return &lanes{
 		next: next, laneOf: laneOf, width: width,
-		busy: map[string]int{}, waiting: map[string][]reconcile.Request{},
-		parked: map[reconcile.Request]bool{}, granted: map[reconcile.Request]string{},
+		busy: map[string]int{}, waiting: map[string][]reconcile.Request{}, parked: map[reconcile.Request]ticket{},
 	}
 }
 
@@ -45,39 +50,49 @@ func (l *lanes) Start(_ context.Context, q workqueue.TypedRateLimitingInterface[
 func (l *lanes) String() string { return "lanes" }
 
 func (l *lanes) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	lane, ok := l.enter(req, l.laneOf(ctx, req))
-	if !ok {
+	lane := l.laneOf(ctx, req)
+	if !l.enter(req, lane) {
 		return reconcile.Result{}, nil
 	}
 	defer l.leave(lane)
 	return l.next.Reconcile(ctx, req)
 }
 
-func (l *lanes) enter(req reconcile.Request, lane string) (string, bool) {
+func (l *lanes) enter(req reconcile.Request, lane string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if granted, ok := l.granted[req]; ok {
-		delete(l.granted, req)
-		delete(l.parked, req)
-		return granted, true
+	was, parked := l.parked[req]
+	if parked && was.lane == lane && !was.granted {
+		return false
 	}
+	delete(l.parked, req)
+	// A resource that has moved to another cloud must not wait for the old one.
 	switch {
-	case l.parked[req]:
-	case l.busy[lane] < l.width:
-		l.busy[lane]++
-		return lane, true
-	default:
-		l.parked[req], l.waiting[lane] = true, append(l.waiting[lane], req)
+	case was.granted && was.lane == lane:
+		return true
+	case was.granted:
+		l.passOn(was.lane)
+	case parked:
+		l.waiting[was.lane] = slices.DeleteFunc(l.waiting[was.lane], func(r reconcile.Request) bool { return r == req })
 	}
-	return "", false
+	if l.busy[lane] < l.width {
+		l.busy[lane]++
+		return true
+	}
+	l.parked[req], l.waiting[lane] = ticket{lane: lane}, append(l.waiting[lane], req)
+	return false
 }
 
-// leave hands the place straight to the request that has waited longest.
 func (l *lanes) leave(lane string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.passOn(lane)
+}
+
+// passOn hands a place straight to the request that has waited longest.
+func (l *lanes) passOn(lane string) {
 	if waiting := l.waiting[lane]; len(waiting) > 0 {
-		l.granted[waiting[0]], l.waiting[lane] = lane, waiting[1:]
+		l.parked[waiting[0]], l.waiting[lane] = ticket{lane: lane, granted: true}, waiting[1:]
 		l.queue.Add(waiting[0])
 		return
 	}
@@ -90,7 +105,8 @@ func (l *lanes) leave(lane string) {
 func (l *lanes) isParked(req reconcile.Request) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.parked[req]
+	_, parked := l.parked[req]
+	return parked
 }
 
 // backoff spreads retries out, so that resources that failed together do not
@@ -114,5 +130,5 @@ func (b backoff) Forget(req reconcile.Request) {
 
 // jitter only shortens, so that an interval stays a promise.
 func jitter(d time.Duration) time.Duration {
-	return d - rand.N(d/5+1) //nolint:gosec // Nothing rests on it being unpredictable.
+	return d - rand.N(max(d, 0)/5+1) //nolint:gosec // Nothing rests on it being unpredictable.
 }
