@@ -1,0 +1,235 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-neutron/provider-neutron/internal/lab"
+	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/internal/lab/node"
+	"github.com/provider-neutron/provider-neutron/internal/lab/proc"
+	"github.com/provider-neutron/provider-neutron/internal/lab/progress"
+	"github.com/provider-neutron/provider-neutron/internal/lab/scrape"
+)
+
+const (
+	requestsMetric = "provider_neutron_request_duration_seconds"
+	driftMetric    = "provider_neutron_drift_mended_total"
+	blockedMetric  = "provider_neutron_revocations_blocked"
+	leaderMetric   = "leader_election_master_status"
+)
+
+// alone runs a test that disturbs the provider. Its parent is not parallel, so no
+// other test runs meanwhile.
+func alone(t *testing.T, test func(*tenant)) {
+	t.Helper()
+	t.Run("Alone", func(t *testing.T) {
+		tn := newTenant(t)
+		tn.storeLogin(tn.project.Cloud)
+		test(tn)
+	})
+}
+
+func TestKillDuringCreate(t *testing.T) {
+	alone(t, func(tn *tenant) {
+		var cidrs []any
+		var want []string
+		for i := range 150 {
+			cidr := fmt.Sprintf("10.0.%d.0/24", i)
+			cidrs, want = append(cidrs, cidr), append(want, "ingress IPv4 tcp 22-22 "+cidr, "ingress IPv4 tcp 80-80 "+cidr)
+		}
+		web := tn.example("provider/securitygroup.yaml")[0]
+		entry := map[string]any{"name": "many", "direction": "ingress", "protocol": "tcp", "ports": []any{"22", "80"}, "remote": map[string]any{"cidrs": cidrs}}
+		tn.must(unstructured.SetNestedSlice(web.Object, []any{entry}, "spec", "forProvider", "rules"))
+		victim := tn.pods("provider")[0]
+		const bulk = "operation=POST security-group-rules"
+		bulks := tn.metrics(victim).Sum(requestsMetric, bulk)
+
+		// Neutron is slow to answer while it writes, so the metrics tell sooner.
+		tn.apply(web)
+		tn.eventually("the first bulk of rules", func() error {
+			if tn.metrics(victim).Sum(requestsMetric, bulk) == bulks {
+				return errors.New("none was answered")
+			}
+			return nil
+		})
+		if out, err := exec.CommandContext(tn.Context(), "lab", "kill", "provider").CombinedOutput(); err != nil {
+			tn.Fatalf("cannot kill the provider: %v: %s", err, out)
+		}
+		if s := tn.await(web, "read", func(status) bool { return true }); s.ready() {
+			tn.Fatal("the group was Ready before the kill, so this shows nothing")
+		}
+		tn.Logf("Neutron had %d of %d rules after the kill", len(tn.groups()["web"].Rules), len(want))
+
+		tn.await(web, "Ready", status.ready)
+		tn.wantRules(rules{"web": want})
+		tn.remove(web)
+	})
+}
+
+func TestTwoReplicas(t *testing.T) {
+	alone(t, func(tn *tenant) {
+		leader, standby := tn.runTwoReplicas()
+		resources := tn.resources()
+		tn.create(resources...)
+		if led, stood := tn.metrics(leader).Sum(requestsMetric), tn.metrics(standby).Sum(requestsMetric); led == 0 || stood != 0 {
+			tn.Errorf("want calls from the leader alone, got %v from it and %v from the standby", led, stood)
+		}
+		// A rolling update would never end if a standby were not ready.
+		tn.wantHealthy(standby)
+
+		tn.eventually("the standby to lead", func() error {
+			// The lab restarts the leader, which might win again. This keeps it down.
+			for _, p := range tn.pods("provider") {
+				if p.Name == leader.Name {
+					_ = syscall.Kill(p.PID, syscall.SIGKILL) // It may have just died.
+				}
+			}
+			if tn.metrics(standby).Sum(leaderMetric) != 1 {
+				return errors.New("it does not")
+			}
+			return nil
+		})
+		tn.mendDrift("db")
+		tn.remove(resources...)
+		if tn.metrics(standby).Sum(driftMetric) == 0 {
+			tn.Error("the drift was not mended by the new leader")
+		}
+	})
+}
+
+// runTwoReplicas gives the provider a runtime config with two replicas until the
+// test ends.
+func (t *tenant) runTwoReplicas() (leader, standby node.Record) {
+	config := &unstructured.Unstructured{}
+	t.must(config.UnmarshalJSON(fmt.Appendf(nil, `{
+		"apiVersion": "pkg.crossplane.io/v1beta1", "kind": "DeploymentRuntimeConfig", "metadata": {"name": %q},
+		"spec": {"deploymentTemplate": {"spec": {"replicas": 2, "selector": {}, "template": {"spec": {"containers": [
+			{"name": "package-runtime", "env": [{"name": "POLL_INTERVAL", "value": "4s"}]}]}}}}}}`, t.namespace)))
+	t.apply(config)
+	providers := &unstructured.UnstructuredList{}
+	providers.SetAPIVersion("pkg.crossplane.io/v1")
+	providers.SetKind("ProviderList")
+	t.must(kube.List(t.Context(), providers))
+	if len(providers.Items) != 1 {
+		t.Fatalf("want one Provider in the lab, got %d", len(providers.Items))
+	}
+
+	// The variables differ between the configs, so all replicas are replaced.
+	ctx := context.WithoutCancel(t.Context())
+	use := func(name string, replicas int) []node.Record {
+		old := t.pods("provider")
+		patch := fmt.Appendf(nil, `{"spec": {"runtimeConfigRef": {"name": %q}}}`, name)
+		t.must(kube.Patch(ctx, &providers.Items[0], client.RawPatch(types.MergePatchType, patch)))
+		return t.awaitElection(ctx, replicas, old)
+	}
+	t.Cleanup(func() {
+		use("default", 1)
+		t.must(kube.Delete(ctx, config))
+	})
+	pods := use(config.GetName(), 2)
+	return pods[0], pods[1]
+}
+
+// awaitElection waits for so many new replicas with one leader, which comes first.
+func (t *tenant) awaitElection(ctx context.Context, replicas int, old []node.Record) []node.Record {
+	var leaders, others []node.Record
+	t.eventually("an election", func() error {
+		leaders, others = nil, nil
+		for _, p := range t.pods("provider") {
+			m, err := scrape.Get(ctx, p.Addresses["metrics"])
+			switch {
+			case err != nil:
+				return err
+			case slices.ContainsFunc(old, func(o node.Record) bool { return o.PID == p.PID }):
+				return fmt.Errorf("%s has not been replaced", p.Name)
+			case m.Sum(leaderMetric) == 1:
+				leaders = append(leaders, p)
+			default:
+				others = append(others, p)
+			}
+		}
+		if len(leaders) != 1 || len(others) != replicas-1 {
+			return fmt.Errorf("the leaders are %v, and the others %v", leaders, others)
+		}
+		return nil
+	})
+	return append(leaders, others...)
+}
+
+func TestProbesAndMetrics(t *testing.T) {
+	tn := newTenant(t)
+	tn.storeLogin(tn.project.Cloud)
+	claim := tn.policy(shopClaim)
+	tn.rollOut(claim, status{})
+	provider, function := tn.pods("provider")[0], tn.pods("function")[0]
+	tn.wantHealthy(provider)
+	tn.wantHealthy(function)
+
+	awaitMetric := func(p node.Record, wanted func(float64) bool, name string, labels ...string) {
+		t.Helper()
+		tn.eventually(fmt.Sprint(name, labels), func() error {
+			if got := tn.metrics(p).Sum(name, labels...); !wanted(got) {
+				return fmt.Errorf("it is %v", got)
+			}
+			return nil
+		})
+	}
+	above := func(n float64) func(float64) bool { return func(got float64) bool { return got > n } }
+	is := func(n float64) func(float64) bool { return func(got float64) bool { return got == n } }
+	const create = "operation=POST security-groups"
+	awaitMetric(function, above(0), "grpc_server_handled_total", "grpc_method=RunFunction", "grpc_code=OK")
+	awaitMetric(provider, above(2), requestsMetric, "service=neutron", create, "code=201")
+	awaitMetric(provider, above(2), "upjet_resource_external_api_calls_total", "service=neutron", create)
+
+	mended := tn.metrics(provider).Sum(driftMetric, "kind=SecurityGroup")
+	tn.mendDrift("shop-db")
+	awaitMetric(provider, above(mended), driftMetric, "kind=SecurityGroup")
+
+	// A rule that an admin adds belongs to the admin's project, so the provider cannot revoke it.
+	rule, err := admin.CreateRule(t.Context(), raw.Rule{GroupID: tn.groups()["shop-db"].ID, Direction: "ingress", Protocol: new("udp")})
+	tn.must(err)
+	awaitMetric(provider, is(1), blockedMetric, "kind=SecurityGroup", "namespace="+tn.namespace)
+	tn.must(admin.DeleteRule(t.Context(), rule.ID))
+	awaitMetric(provider, is(0), blockedMetric, "namespace="+tn.namespace)
+	tn.remove(claim)
+}
+
+// pods returns the running replicas of "provider" or "function".
+func (t *tenant) pods(role string) []node.Record {
+	t.Helper()
+	checkout, err := lab.FindCheckout(progress.New(io.Discard), os.Getenv("LAB_ROOT"))
+	t.must(err)
+	l, err := checkout.Lab(os.Getenv("LAB_NAME"))
+	t.must(err)
+	pods, err := l.Pods()
+	t.must(err)
+	return slices.DeleteFunc(pods, func(p node.Record) bool { return p.Role != role })
+}
+
+func (t *tenant) metrics(p node.Record) scrape.Metrics {
+	t.Helper()
+	m, err := scrape.Get(t.Context(), p.Addresses["metrics"])
+	t.must(err)
+	return m
+}
+
+func (t *tenant) wantHealthy(p node.Record) {
+	t.Helper()
+	for _, path := range []string{"/healthz", "/readyz"} {
+		t.must(proc.HTTP("http://" + p.Addresses["health"] + path)(t.Context()))
+	}
+}
