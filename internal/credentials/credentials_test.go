@@ -121,11 +121,11 @@ func TestAPasswordIsTakenAsTyped(t *testing.T) {
 }
 
 func TestParseRefuses(t *testing.T) {
-	bomb := "k0: &k0 {a: b}\n"
+	var bomb, many strings.Builder
+	bomb.WriteString("k0: &k0 {a: b}\n")
 	for i := 1; i <= 30; i++ {
-		bomb += fmt.Sprintf("k%d: &k%[1]d {<<: [*k%d, *k%[2]d, *k%[2]d]}\n", i, i-1)
+		fmt.Fprintf(&bomb, "k%d: &k%[1]d {<<: [*k%d, *k%[2]d, *k%[2]d]}\n", i, i-1)
 	}
-	var many strings.Builder
 	for i := range 500 {
 		fmt.Fprintf(&many, "c%d: {}, ", i)
 	}
@@ -147,7 +147,7 @@ func TestParseRefuses(t *testing.T) {
 		"RepeatedKey":          {doc: cloud(ana + ", password: other"), want: "near line 1 is repeated"},
 		"RepeatedKeyInJSON":    {doc: `{"password": "hunter2", "password": "b"}`, want: "is repeated"},
 		"KeyRepeatedAtLength":  {doc: "{" + strings.Repeat("a,", 50_000) + "}", want: "is repeated"},
-		"AliasBomb":            {doc: bomb + cloud(ana, "regions: [*k30]"), want: "too large"},
+		"AliasBomb":            {doc: bomb.String() + cloud(ana, "regions: [*k30]"), want: "too large"},
 		"AliasLoop":            {doc: "clouds: &a {a: *a}", want: "too large"},
 		"PasswordInURL":        {doc: `{"auth_url": "https://ana:hunter2@k"}`, want: "must not hold a user"},
 		"URLWithQuery":         {doc: `{"auth_url": "https://k/x?"}`, want: "a query"},

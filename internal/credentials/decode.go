@@ -146,7 +146,7 @@ func (d document) flat() (entry, error) {
 	// Every value of that format is a string, so this object may come as one.
 	var overrides map[string]text
 	var err error
-	switch n := d.EndpointOverrides; n.Kind { //nolint:exhaustive // Decode refuses the other kinds.
+	switch n := d.EndpointOverrides; n.Kind {
 	case 0:
 	case yaml.ScalarNode:
 		err = unmarshal([]byte(n.Value), &overrides)

@@ -111,5 +111,5 @@ func malformed(err error) error {
 	if m := lineNumber.FindStringSubmatch(err.Error()); m != nil {
 		where = " near line " + m[1]
 	}
-	return fmt.Errorf("it is not a valid clouds.yaml or JSON object%s: check the indentation, and quote the password", where)
+	return fmt.Errorf("it is not a valid clouds.yaml or JSON object%s: look for tabs, stray commas and wrong indentation, and quote the password", where)
 }

@@ -66,6 +66,17 @@ func TestATokenIsRenewedEarlyAndKeptWhileKeystoneIsDown(t *testing.T) {
 	f.group(t)
 }
 
+func TestATokenWithAnOddExpiryIsStillReused(t *testing.T) {
+	for _, expiry := range []string{"2001-01-01T00:00:00Z", "2070-01-01T00:00:00Z", "9999-12-31T23:59:59Z"} {
+		f := newFixture(t)
+		f.keystone.Before(always(proxy.Respond(201, http.Header{"X-Subject-Token": {"t"}}, `{"token": {"project": {"id": "p"}, "expires_at": "`+expiry+`"}}`)))
+		for range 2 {
+			must(f.Login(t.Context()))(t)
+		}
+		f.wantLogins(t, 1)
+	}
+}
+
 func TestANeutronThatRefusesEveryTokenDoesNotCauseALoginEachTime(t *testing.T) {
 	f := newFixture(t)
 	f.neutron.Before(always(page(401)))
@@ -89,9 +100,9 @@ func TestAWrongPasswordIsTriedLessAndLessOften(t *testing.T) {
 		wantFault(t, err, ErrUnauthorized, "the password is wrong")
 		f.wantLogins(t, logins)
 	}
-	for i, minutes := range []time.Duration{1, 5, 25, 60, 60} {
+	for i, minutes := range []int{1, 5, 25, 60, 60} {
 		try(i + 1)
-		f.skip(minutes*time.Minute - 20*time.Second)
+		f.skip(time.Duration(minutes)*time.Minute - 20*time.Second)
 		try(i + 1)
 		f.skip(20 * time.Second)
 	}

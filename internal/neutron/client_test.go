@@ -169,13 +169,15 @@ func TestAListHasAllOfItsPages(t *testing.T) {
 }
 
 func TestAnEndlessListEnds(t *testing.T) {
-	f := newFixture(t)
-	var n atomic.Int64
-	f.neutron.Before(func(proxy.Request) proxy.Action {
-		return proxy.Respond(200, nil, fmt.Sprintf(`{"ports": [], "ports_links": [{"rel": "next", "href": "?marker=%d"}]}`, n.Add(1)))
-	})
-	_, err := f.PortsUsing(t.Context(), someID)
-	wantFault(t, err, ErrUnanswered, "not what its API returns")
+	for words, padding := range map[string]string{"not what its API returns": "", "larger than 64 MiB": strings.Repeat(" ", 1<<20)} {
+		f := newFixture(t)
+		var n atomic.Int64
+		f.neutron.Before(func(proxy.Request) proxy.Action {
+			return proxy.Respond(200, nil, fmt.Sprintf(`{"ports": [%s], "ports_links": [{"rel": "next", "href": "?marker=%d"}]}`, padding, n.Add(1)))
+		})
+		_, err := f.PortsUsing(t.Context(), someID)
+		wantFault(t, err, ErrUnanswered, words)
+	}
 }
 
 func TestOnlyAnIDEntersAURL(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 )
 
 // A Fault is a class of failure. Callers choose what to do by it, with errors.Is.
-type Fault string
+type Fault string //nolint:errname // It names a class of errors.
 
 func (f Fault) Error() string { return string(f) }
 
