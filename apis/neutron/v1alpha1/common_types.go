@@ -36,3 +36,17 @@ type Selector struct {
 	// +optional
 	MatchControllerRef *bool `json:"matchControllerRef,omitempty"`
 }
+
+// ImportByName picks exactly one existing resource of the project.
+// +kubebuilder:validation:XValidation:rule="has(self.id) != has(self.name)",message="import takes exactly one of id and name"
+type ImportByName struct {
+	// ID of the resource.
+	// +optional
+	ID ID `json:"id,omitempty"`
+
+	// Name of the resource, in its exact case.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name,omitempty"`
+}

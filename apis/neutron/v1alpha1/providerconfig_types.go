@@ -32,6 +32,12 @@ type CloudSettings struct {
 	// +kubebuilder:validation:MaxLength=253
 	CABundleKey string `json:"caBundleKey,omitempty"`
 
+	// AddressGroupsEnforced says that this cloud's backend enforces a rule whose
+	// remote is an address group. Such rules are rejected unless it is true, because
+	// OVN before Neutron 26 accepts them and then lets every source in.
+	// +optional
+	AddressGroupsEnforced bool `json:"addressGroupsEnforced,omitempty"`
+
 	// ReconciliationPolicy sets the back-off between retries for each resource
 	// that uses this config and has no policy of its own.
 	// +optional

@@ -22,6 +22,10 @@ const (
 	ClusterProviderConfigKind = "ClusterProviderConfig"
 	SecurityGroupKind         = "SecurityGroup"
 	SecurityGroupRuleKind     = "SecurityGroupRule"
+	PortAttachmentKind        = "PortAttachment"
+	AddressGroupKind          = "AddressGroup"
+	RBACPolicyKind            = "RBACPolicy"
+	SecurityGroupLogKind      = "SecurityGroupLog"
 )
 
 // GroupVersion of this package's kinds.
@@ -34,6 +38,10 @@ func AddToScheme(s *runtime.Scheme) error {
 		&ClusterProviderConfig{}, &ClusterProviderConfigList{},
 		&SecurityGroup{}, &SecurityGroupList{},
 		&SecurityGroupRule{}, &SecurityGroupRuleList{},
+		&PortAttachment{}, &PortAttachmentList{},
+		&AddressGroup{}, &AddressGroupList{},
+		&RBACPolicy{}, &RBACPolicyList{},
+		&SecurityGroupLog{}, &SecurityGroupLogList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

@@ -39,6 +39,11 @@ const (
 // +kubebuilder:validation:XValidation:rule="isCIDR(self) || isIP(self) || self.contains('/255.') || self.startsWith('::ffff:')",message="write an address or a CIDR, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/32"
 type CIDR string
 
+// An FQDN is a DNS name, with no wildcard.
+// +kubebuilder:validation:MaxLength=253
+// +kubebuilder:validation:Pattern=`^([A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?\.)+[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?\.?$`
+type FQDN string
+
 // Limits of a spec. The schema's markers repeat all but the last.
 const (
 	// MaxRules is the most entries in a group's list of rules.
@@ -120,8 +125,8 @@ type ICMP struct {
 }
 
 // A Remote is the other end of a rule's traffic. Exactly one field is set.
-// +kubebuilder:validation:XValidation:rule="has(self.cidrs) || has(self.self) || has(self.groupRef) || has(self.groupID)",message="remote needs one of cidrs, self, groupRef and groupID: for anywhere, write cidrs: [0.0.0.0/0, \"::/0\"]"
-// +kubebuilder:validation:XValidation:rule="[has(self.cidrs), has(self.self), has(self.groupRef), has(self.groupID)].filter(set, set).size() <= 1",message="remote takes only one of cidrs, self, groupRef and groupID: write a rule for each"
+// +kubebuilder:validation:XValidation:rule="has(self.cidrs) || has(self.self) || has(self.groupRef) || has(self.groupID) || has(self.fqdns) || has(self.addressGroupRef) || has(self.addressGroupID)",message="remote needs one of cidrs, fqdns, self, groupRef, groupID, addressGroupRef and addressGroupID: for anywhere, write cidrs: [0.0.0.0/0, \"::/0\"]"
+// +kubebuilder:validation:XValidation:rule="[has(self.cidrs), has(self.self), has(self.groupRef), has(self.groupID), has(self.fqdns), has(self.addressGroupRef), has(self.addressGroupID)].filter(set, set).size() <= 1",message="remote takes only one of cidrs, fqdns, self, groupRef, groupID, addressGroupRef and addressGroupID: write a rule for each"
 type Remote struct {
 	// CIDRs are prefixes or single addresses, of either family.
 	// +optional
@@ -129,6 +134,14 @@ type Remote struct {
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list allows nothing: list a CIDR, or remove the rule"
 	CIDRs []CIDR `json:"cidrs,omitempty"`
+
+	// FQDNs are DNS names, which the provider resolves into a rule for each address:
+	// of both families, unless the rule sets ethertype.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list allows nothing: list a name, or remove the rule"
+	FQDNs []FQDN `json:"fqdns,omitempty"`
 
 	// Self is the members of the rule's own group.
 	// +optional
@@ -143,6 +156,16 @@ type Remote struct {
 	// GroupID is the members of the Neutron security group with this id.
 	// +optional
 	GroupID ID `json:"groupID,omitempty"`
+
+	// AddressGroupRef is the addresses of an AddressGroup in the same namespace. It
+	// needs a config with addressGroupsEnforced.
+	// +optional
+	AddressGroupRef *Reference `json:"addressGroupRef,omitempty"`
+
+	// AddressGroupID is the addresses of the Neutron address group with this id. It
+	// needs a config with addressGroupsEnforced.
+	// +optional
+	AddressGroupID ID `json:"addressGroupID,omitempty"`
 }
 
 // A RuleState says how far a rule has come.

@@ -223,13 +223,3 @@ type SecurityGroupList struct {
 
 	Items []SecurityGroup `json:"items"`
 }
-
-// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
-func (mg *SecurityGroup) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
-	return mg.Spec.ReconciliationPolicy
-}
-
-// ManagedStatus returns the part of the status that all managed resources share.
-func (mg *SecurityGroup) ManagedStatus() *xpv2.ManagedResourceStatus {
-	return &mg.Status.ManagedResourceStatus
-}

@@ -89,13 +89,3 @@ type SecurityGroupRuleList struct {
 
 	Items []SecurityGroupRule `json:"items"`
 }
-
-// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
-func (mg *SecurityGroupRule) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
-	return mg.Spec.ReconciliationPolicy
-}
-
-// ManagedStatus returns the part of the status that all managed resources share.
-func (mg *SecurityGroupRule) ManagedStatus() *xpv2.ManagedResourceStatus {
-	return &mg.Status.ManagedResourceStatus
-}

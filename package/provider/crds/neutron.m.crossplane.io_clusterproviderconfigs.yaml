@@ -65,6 +65,12 @@ spec:
           spec:
             description: Spec says how to log in.
             properties:
+              addressGroupsEnforced:
+                description: |-
+                  AddressGroupsEnforced says that this cloud's backend enforces a rule whose
+                  remote is an address group. Such rules are rejected unless it is true, because
+                  OVN before Neutron 26 accepts them and then lets every source in.
+                type: boolean
               allowedNamespaces:
                 description: |-
                   AllowedNamespaces are the namespaces whose resources may use this config.

@@ -190,6 +190,28 @@ spec:
                   remote:
                     description: Remote is the other end of the traffic.
                     properties:
+                      addressGroupID:
+                        description: |-
+                          AddressGroupID is the addresses of the Neutron address group with this id. It
+                          needs a config with addressGroupsEnforced.
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write Neutron's id, a UUID, and not a name
+                          rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                      addressGroupRef:
+                        description: |-
+                          AddressGroupRef is the addresses of an AddressGroup in the same namespace. It
+                          needs a config with addressGroupsEnforced.
+                        properties:
+                          name:
+                            description: Name of the object.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
                       cidrs:
                         description: CIDRs are prefixes or single addresses, of either
                           family.
@@ -209,6 +231,22 @@ spec:
                         x-kubernetes-list-type: atomic
                         x-kubernetes-validations:
                         - message: 'an empty list allows nothing: list a CIDR, or
+                            remove the rule'
+                          rule: size(self) > 0
+                      fqdns:
+                        description: |-
+                          FQDNs are DNS names, which the provider resolves into a rule for each address:
+                          of both families, unless the rule sets ethertype.
+                        items:
+                          description: An FQDN is a DNS name, with no wildcard.
+                          maxLength: 253
+                          pattern: ^([A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?\.)+[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?\.?$
+                          type: string
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-type: atomic
+                        x-kubernetes-validations:
+                        - message: 'an empty list allows nothing: list a name, or
                             remove the rule'
                           rule: size(self) > 0
                       groupID:
@@ -241,14 +279,18 @@ spec:
                           rule: self
                     type: object
                     x-kubernetes-validations:
-                    - message: 'remote needs one of cidrs, self, groupRef and groupID:
-                        for anywhere, write cidrs: [0.0.0.0/0, "::/0"]'
+                    - message: 'remote needs one of cidrs, fqdns, self, groupRef,
+                        groupID, addressGroupRef and addressGroupID: for anywhere,
+                        write cidrs: [0.0.0.0/0, "::/0"]'
                       rule: has(self.cidrs) || has(self.self) || has(self.groupRef)
-                        || has(self.groupID)
-                    - message: 'remote takes only one of cidrs, self, groupRef and
-                        groupID: write a rule for each'
+                        || has(self.groupID) || has(self.fqdns) || has(self.addressGroupRef)
+                        || has(self.addressGroupID)
+                    - message: 'remote takes only one of cidrs, fqdns, self, groupRef,
+                        groupID, addressGroupRef and addressGroupID: write a rule
+                        for each'
                       rule: '[has(self.cidrs), has(self.self), has(self.groupRef),
-                        has(self.groupID)].filter(set, set).size() <= 1'
+                        has(self.groupID), has(self.fqdns), has(self.addressGroupRef),
+                        has(self.addressGroupID)].filter(set, set).size() <= 1'
                   securityGroupID:
                     description: SecurityGroupID is the Neutron id of the group that
                       gets the rule. It cannot change.

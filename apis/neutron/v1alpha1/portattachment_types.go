@@ -1,0 +1,183 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	upjet "github.com/crossplane/upjet/v2/apis/configuration/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// An AttachmentMode says what happens to the other groups on a port.
+// +kubebuilder:validation:Enum=Additive;Exclusive
+type AttachmentMode string
+
+// The attachment modes.
+const (
+	Additive  AttachmentMode = "Additive"
+	Exclusive AttachmentMode = "Exclusive"
+)
+
+// A PortSelector selects the ports that any of its fields names.
+type PortSelector struct {
+	// PortIDs selects ports by id.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave portIDs out"
+	PortIDs []ID `json:"portIDs,omitempty"`
+
+	// ServerIDs selects every port of these servers.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave serverIDs out"
+	ServerIDs []ID `json:"serverIDs,omitempty"`
+
+	// PortTags selects the ports that have all of these tags, in their exact case.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave portTags out"
+	PortTags []Tag `json:"portTags,omitempty"`
+}
+
+// An AttachmentTarget is some groups and the ports that carry them.
+// +kubebuilder:validation:XValidation:rule="has(self.groupRefs) || has(self.groupIDs)",message="a target needs groups: set groupRefs or groupIDs"
+// +kubebuilder:validation:XValidation:rule="has(self.portIDs) || has(self.serverIDs) || has(self.portTags)",message="a target needs ports: set portIDs, serverIDs or portTags"
+type AttachmentTarget struct {
+	// Name identifies the target in the status and in messages.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9._-]*$`
+	Name string `json:"name"`
+
+	// GroupRefs are SecurityGroups of the same namespace. Each goes on a port only
+	// once it is Ready.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave groupRefs out"
+	GroupRefs []Reference `json:"groupRefs,omitempty"`
+
+	// GroupIDs are Neutron security groups.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave groupIDs out"
+	GroupIDs []ID `json:"groupIDs,omitempty"`
+
+	PortSelector `json:",inline"`
+}
+
+// PortAttachmentParameters says which ports carry which groups.
+// +kubebuilder:validation:XValidation:rule="has(self.projectID) == has(oldSelf.projectID) && (!has(self.projectID) || self.projectID == oldSelf.projectID)",message="projectID cannot change: create another PortAttachment",fieldPath=".projectID"
+type PortAttachmentParameters struct {
+	// Mode is Additive, the default, which leaves a port's other groups on it, or
+	// Exclusive, which takes them off and gives them back on deletion.
+	// +optional
+	Mode AttachmentMode `json:"mode,omitempty"`
+
+	// Targets say which ports carry which groups. A port that several select
+	// carries the groups of all.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=256
+	Targets []AttachmentTarget `json:"targets,omitempty"`
+
+	// ProjectID is the project that owns the ports, for credentials that may act
+	// in others. It defaults to the credentials' project, and cannot change.
+	// +optional
+	ProjectID ProjectID `json:"projectID,omitempty"`
+}
+
+// TargetStatus is how one target stands.
+type TargetStatus struct {
+	// Name of the target.
+	Name string `json:"name"`
+
+	// State is Applied, Pending or Rejected.
+	// +optional
+	State RuleState `json:"state,omitempty"`
+
+	// Message says why the target is not applied.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// PortIDs are the ports that it selects.
+	// +optional
+	// +listType=atomic
+	PortIDs []string `json:"portIDs,omitempty"`
+
+	// ForeignGroupIDs are the groups on those ports that no attachment put there.
+	// +optional
+	// +listType=atomic
+	ForeignGroupIDs []string `json:"foreignGroupIDs,omitempty"`
+}
+
+// PortAttachmentObservation is the ports as last read from Neutron.
+type PortAttachmentObservation struct {
+	// PortCount is the number of ports that the targets select.
+	// +optional
+	PortCount *int `json:"portCount,omitempty"`
+
+	// Targets has the state of each target of the spec.
+	// +optional
+	// +listType=atomic
+	Targets []TargetStatus `json:"targets,omitempty"`
+}
+
+// PortAttachmentSpec is the spec of a PortAttachment.
+type PortAttachmentSpec struct {
+	xpv2.ManagedResourceSpec `json:",inline"`
+
+	// ReconciliationPolicy sets the back-off between retries, in place of the config's.
+	// +optional
+	ReconciliationPolicy *upjet.ReconciliationPolicy `json:"reconciliationPolicy,omitempty"`
+
+	// ForProvider is the wanted state.
+	// ---
+	// The default mends the null that server-side apply leaves of an emptied object.
+	// +kubebuilder:default={}
+	ForProvider PortAttachmentParameters `json:"forProvider"`
+}
+
+// PortAttachmentStatus is the status of a PortAttachment.
+type PortAttachmentStatus struct {
+	xpv2.ManagedResourceStatus `json:",inline"`
+
+	// AtProvider is what was last read from Neutron.
+	// +optional
+	AtProvider PortAttachmentObservation `json:"atProvider,omitzero"`
+}
+
+// A PortAttachment puts security groups on ports, with one write for each port. It
+// is known by its content, so it has no external name.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,neutron},shortName=npa
+// +kubebuilder:printcolumn:name="SYNCED",type=string,JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="READY",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="STATE",type=string,JSONPath=".status.conditions[?(@.type=='SubResourcesReady')].reason"
+// +kubebuilder:printcolumn:name="MODE",type=string,JSONPath=".spec.forProvider.mode"
+// +kubebuilder:printcolumn:name="PORTS",type=integer,JSONPath=".status.atProvider.portCount"
+// +kubebuilder:printcolumn:name="AGE",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="MESSAGE",type=string,priority=1,JSONPath=".status.conditions[?(@.type=='SubResourcesReady')].message"
+type PortAttachment struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is the wanted state.
+	Spec PortAttachmentSpec `json:"spec"`
+
+	// Status is the observed state.
+	// +optional
+	Status PortAttachmentStatus `json:"status,omitzero"`
+}
+
+// PortAttachmentList is a list of PortAttachments.
+// +kubebuilder:object:root=true
+type PortAttachmentList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []PortAttachment `json:"items"`
+}

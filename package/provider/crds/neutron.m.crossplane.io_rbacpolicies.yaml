@@ -1,0 +1,322 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: rbacpolicies.neutron.m.crossplane.io
+spec:
+  group: neutron.m.crossplane.io
+  names:
+    categories:
+    - crossplane
+    - managed
+    - neutron
+    kind: RBACPolicy
+    listKind: RBACPolicyList
+    plural: rbacpolicies
+    shortNames:
+    - nrbac
+    singular: rbacpolicy
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Synced')].status
+      name: SYNCED
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: READY
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='SubResourcesReady')].reason
+      name: STATE
+      type: string
+    - jsonPath: .status.atProvider.objectType
+      name: TYPE
+      type: string
+    - jsonPath: .status.atProvider.targetProjectID
+      name: TARGET
+      type: string
+    - jsonPath: .metadata.annotations.crossplane\.io/external-name
+      name: EXTERNAL-NAME
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    - jsonPath: .status.conditions[?(@.type=='SubResourcesReady')].message
+      name: MESSAGE
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          An RBACPolicy shares a security group or an address group with a project. Its
+          external name is Neutron's id.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is the wanted state.
+            properties:
+              forProvider:
+                description: ForProvider is the wanted state.
+                properties:
+                  addressGroupID:
+                    description: AddressGroupID is the Neutron id of an address group
+                      to share.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write Neutron's id, a UUID, and not a name
+                      rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                  addressGroupRef:
+                    description: AddressGroupRef names an AddressGroup to share.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  projectID:
+                    description: |-
+                      ProjectID is the project that owns the policy, for credentials that may act
+                      in others. It defaults to the credentials' project, and cannot change.
+                    maxLength: 64
+                    pattern: ^[A-Za-z0-9_-]+$
+                    type: string
+                  securityGroupID:
+                    description: SecurityGroupID is the Neutron id of a security group
+                      to share.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write Neutron's id, a UUID, and not a name
+                      rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                  securityGroupRef:
+                    description: SecurityGroupRef names a SecurityGroup to share.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  targetProjectID:
+                    description: |-
+                      TargetProjectID is the id of the project to share with, or "*" for every
+                      project, which by default only an admin may write.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write the project's id and not its name, which Neutron
+                        would accept to no effect, or "*" for every project
+                      rule: self.matches('^([*]|[0-9a-f]{32}|[0-9a-f-]{36})$')
+                required:
+                - targetProjectID
+                type: object
+                x-kubernetes-validations:
+                - message: name what to share with exactly one of securityGroupRef,
+                    securityGroupID, addressGroupRef and addressGroupID
+                  rule: '[has(self.securityGroupRef), has(self.securityGroupID), has(self.addressGroupRef),
+                    has(self.addressGroupID)].filter(set, set).size() == 1'
+                - fieldPath: .projectID
+                  message: 'projectID cannot change: create another RBACPolicy'
+                  rule: has(self.projectID) == has(oldSelf.projectID) && (!has(self.projectID)
+                    || self.projectID == oldSelf.projectID)
+              managementPolicies:
+                default:
+                - '*'
+                description: |-
+                  THIS IS A BETA FIELD. It is on by default but can be opted out
+                  through a Crossplane feature flag.
+                  ManagementPolicies specify the array of actions Crossplane is allowed to
+                  take on the managed and external resources.
+                  See the design doc for more information: https://github.com/crossplane/crossplane/blob/499895a25d1a1a0ba1604944ef98ac7a1a71f197/design/design-doc-observe-only-resources.md?plain=1#L223
+                  and this one: https://github.com/crossplane/crossplane/blob/444267e84783136daa93568b364a5f01228cacbe/design/one-pager-ignore-changes.md
+                items:
+                  description: |-
+                    A ManagementAction represents an action that the Crossplane controllers
+                    can take on an external resource.
+                  enum:
+                  - Observe
+                  - Create
+                  - Update
+                  - Delete
+                  - LateInitialize
+                  - '*'
+                  type: string
+                type: array
+              providerConfigRef:
+                default:
+                  kind: ClusterProviderConfig
+                  name: default
+                description: |-
+                  ProviderConfigReference specifies how the provider that will be used to
+                  create, observe, update, and delete this managed resource should be
+                  configured.
+                properties:
+                  kind:
+                    description: Kind of the referenced object.
+                    type: string
+                  name:
+                    description: Name of the referenced object.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              reconciliationPolicy:
+                description: ReconciliationPolicy sets the back-off between retries,
+                  in place of the config's.
+                properties:
+                  exponentialFailureRateLimiter:
+                    description: |-
+                      ExponentialFailureRateLimiter, when set, overrides the parameters of the
+                      exponential failure rate limiter used to schedule retries for the
+                      managed resource that this policy applies to.
+                    properties:
+                      baseDelay:
+                        description: BaseDelay is the initial delay between retries.
+                        type: string
+                        x-kubernetes-validations:
+                        - message: baseDelay must be at least 1s
+                          rule: duration(self) >= duration('1s')
+                      maxDelay:
+                        description: MaxDelay is the maximum delay between retries.
+                        type: string
+                        x-kubernetes-validations:
+                        - message: maxDelay must be at least 60s
+                          rule: duration(self) >= duration('60s')
+                    type: object
+                    x-kubernetes-validations:
+                    - message: maxDelay must be greater than or equal to baseDelay
+                      rule: '!has(self.maxDelay) || !has(self.baseDelay) || duration(self.maxDelay)
+                        >= duration(self.baseDelay)'
+                type: object
+              writeConnectionSecretToRef:
+                description: |-
+                  WriteConnectionSecretToReference specifies the namespace and name of a
+                  Secret to which any connection details for this managed resource should
+                  be written. Connection details frequently include the endpoint, username,
+                  and password required to connect to the managed resource.
+                properties:
+                  name:
+                    description: Name of the secret.
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - forProvider
+            type: object
+          status:
+            description: Status is the observed state.
+            properties:
+              atProvider:
+                description: AtProvider is what was last read from Neutron.
+                properties:
+                  id:
+                    description: ID of the policy.
+                    type: string
+                  objectID:
+                    description: ObjectID is the Neutron id of what is shared.
+                    type: string
+                  objectType:
+                    description: ObjectType is security_group or address_group.
+                    type: string
+                  projectID:
+                    description: ProjectID is the project that owns the policy.
+                    type: string
+                  targetProjectID:
+                    description: TargetProjectID is the project that it is shared
+                      with.
+                    type: string
+                type: object
+              conditions:
+                description: Conditions of the resource.
+                items:
+                  description: A Condition that may apply to a resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        LastTransitionTime is the last time this condition transitioned from one
+                        status to another.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        A Message containing details about this condition's last transition from
+                        one status to another, if any.
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        ObservedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: A Reason for this condition's last transition from
+                        one status to another.
+                      type: string
+                    status:
+                      description: Status of this condition; is it currently True,
+                        False, or Unknown?
+                      type: string
+                    type:
+                      description: |-
+                        Type of this condition. At most one of each condition type may apply to
+                        a resource at any point in time.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastHandledReconcileAt:
+                description: |-
+                  LastHandledReconcileAt holds the value of the most recent
+                  reconcile-requested-at annotation token that the controller has
+                  processed. Users can compare this to the annotation to determine
+                  whether a reconcile request has been handled.
+                type: string
+              observedGeneration:
+                description: |-
+                  ObservedGeneration is the latest metadata.generation
+                  which resulted in either a ready state, or stalled due to error
+                  it can not recover from without human intervention.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
