@@ -170,3 +170,12 @@ func Summarize(items []string) string {
 	}
 	return fmt.Sprintf("%s; and %d more", strings.Join(items[:most], "; "), len(items)-most)
 }
+
+// Each summarizes a list whose items need describing.
+func Each[T any](items []T, text func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return Summarize(texts)
+}

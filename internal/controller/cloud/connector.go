@@ -23,6 +23,9 @@ import (
 type Conn struct {
 	*neutron.Client
 	neutron.Session
+
+	// Settings are those of the config.
+	Settings v1alpha1.CloudSettings
 }
 
 // A Connector keeps one client, and so one login, for each distinct set of
@@ -110,7 +113,7 @@ func (c *Connector) connect(ctx context.Context, cfg index.Config) (*Conn, error
 		return nil, err
 	}
 	session, err := nc.Login(ctx)
-	return &Conn{Client: nc, Session: session}, err
+	return &Conn{Client: nc, Session: session, Settings: cfg.Settings()}, err
 }
 
 // Client returns the client for a config's credentials as they are now.

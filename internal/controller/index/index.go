@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
@@ -21,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
 )
 
 // Managed is any of the provider's managed resources.
@@ -28,6 +28,12 @@ type Managed interface {
 	resource.ModernManaged
 	GetReconciliationPolicy() *upjet.ReconciliationPolicy
 	ManagedStatus() *xpv2.ManagedResourceStatus
+}
+
+// Identified is a managed resource whose external name is a Neutron id.
+type Identified interface {
+	Managed
+	Identity() v1alpha1.Identity
 }
 
 // Config is a ProviderConfig or a ClusterProviderConfig.
@@ -41,7 +47,10 @@ type Config interface {
 
 // ManagedKinds returns the kinds that use a config.
 func ManagedKinds() []string {
-	return []string{v1alpha1.SecurityGroupKind, v1alpha1.SecurityGroupRuleKind}
+	return []string{
+		v1alpha1.SecurityGroupKind, v1alpha1.SecurityGroupRuleKind, v1alpha1.PortAttachmentKind,
+		v1alpha1.AddressGroupKind, v1alpha1.RBACPolicyKind, v1alpha1.SecurityGroupLogKind,
+	}
 }
 
 // ConfigKinds returns the kinds of config.
@@ -96,16 +105,25 @@ func Find[T client.Object](ctx context.Context, x *Index, kind string, keys ...K
 	return slices.CompactFunc(found, func(a, b T) bool { return a.GetUID() == b.GetUID() }), nil
 }
 
-// Group returns a SecurityGroup, or nil if there is none. It must not be changed.
-func (x *Index) Group(ctx context.Context, namespace, name string) (*v1alpha1.SecurityGroup, error) {
-	if served, err := x.prepare(ctx, v1alpha1.SecurityGroupKind); !served {
+// Get returns a managed resource, or nil if there is none. It must not be changed.
+func (x *Index) Get(ctx context.Context, kind, namespace, name string) (Managed, error) {
+	if served, err := x.prepare(ctx, kind); !served {
 		return nil, err
 	}
-	sg := &v1alpha1.SecurityGroup{}
-	if err := x.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, sg, client.UnsafeDisableDeepCopy); err != nil {
+	mg := x.Object(kind).(Managed)
+	if err := x.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, mg, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	return sg, nil
+	return mg, nil
+}
+
+// IDOf returns an object's Neutron id, or "" if it has none or does not exist.
+func (x *Index) IDOf(ctx context.Context, kind, namespace, name string) (string, error) {
+	mg, err := x.Get(ctx, kind, namespace, name)
+	if mg == nil || !neutron.IsID(ExternalID(mg)) {
+		return "", err
+	}
+	return ExternalID(mg), nil
 }
 
 // Requests returns a request for each object that Find returns. It is for
@@ -128,7 +146,8 @@ func (x *Index) prepare(ctx context.Context, kind string) (bool, error) {
 		return true, nil
 	}
 	crd := &extv1.CustomResourceDefinition{}
-	if err := x.cache.Get(ctx, client.ObjectKey{Name: strings.ToLower(kind) + "s." + v1alpha1.Group}, crd); err != nil {
+	plural, _ := apimeta.UnsafeGuessKindToResource(v1alpha1.GroupVersion.WithKind(kind))
+	if err := x.cache.Get(ctx, client.ObjectKey{Name: plural.GroupResource().String()}, crd); err != nil {
 		return false, client.IgnoreNotFound(err)
 	}
 	if !apihelpers.IsCRDConditionTrue(crd, extv1.Established) {

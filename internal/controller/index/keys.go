@@ -1,6 +1,7 @@
 package index
 
 import (
+	"reflect"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -23,66 +24,96 @@ func usesConfig(namespace, name string) Key { return Key("config/" + namespace +
 // UsesSecret finds the configs that read a Secret.
 func UsesSecret(namespace, name string) Key { return Key("secret/" + namespace + "/" + name) }
 
-// HasGroupID finds, in all namespaces, the groups that have a Neutron id and the
-// rule objects that name it or have been in it.
-func HasGroupID(id string) Key { return Key("id/" + id) }
+// HasID finds, in all namespaces, the objects whose external name is a Neutron
+// id, and the rule objects that name that group by its id or have been in it.
+func HasID(id string) Key { return Key("id/" + id) }
 
-// NamesPeer finds the objects with a rule whose remote is a SecurityGroup.
-func NamesPeer(namespace, name string) Key { return Key("peer/" + namespace + "/" + name) }
-
-// NamesGroup finds the rule objects that refer to a SecurityGroup as their own.
-func NamesGroup(namespace, name string) Key { return Key("group/" + namespace + "/" + name) }
+// RefersTo finds the objects that have a reference to an object.
+func RefersTo(kind, namespace, name string) Key {
+	return Key("ref/" + kind + "/" + namespace + "/" + name)
+}
 
 // SelectsGroup finds a namespace's rule objects that have a selector.
 func SelectsGroup(namespace string) Key { return Key("selector/" + namespace) }
 
-// InNamespace finds a namespace's groups.
+// InNamespace finds a namespace's managed resources.
 func InNamespace(namespace string) Key { return Key("namespace/" + namespace) }
 
-// GroupID returns a SecurityGroup's external name as Neutron would write it.
-func GroupID(sg *v1alpha1.SecurityGroup) string {
-	return strings.ToLower(strings.TrimSpace(meta.GetExternalName(sg)))
+// Everywhere finds all managed resources.
+const Everywhere Key = "all"
+
+// ExternalID returns an object's external name as Neutron would write it.
+func ExternalID(mg Managed) string {
+	return strings.ToLower(strings.TrimSpace(meta.GetExternalName(mg)))
+}
+
+// KindOf returns an object's kind, which a typed object's own field may lack.
+func KindOf(o client.Object) string { return reflect.TypeOf(o).Elem().Name() }
+
+// A keySet gathers one object's keys.
+type keySet struct {
+	namespace string
+	keys      []string
+}
+
+func (s *keySet) add(k Key) { s.keys = append(s.keys, string(k)) }
+
+func (s *keySet) id(id string) {
+	if id != "" {
+		s.add(HasID(strings.ToLower(id)))
+	}
+}
+
+func (s *keySet) ref(kind string, r *v1alpha1.Reference) {
+	if r != nil {
+		s.add(RefersTo(kind, s.namespace, r.Name))
+	}
+}
+
+func (s *keySet) remote(r v1alpha1.Remote) {
+	s.ref(v1alpha1.SecurityGroupKind, r.GroupRef)
+	s.ref(v1alpha1.AddressGroupKind, r.AddressGroupRef)
 }
 
 func keysOf(o client.Object) []string {
-	var keys []string
-	add := func(k Key) { keys = append(keys, string(k)) }
-	addPeer := func(r v1alpha1.Rule) {
-		if r.Remote.GroupRef != nil {
-			add(NamesPeer(o.GetNamespace(), r.Remote.GroupRef.Name))
-		}
-	}
-	addID := func(id string) {
-		if id != "" {
-			add(HasGroupID(strings.ToLower(id)))
-		}
-	}
-
+	s := keySet{namespace: o.GetNamespace()}
 	if mg, ok := o.(Managed); ok {
-		add(configKey(mg.GetNamespace(), mg.GetProviderConfigReference()))
+		s.add(configKey(s.namespace, mg.GetProviderConfigReference()))
+		s.add(InNamespace(s.namespace))
+		s.add(Everywhere)
+	}
+	if mg, ok := o.(Identified); ok {
+		s.id(ExternalID(mg))
 	}
 	switch o := o.(type) {
 	case Config:
-		add(UsesSecret(o.SecretRef().Namespace, o.SecretRef().Name))
+		s.add(UsesSecret(o.SecretRef().Namespace, o.SecretRef().Name))
 	case *v1alpha1.SecurityGroup:
-		add(InNamespace(o.Namespace))
-		addID(GroupID(o))
 		for _, r := range o.Spec.ForProvider.Rules {
-			addPeer(r.Rule)
+			s.remote(r.Remote)
 		}
 	case *v1alpha1.SecurityGroupRule:
 		p := o.Spec.ForProvider
-		addPeer(p.Rule)
-		addID(string(p.SecurityGroupID))
-		addID(ledger.Read(o).GroupID)
-		if p.SecurityGroupRef != nil {
-			add(NamesGroup(o.Namespace, p.SecurityGroupRef.Name))
-		}
+		s.remote(p.Remote)
+		s.ref(v1alpha1.SecurityGroupKind, p.SecurityGroupRef)
+		s.id(string(p.SecurityGroupID))
+		s.id(ledger.Read(o).ID)
 		if p.SecurityGroupSelector != nil {
-			add(SelectsGroup(o.Namespace))
+			s.add(SelectsGroup(s.namespace))
 		}
+	case *v1alpha1.PortAttachment:
+		for _, t := range o.Spec.ForProvider.Targets {
+			for _, r := range t.GroupRefs {
+				s.ref(v1alpha1.SecurityGroupKind, &r)
+			}
+		}
+	case *v1alpha1.RBACPolicy:
+		s.ref(v1alpha1.SecurityGroupKind, o.Spec.ForProvider.SecurityGroupRef)
+		s.ref(v1alpha1.AddressGroupKind, o.Spec.ForProvider.AddressGroupRef)
+	case *v1alpha1.SecurityGroupLog:
+		s.ref(v1alpha1.SecurityGroupKind, o.Spec.ForProvider.SecurityGroupRef)
 	}
-	return keys
+	return s.keys
 }
 
 func configKey(namespace string, ref *xpv2.ProviderConfigReference) Key {

@@ -1,10 +1,11 @@
 // Package ledger keeps, in one annotation, what a managed resource must remember
-// about its group. Unlike status, an annotation survives a backup and restore.
+// about its resource. Unlike status, an annotation survives a backup and restore.
 package ledger
 
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -14,39 +15,51 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 )
 
-// Annotation holds the ledger as JSON.
-const Annotation = "neutron.m.crossplane.io/state"
+const (
+	// Prefix starts each annotation that the provider keeps for itself.
+	Prefix = "neutron.m.crossplane.io/"
+	// Annotation holds the ledger as JSON.
+	Annotation = Prefix + "state"
+)
 
-// A Ledger is about one Neutron group. The zero value claims nothing.
+// A Ledger is about one Neutron resource. The zero value claims nothing.
 type Ledger struct {
 	plan.Record
 
-	// GroupID is the group that all but Creates is about.
-	GroupID string `json:"groupID,omitempty"`
-	// Project and Region are those of the login that last saw the group.
+	// ID is the resource that all but Creates and Replaced is about: for a rule
+	// object, its group.
+	ID string `json:"id,omitempty"`
+	// Project and Region are those of the login that last saw the resource.
 	Project string `json:"project,omitempty"`
 	Region  string `json:"region,omitempty"`
-	// Created is false for a group that was adopted.
+	// Created is false for a resource that was adopted.
 	Created bool `json:"created,omitempty"`
-	// Claimed is set once the object is known to be the one that manages the group.
+	// Claimed is set once the object is known to be the one that manages the resource.
 	Claimed bool `json:"claimed,omitempty"`
-	// ListedRules is set once the spec has had a rule.
-	ListedRules bool `json:"listedRules,omitempty"`
-	// Ready is set once the whole rule set has been in place.
+	// Listed is set once the spec has had a rule or an address.
+	Listed bool `json:"listed,omitempty"`
+	// Ready is set once the whole spec has been in place.
 	Ready bool `json:"ready,omitempty"`
 
 	Creates Creates `json:"creates,omitzero"`
+	// Replaced is a predecessor that is yet to be deleted.
+	Replaced string `json:"replaced,omitempty"`
 }
 
-// Creates counts the requests to create a group that may yet make one.
+// Creates counts the requests to create a resource that may yet make one.
 type Creates struct {
 	Unanswered int       `json:"unanswered"`
 	Last       time.Time `json:"last"`
+	// Markers find what they make, even once the spec or the UID has changed.
+	Markers []string `json:"markers,omitempty"`
 }
 
 // Sent counts a request. It is saved first, in case the process dies.
-func (c *Creates) Sent(now time.Time) {
-	c.Unanswered, c.Last = c.Unanswered+1, now.UTC().Truncate(time.Second)
+func (c *Creates) Sent(marker string) {
+	c.Unanswered, c.Last = c.Unanswered+1, time.Now().UTC().Truncate(time.Second)
+	if !slices.Contains(c.Markers, marker) {
+		c.Markers = append(c.Markers, marker)
+	}
 }
 
 // Settled takes off a request whose outcome has come to light.
@@ -78,25 +91,25 @@ func (l *Ledger) Write(o metav1.Object) {
 	meta.AddAnnotations(o, map[string]string{Annotation: string(data)})
 }
 
-// About forgets all that is about another group than this one.
-func (l *Ledger) About(groupID string) *Ledger {
-	if l.GroupID != groupID {
-		*l = Ledger{GroupID: groupID, Creates: l.Creates}
+// About forgets all that is about another resource than this one.
+func (l *Ledger) About(id string) *Ledger {
+	if l.ID != id {
+		*l = Ledger{ID: id, Creates: l.Creates, Replaced: l.Replaced}
 	}
 	return l
 }
 
-// SeenBy notes the login that has just read the group.
+// SeenBy notes the login that has just read the resource.
 func (l *Ledger) SeenBy(s neutron.Session) { l.Project, l.Region = s.ProjectID, s.Region }
 
-// TrustGone returns an error unless a 404 for this login means that the group is
-// gone. To another project or region, a group that lives on is just as missing.
+// TrustGone returns an error unless a 404 for this login means that the resource
+// is gone. To another project or region, one that lives on is just as missing.
 func (l *Ledger) TrustGone(s neutron.Session) error {
 	switch {
 	case l.Project != "" && l.Project != s.ProjectID:
-		return fmt.Errorf("group %s was last seen from project %s, and the credentials are now for project %s", l.GroupID, l.Project, s.ProjectID)
+		return fmt.Errorf("%s was last seen from project %s, and the credentials are now for project %s", l.ID, l.Project, s.ProjectID)
 	case l.Region != "" && s.Region != "" && l.Region != s.Region:
-		return fmt.Errorf("group %s was last seen in region %s, and the config is now for region %s", l.GroupID, l.Region, s.Region)
+		return fmt.Errorf("%s was last seen in region %s, and the config is now for region %s", l.ID, l.Region, s.Region)
 	}
 	return nil
 }

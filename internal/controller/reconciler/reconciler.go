@@ -14,6 +14,7 @@ import (
 	upjet "github.com/crossplane/upjet/v2/apis/configuration/v1alpha1"
 	"github.com/crossplane/upjet/v2/pkg/reconciler/reconciliationpolicy"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -40,23 +41,24 @@ const (
 )
 
 // A Kind is what sets one kind of managed resource apart.
-type Kind[T index.Managed] struct {
+type Kind struct {
 	Name string
-	// External returns the client for one pass. Its Disconnect is always called.
-	External func(*cloud.Conn) managed.TypedExternalClient[T]
-	// Dependents finds the resources to reconcile when a SecurityGroup appears,
-	// goes, or gets another id.
-	Dependents func(*v1alpha1.SecurityGroup) []index.Key
-	// Forget drops what is kept in memory about a resource that is gone.
+	// AwaitsReady is for a kind that needs what it refers to to be Ready, where
+	// others need only its id.
+	AwaitsReady bool
+	// Forget, if set, drops what is kept in memory about a resource that is gone.
 	Forget func(index.Managed)
 }
 
+// An External returns the client for one pass. Its Disconnect is always called.
+type External[T index.Managed] func(*cloud.Conn) managed.TypedExternalClient[T]
+
 // Setup starts a kind's controller once the kind has a CRD.
-func Setup[T index.Managed](o Options, k Kind[T]) {
-	o.WhenServed(func() error { return start(o, k) }, append(index.ConfigKinds(), k.Name)...)
+func Setup[T index.Managed](o Options, k Kind, external External[T]) {
+	o.WhenServed(func() error { return start(o, k, external) }, append(index.ConfigKinds(), k.Name)...)
 }
 
-func start[T index.Managed](o Options, k Kind[T]) error {
+func start[T index.Managed](o Options, k Kind, external External[T]) error {
 	gvk := v1alpha1.GroupVersion.WithKind(k.Name)
 	name := managed.ControllerName(gvk.GroupKind().String())
 	mgr := withStore{o.Manager}
@@ -64,7 +66,7 @@ func start[T index.Managed](o Options, k Kind[T]) error {
 	retries := reconciliationpolicy.NewExponentialFailureRateLimiter(min(firstRetry, o.PollInterval), min(slowestRetry, o.PollInterval))
 
 	var r reconcile.Reconciler = managed.NewReconciler(mgr, resource.ManagedKind(gvk),
-		managed.WithTypedExternalConnector(connector[T]{cloud: o.Connector, external: k.External}),
+		managed.WithTypedExternalConnector(connector[T]{cloud: o.Connector, external: external}),
 		managed.WithManagementPolicies(),
 		managed.WithReconcilerSupportedManagementPolicies(supportedPolicies()),
 		// Neutron picks the id. Observe finds a group whose id was never saved, so a
@@ -93,7 +95,10 @@ func start[T index.Managed](o Options, k Kind[T]) error {
 	})
 
 	forget := predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool {
-		k.Forget(e.Object.(index.Managed))
+		mg := e.Object.(index.Managed)
+		if status.CountBlocked(mg, 0); k.Forget != nil {
+			k.Forget(mg)
+		}
 		return true
 	}}
 	c, err := ctrl.NewControllerManagedBy(o.Manager).
@@ -105,7 +110,10 @@ func start[T index.Managed](o Options, k Kind[T]) error {
 	if err != nil {
 		return fmt.Errorf("cannot start the %s controller: %w", k.Name, err)
 	}
-	o.Watch(c, v1alpha1.SecurityGroupKind, finding(o.Index, k.Name, k.Dependents), OnUpdate(identityChanged))
+	// A kind watches itself too, to take over when a conflicting object goes.
+	for kind := range sets.New(v1alpha1.SecurityGroupKind, v1alpha1.AddressGroupKind, k.Name) {
+		o.Watch(c, kind, finding(o.Index, k.Name, dependents), OnUpdate(k.referentChanged))
+	}
 	for _, kind := range index.ConfigKinds() {
 		users := func(cfg index.Config) []index.Key { return []index.Key{index.UsesConfig(cfg)} }
 		o.Watch(c, kind, finding(o.Index, k.Name, users), OnUpdate(loginChanged))
@@ -151,7 +159,7 @@ func (o Options) retryPolicy(ctx context.Context, _ client.Client, r resource.Ma
 
 type connector[T index.Managed] struct {
 	cloud    *cloud.Connector
-	external func(*cloud.Conn) managed.TypedExternalClient[T]
+	external External[T]
 }
 
 func (c connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {

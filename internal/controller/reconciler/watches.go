@@ -3,6 +3,7 @@ package reconciler
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
 )
@@ -37,12 +39,12 @@ func OnUpdate[T client.Object](changed func(before, after T) bool) predicate.Pre
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return changed(e.ObjectOld.(T), e.ObjectNew.(T)) }}
 }
 
-// desireChanged is resource.DesiredStateChanged, less the ledger: a pass that
-// writes it has no need of another.
+// desireChanged is resource.DesiredStateChanged, less the provider's own
+// annotations: a pass that writes them has no need of another.
 func desireChanged(before, after client.Object) bool {
 	wishes := func(o client.Object) map[string]string {
 		a := maps.Clone(o.GetAnnotations())
-		delete(a, ledger.Annotation)
+		maps.DeleteFunc(a, func(key, _ string) bool { return strings.HasPrefix(key, ledger.Prefix) })
 		delete(a, meta.AnnotationKeyExternalCreatePending)
 		delete(a, meta.AnnotationKeyExternalCreateFailed)
 		return a
@@ -53,10 +55,20 @@ func desireChanged(before, after client.Object) bool {
 		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(wishes(before), wishes(after))
 }
 
-// identityChanged reports whether references to a group may now resolve differently.
-func identityChanged(before, after index.Managed) bool {
+// dependents finds the objects that an object's coming, going or new id affects.
+func dependents(mg index.Managed) []index.Key {
+	keys := []index.Key{index.RefersTo(index.KindOf(mg), mg.GetNamespace(), mg.GetName()), index.HasID(index.ExternalID(mg))}
+	if index.KindOf(mg) == v1alpha1.SecurityGroupKind {
+		keys = append(keys, index.SelectsGroup(mg.GetNamespace()))
+	}
+	return keys
+}
+
+// referentChanged reports whether references to an object may now resolve differently.
+func (k Kind) referentChanged(before, after index.Managed) bool {
 	return meta.GetExternalName(before) != meta.GetExternalName(after) || May(before) != May(after) ||
-		!maps.Equal(before.GetLabels(), after.GetLabels())
+		!maps.Equal(before.GetLabels(), after.GetLabels()) ||
+		k.AwaitsReady && before.GetCondition(xpv2.TypeReady).Status != after.GetCondition(xpv2.TypeReady).Status
 }
 
 // loginChanged reports whether a config's users may now fare differently. Its

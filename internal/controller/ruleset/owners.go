@@ -9,8 +9,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 )
 
@@ -28,16 +28,15 @@ func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, l *ledger.Ledger
 	var active bool
 	switch mg := mg.(type) {
 	case *v1alpha1.SecurityGroup:
-		o.IgnoresMarkers = handsOff(mg, l) && !l.ListedRules
-		// Create covers a group's first rules. A group that is in use keeps its own.
-		active = !meta.WasDeleted(mg) && (may.Update || may.Create && l.Created && !l.Ready)
+		o.IgnoresMarkers = handsOff(mg, l) && !l.Listed
+		active = pass.Writes(mg, l)
 	case *v1alpha1.SecurityGroupRule:
 		o.Object = plan.ObjectMarker(mg.Namespace, mg.Name)
 		active = !meta.WasDeleted(mg) && (may.Update && l.Ready || may.Create && !l.Ready)
 	}
 
 	sources := sourcesOf(mg)
-	peers, err := e.peers(ctx, mg.GetNamespace(), l.GroupID, sources)
+	peers, err := e.peers(ctx, mg.GetNamespace(), l.ID, sources)
 	if err != nil {
 		return owner{}, err
 	}
@@ -81,21 +80,12 @@ func (e *Engine) peers(ctx context.Context, namespace, self string, sources []pl
 		if ref == nil {
 			continue
 		}
-		sg, err := e.Index.Group(ctx, namespace, ref.Name)
-		if err != nil {
+		var err error
+		if peers.ByName[ref.Name], err = e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, ref.Name); err != nil {
 			return peers, err
 		}
-		peers.ByName[ref.Name] = idOf(sg)
 	}
 	return peers, nil
-}
-
-// idOf returns a group object's id, or "" if it has none that can be relied on.
-func idOf(sg *v1alpha1.SecurityGroup) string {
-	if sg == nil || !neutron.IsID(index.GroupID(sg)) {
-		return ""
-	}
-	return index.GroupID(sg)
 }
 
 // handsOff reports whether a group was adopted with nothing said about its rules.
@@ -113,9 +103,9 @@ func sweeps(sg *v1alpha1.SecurityGroup, l *ledger.Ledger) bool {
 // than the actor. groups are the namespace's objects for that group.
 func (e *Engine) ruleOwners(ctx context.Context, actor index.Managed, id string, groups []*v1alpha1.SecurityGroup) ([]plan.Owner, error) {
 	ns := actor.GetNamespace()
-	keys := []index.Key{index.HasGroupID(id), index.SelectsGroup(ns)}
+	keys := []index.Key{index.HasID(id), index.SelectsGroup(ns)}
 	for _, sg := range groups {
-		keys = append(keys, index.NamesGroup(ns, sg.Name))
+		keys = append(keys, index.RefersTo(v1alpha1.SecurityGroupKind, ns, sg.Name))
 	}
 	candidates, err := index.Find[*v1alpha1.SecurityGroupRule](ctx, e.Index, v1alpha1.SecurityGroupRuleKind, keys...)
 	if err != nil {
@@ -132,7 +122,7 @@ func (e *Engine) ruleOwners(ctx context.Context, actor index.Managed, id string,
 		if err != nil {
 			return nil, err
 		}
-		if target.ID != id && l.GroupID != id {
+		if target.ID != id && l.ID != id {
 			continue
 		}
 		o, err := e.ownerOf(ctx, r, l.About(id))

@@ -5,58 +5,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"strings"
 	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 )
 
-// Reasons of the events that name a change.
-const (
-	reasonChanged event.Reason = "Changed"
-	reasonMended  event.Reason = "DriftMended"
-)
-
 // A Pass is one reconcile of one object: Read, Plan, Apply and Close. It holds
 // its group's lock from Read to Close, so the plan is made from a fresh read.
 type Pass struct {
-	*Engine
+	*pass.Pass
 
-	// Ledger is the object's, with this pass's changes. Save stores it.
-	Ledger *ledger.Ledger
-
-	conn  *cloud.Conn
-	mg    index.Managed
-	saved map[string]string
-	// drift is whether the spec was fully in place when the pass began.
-	drift bool
-	// fresh is whether the status has yet to speak of this generation.
-	fresh bool
-
+	engine  *Engine
 	unlock  func()
 	mem     *memory
 	work    *work
 	invalid error
 }
 
-// Begin starts a pass for an object. The caller must Close it.
-func (e *Engine) Begin(conn *cloud.Conn, mg index.Managed) *Pass {
-	p := &Pass{
-		Engine: e, Ledger: ledger.Read(mg), conn: conn, mg: mg, saved: maps.Clone(mg.GetAnnotations()),
-		drift: status.Settled(mg), fresh: mg.ManagedStatus().ObservedGeneration != mg.GetGeneration(),
-		unlock: func() {}, mem: e.takeMemory(mg.GetUID()),
-	}
+// Begin makes a pass one over rules. The caller must Close it.
+func (e *Engine) Begin(base *pass.Pass) *Pass {
+	mg := base.Object
+	p := &Pass{Pass: base, engine: e, unlock: func() {}, mem: e.takeMemory(mg.GetUID())}
 	e.doubts.inherit(mg, e.SettleTime)
 	asked, _ := meta.GetReconcileRequest(mg)
 	p.mem.enter(fmt.Sprint(mg.GetGeneration(), " ", asked))
@@ -67,7 +44,7 @@ func (e *Engine) Begin(conn *cloud.Conn, mg index.Managed) *Pass {
 func (p *Pass) Close() {
 	if p != nil {
 		p.unlock()
-		p.putMemory(p.mg.GetUID(), p.mem)
+		p.engine.putMemory(p.Object.GetUID(), p.mem)
 	}
 }
 
@@ -75,44 +52,46 @@ func (p *Pass) Close() {
 func (p *Pass) Read(ctx context.Context, id string) (*neutron.Group, error) {
 	p.unlock()
 	p.unlock = func() {}
-	unlock, err := p.lock(ctx, lockKey{p.mg.GetNamespace(), id})
+	unlock, err := p.engine.locks.Lock(ctx, p.Object.GetNamespace()+"/"+id)
 	if err != nil {
 		return nil, err
 	}
 	p.unlock = unlock
-	return p.conn.GetGroup(ctx, id)
+	return p.Conn.GetGroup(ctx, id)
 }
 
 // Plan works out the object's part in the group that Read returned. With leave,
 // a rule object plans to take its rules out of it.
 func (p *Pass) Plan(ctx context.Context, g *neutron.Group, leave bool) error {
-	c, err := p.takeCensus(ctx, g.ID)
+	claimants, err := p.Claimants(ctx, v1alpha1.SecurityGroupKind, g.ID)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(p.checkProject(c, g), p.conflict(c, g.ID)); err != nil {
-		return err
+	sg, isGroup := p.Object.(*v1alpha1.SecurityGroup)
+	if !isGroup {
+		if err := p.admit(ctx, g, claimants); err != nil {
+			return err
+		}
 	}
-	p.Ledger.About(g.ID).SeenBy(p.conn.Session)
 
-	actor, err := p.ownerOf(ctx, p.mg, p.Ledger)
+	local := p.local(claimants)
+	actor, err := p.engine.ownerOf(ctx, p.Object, p.Ledger)
 	if err != nil {
 		return err
 	}
-	if leave && reconciler.May(p.mg).Update {
+	if leave && reconciler.May(p.Object).Update {
 		actor.Standing, actor.invalid = plan.Leaving, nil
 	}
 	s := plan.State{Actor: actor.Owner}
-	if s.Others, err = p.ruleOwners(ctx, p.mg, g.ID, c.local); err != nil {
+	if s.Others, err = p.engine.ruleOwners(ctx, p.Object, g.ID, local); err != nil {
 		return err
 	}
-	sg, isGroup := p.mg.(*v1alpha1.SecurityGroup)
 	switch {
 	case isGroup:
 		s.Sweep = sweeps(sg, p.Ledger)
-	case len(c.local) > 0:
-		sg = c.local[0]
-		o, err := p.ownerOf(ctx, sg, ledger.Read(sg).About(g.ID))
+	case len(local) > 0:
+		sg = local[0]
+		o, err := p.engine.ownerOf(ctx, sg, ledger.Read(sg).About(g.ID))
 		if err != nil {
 			return err
 		}
@@ -121,7 +100,8 @@ func (p *Pass) Plan(ctx context.Context, g *neutron.Group, leave bool) error {
 	s.RevokeFirst = sg != nil && sg.Spec.ForProvider.UpdateStrategy == v1alpha1.RevokeFirst
 
 	p.invalid = actor.invalid
-	p.work = newWork(p.conn, pace{now: time.Now, poll: p.PollInterval, grace: p.OwnerGracePeriod, phase: p.RequestTimeout / 2}, p.mem, g, s)
+	p.work = newWork(p.Conn, pace{now: time.Now, poll: p.PollInterval, grace: p.OwnerGracePeriod, phase: p.RequestTimeout / 2}, p.mem, g, s)
+	p.record()
 	return nil
 }
 
@@ -135,9 +115,11 @@ func (p *Pass) Writes() bool { return p.invalid == nil && p.work.state.Actor.Sta
 func (p *Pass) Group() *neutron.Group { return p.work.group }
 
 // A Report is how an object's rules stand.
-type Report struct {
+type Report struct { //nolint:errname // Only its Outcome can be an error.
 	status.Outcome
 
+	// Invalid is set if the spec is rejected whole.
+	Invalid bool
 	// Rules has one status for each rule of the spec.
 	Rules []v1alpha1.RuleStatus
 	// Unmanaged are the rules that no spec accounts for.
@@ -153,40 +135,21 @@ func (p *Pass) Report() Report {
 	s := w.survey()
 	r := Report{Outcome: w.outcome(s), Rules: s.rules, Unmanaged: w.plan.Unmanaged, Present: s.present, Unwanted: len(w.unwanted()) > 0}
 	if p.invalid != nil {
-		r.Outcome = status.Is(v1alpha1.ReasonRejected, "%v", p.invalid)
+		r.Outcome, r.Invalid = status.Is(v1alpha1.ReasonRejected, "%v", p.invalid), true
 	}
-	if revocationsBlocked.Delete(objectLabels(p.mg)); r.Reason == v1alpha1.ReasonRevocationBlocked {
-		revocationsBlocked.With(objectLabels(p.mg)).Set(float64(len(w.blocked())))
+	var blocked int
+	if r.Reason == v1alpha1.ReasonRevocationBlocked {
+		blocked = len(w.blocked())
 	}
+	status.CountBlocked(p.Object, blocked)
 	return r
 }
 
-// Save stores the ledger, and any other annotation that the pass has set.
-func (p *Pass) Save(ctx context.Context) error {
-	if p.work != nil && !reconciler.ObserveOnly(p.mg) {
+// record puts in the ledger what the plan relies on. An observer adopts nothing.
+func (p *Pass) record() {
+	if !reconciler.ObserveOnly(p.Object) {
 		p.Ledger.Record = p.work.plan.Record
 	}
-	if p.Ledger.Write(p.mg); maps.Equal(p.saved, p.mg.GetAnnotations()) {
-		return nil
-	}
-	if err := p.store.Update(ctx, p.mg); err != nil {
-		return fmt.Errorf("cannot save annotations: %w", err)
-	}
-	p.saved = maps.Clone(p.mg.GetAnnotations())
-	return nil
-}
-
-// Announce shows the status before work that may be slow. A retry of failed work
-// does not, or the conditions would flap.
-func (p *Pass) Announce(ctx context.Context) error {
-	if !p.fresh && !p.drift {
-		return nil
-	}
-	status.Synced(p.mg)
-	if err := p.store.Status().Update(ctx, p.mg); err != nil {
-		return fmt.Errorf("cannot save status: %w", err)
-	}
-	return nil
 }
 
 // Apply carries out the plan, and reads the group back. An error is a passing
@@ -199,15 +162,16 @@ func (p *Pass) Apply(ctx context.Context) error {
 		return err
 	}
 	err := p.work.apply(ctx)
+	p.record()
 	if errors.Is(err, neutron.ErrUnanswered) && len(p.work.postponed) > 0 {
-		p.doubts.raise(p.mg, p.SettleTime)
+		p.engine.doubts.raise(p.Object, p.SettleTime)
 	}
 	var changes []string
 	if len(p.work.added) > 0 {
-		changes = append(changes, "Added "+each(p.work.added, describe))
+		changes = append(changes, "Added "+plan.Each(p.work.added, describe))
 	}
 	if len(p.work.revoked) > 0 {
-		changes = append(changes, "Revoked "+each(p.work.revoked, describeFound))
+		changes = append(changes, "Revoked "+plan.Each(p.work.revoked, describeFound))
 	}
 	p.Tell(changes...)
 	return err
@@ -215,30 +179,26 @@ func (p *Pass) Apply(ctx context.Context) error {
 
 // settle waits, before rules are added, for any earlier bulk that may be in flight.
 func (p *Pass) settle(ctx context.Context) error {
-	wait := p.doubts.left(p.mg)
-	if wait <= 0 || len(p.work.plan.Add) == 0 {
+	if len(p.work.plan.Add) == 0 || !p.Outwait(ctx) {
 		return nil
-	}
-	select {
-	case <-time.After(wait):
-	case <-ctx.Done():
 	}
 	p.work.unread = true
 	return p.work.readBack(ctx)
 }
 
+// Outwait gives a bulk that got no answer its time to land, and reports whether
+// there was one.
+func (p *Pass) Outwait(ctx context.Context) bool {
+	wait := p.engine.doubts.left(p.Object)
+	if wait <= 0 {
+		return false
+	}
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	return true
+}
+
 // Unread reports whether Apply failed to read the group back.
 func (p *Pass) Unread() bool { return p.work.unread }
-
-// Tell records one event that names the changes, if there are any.
-func (p *Pass) Tell(changes ...string) {
-	if len(changes) == 0 {
-		return
-	}
-	reason := reasonChanged
-	if p.drift {
-		reason = reasonMended
-		driftMended.WithLabelValues(kindOf(p.mg)).Inc()
-	}
-	p.Recorder.Event(p.mg, event.Normal(reason, strings.Join(changes, ". ")))
-}

@@ -21,14 +21,6 @@ func describeFound(f plan.Found) string {
 	return fmt.Sprintf("rule %q (%s, id %s)", f.Marker, f.Rule, f.ID)
 }
 
-func each[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return plan.Summarize(texts)
-}
-
 // A survey is how the actor's entries stand against the last read.
 type survey struct {
 	rules []v1alpha1.RuleStatus
@@ -148,7 +140,7 @@ func (w *work) outcome(s survey) status.Outcome {
 	case len(s.waiting) > 0:
 		return status.Is(v1alpha1.ReasonWaitingForReference, "%s", plan.Summarize(s.waiting))
 	case len(w.plan.Unmanaged) > 0:
-		return status.Is(v1alpha1.ReasonApplied, "left in place, though no spec accounts for them: %s", each(w.plan.Unmanaged, describeFound))
+		return status.Is(v1alpha1.ReasonApplied, "left in place, though no spec accounts for them: %s", plan.Each(w.plan.Unmanaged, describeFound))
 	}
 	return status.Outcome{Reason: v1alpha1.ReasonApplied}
 }
@@ -168,7 +160,7 @@ func differences(missing []string, unwanted []plan.Found) string {
 	case len(unwanted) == 0:
 		return "missing: " + plan.Summarize(missing)
 	case len(missing) == 0:
-		return "unwanted: " + each(unwanted, describeFound)
+		return "unwanted: " + plan.Each(unwanted, describeFound)
 	}
 	return differences(missing, nil) + ". Also " + differences(nil, unwanted)
 }

@@ -28,16 +28,16 @@ func (e *Engine) Target(ctx context.Context, r *v1alpha1.SecurityGroupRule) (Tar
 	p := r.Spec.ForProvider
 	switch {
 	case p.SecurityGroupRef != nil:
-		sg, err := e.Index.Group(ctx, r.Namespace, p.SecurityGroupRef.Name)
-		return targetOf(p.SecurityGroupRef.Name, sg), err
+		return e.named(ctx, r.Namespace, p.SecurityGroupRef.Name)
 	case p.SecurityGroupSelector != nil:
 		return e.selected(ctx, r, p.SecurityGroupSelector)
 	}
 	return Target{ID: strings.ToLower(string(p.SecurityGroupID))}, nil
 }
 
-func targetOf(name string, sg *v1alpha1.SecurityGroup) Target {
-	return Target{ID: idOf(sg), Why: status.Is(v1alpha1.ReasonWaitingForReference, "waiting for SecurityGroup %q to exist and have an id", name)}
+func (e *Engine) named(ctx context.Context, namespace, name string) (Target, error) {
+	id, err := e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, name)
+	return Target{ID: id, Why: status.Waiting(v1alpha1.SecurityGroupKind, name)}, err
 }
 
 func (e *Engine) selected(ctx context.Context, r *v1alpha1.SecurityGroupRule, s *v1alpha1.Selector) (Target, error) {
@@ -51,12 +51,12 @@ func (e *Engine) selected(ctx context.Context, r *v1alpha1.SecurityGroupRule, s 
 		return !selector.Matches(labels.Set(sg.Labels)) || sameController && !meta.HaveSameController(r, sg)
 	})
 
-	current := ledger.Read(r).GroupID
+	current := ledger.Read(r).ID
 	var names []string
 	for _, sg := range groups {
 		// A second match does not take the rule from the group that has it.
-		if len(groups) == 1 || current != "" && idOf(sg) == current {
-			return targetOf(sg.Name, sg), nil
+		if len(groups) == 1 || current != "" && index.ExternalID(sg) == current {
+			return e.named(ctx, sg.Namespace, sg.Name)
 		}
 		names = append(names, sg.Name)
 	}

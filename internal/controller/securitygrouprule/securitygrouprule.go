@@ -7,14 +7,14 @@ import (
 	"errors"
 	"fmt"
 
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
-	kerrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
@@ -25,17 +25,8 @@ type object = v1alpha1.SecurityGroupRule
 
 // Setup starts the controller once the kind has a CRD.
 func Setup(e *ruleset.Engine) {
-	reconciler.Setup(e.Options, reconciler.Kind[*object]{
-		Name:     v1alpha1.SecurityGroupRuleKind,
-		External: func(c *cloud.Conn) managed.TypedExternalClient[*object] { return &external{engine: e, conn: c} },
-		Dependents: func(sg *v1alpha1.SecurityGroup) []index.Key {
-			return []index.Key{
-				index.NamesGroup(sg.Namespace, sg.Name), index.SelectsGroup(sg.Namespace),
-				index.NamesPeer(sg.Namespace, sg.Name), index.HasGroupID(index.GroupID(sg)),
-			}
-		},
-		Forget: e.Forget,
-	})
+	reconciler.Setup(e.Options, reconciler.Kind{Name: v1alpha1.SecurityGroupRuleKind, Forget: e.Forget},
+		func(c *cloud.Conn) managed.TypedExternalClient[*object] { return &external{engine: e, conn: c} })
 }
 
 // An external lives for one reconcile, so what Observe learns, the rest can use.
@@ -51,8 +42,9 @@ type external struct {
 var nothingToDo = managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
 
 func (e *external) Observe(ctx context.Context, r *object) (managed.ExternalObservation, error) {
-	e.pass = e.engine.Begin(e.conn, r)
+	e.pass = e.engine.Begin(pass.Begin(e.engine.Options, e.conn, r))
 	if meta.WasDeleted(r) {
+		e.pass.Outwait(ctx) // A rule that landed after the object had gone would stay.
 		left, err := e.observeOldGroup(ctx, r)
 		return managed.ExternalObservation{ResourceExists: left}, err
 	}
@@ -63,7 +55,7 @@ func (e *external) Observe(ctx context.Context, r *object) (managed.ExternalObse
 	if target.ID == "" {
 		return wait(r, target.Why)
 	}
-	if e.pass.Ledger.GroupID != target.ID && reconciler.May(r).Update {
+	if e.pass.Ledger.ID != target.ID && reconciler.May(r).Update {
 		if e.moving, err = e.observeOldGroup(ctx, r); e.moving || err != nil {
 			return managed.ExternalObservation{ResourceExists: true}, err
 		}
@@ -140,7 +132,7 @@ func wait(r *object, why status.Outcome) (managed.ExternalObservation, error) {
 // group that it was last in. The ledger names it, so no SecurityGroup is needed.
 func (e *external) observeOldGroup(ctx context.Context, r *object) (bool, error) {
 	l := e.pass.Ledger
-	id := l.GroupID
+	id := l.ID
 	if id == "" { // The annotation may have been lost.
 		target, err := e.engine.Target(ctx, r)
 		if id = target.ID; err != nil || id == "" || !meta.WasDeleted(r) {
@@ -150,7 +142,7 @@ func (e *external) observeOldGroup(ctx context.Context, r *object) (bool, error)
 	g, err := e.pass.Read(ctx, id)
 	switch {
 	case errors.Is(err, neutron.ErrNotFound) && meta.WasDeleted(r):
-		return false, l.TrustGone(e.conn.Session)
+		return false, xperrors.Wrap(l.TrustGone(e.conn.Session), "cannot find the group")
 	case errors.Is(err, neutron.ErrNotFound), !neutron.IsID(id):
 		return false, nil
 	case err != nil:
@@ -166,7 +158,7 @@ func (e *external) observeOldGroup(ctx context.Context, r *object) (bool, error)
 // report sets the status from the last read.
 func (e *external) report(r *object) ruleset.Report {
 	report, l := e.pass.Report(), e.pass.Ledger
-	r.Status.AtProvider = v1alpha1.SecurityGroupRuleObservation{SecurityGroupID: l.GroupID, RuleStatus: report.Rules[0]}
+	r.Status.AtProvider = v1alpha1.SecurityGroupRuleObservation{SecurityGroupID: l.ID, RuleStatus: report.Rules[0]}
 	whole := report.Rules[0].State == v1alpha1.RuleApplied
 	l.Ready = l.Ready || whole && !reconciler.ObserveOnly(r)
 	status.Set(r, !e.moving && (whole || l.Ready), report.Outcome)
@@ -179,8 +171,7 @@ func (e *external) converge(ctx context.Context, r *object) error {
 		return status.Fail(r, err)
 	}
 	report := e.report(r)
-	// On a conflict the status is not saved either, and the next pass redoes both.
-	return cmp.Or(report.Err(), err, resource.Ignore(kerrors.IsConflict, e.pass.Save(ctx)))
+	return cmp.Or(report.Err(), err, e.pass.Finish(ctx))
 }
 
 func (e *external) Create(ctx context.Context, r *object) (managed.ExternalCreation, error) {

@@ -29,6 +29,11 @@ func Is(reason xpv2.ConditionReason, format string, args ...any) Outcome {
 	return Outcome{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
+// Waiting is the outcome while a reference cannot be resolved.
+func Waiting(kind, name string) Outcome {
+	return Is(v1alpha1.ReasonWaitingForReference, "waiting for %s %q to exist and have an id", kind, name)
+}
+
 // Failed reports whether the outcome needs somebody's help, and so makes Synced False.
 func (o Outcome) Failed() bool {
 	switch o.Reason {

@@ -1,11 +1,10 @@
-package ruleset
+package status
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 )
 
@@ -17,17 +16,19 @@ var (
 
 	revocationsBlocked = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "provider_neutron_revocations_blocked",
-		Help: "Unwanted rules that are still in force, for each object that has any.",
+		Help: "Unwanted rules, addresses or groups on ports that are still in force, for each object that has any.",
 	}, []string{"kind", "namespace", "name"})
 )
 
-func kindOf(mg index.Managed) string {
-	if _, ok := mg.(*v1alpha1.SecurityGroupRule); ok {
-		return v1alpha1.SecurityGroupRuleKind
-	}
-	return v1alpha1.SecurityGroupKind
-}
+// CountDrift counts a pass that mended drift.
+func CountDrift(mg index.Managed) { driftMended.WithLabelValues(index.KindOf(mg)).Inc() }
 
-func objectLabels(mg index.Managed) prometheus.Labels {
-	return prometheus.Labels{"kind": kindOf(mg), "namespace": mg.GetNamespace(), "name": mg.GetName()}
+// CountBlocked sets how many of an object's revocations are blocked.
+func CountBlocked(mg index.Managed, n int) {
+	labels := []string{index.KindOf(mg), mg.GetNamespace(), mg.GetName()}
+	if n == 0 {
+		revocationsBlocked.DeleteLabelValues(labels...)
+		return
+	}
+	revocationsBlocked.WithLabelValues(labels...).Set(float64(n))
 }

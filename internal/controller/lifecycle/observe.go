@@ -1,0 +1,164 @@
+package lifecycle
+
+import (
+	"context"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/status"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
+)
+
+// An external lives for one reconcile, so what Observe learns, the rest can use.
+type external[T index.Identified] struct {
+	kind    Kind[T]
+	options reconciler.Options
+	conn    *cloud.Conn
+
+	mg     T
+	pass   *pass.Pass
+	driver Driver
+	// id is empty if there is no resource. owner is then empty too.
+	id, owner string
+	// strays were made by a create that landed after its retry.
+	strays []string
+}
+
+var upToDate = managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
+
+func (e *external[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
+	e.mg, e.pass = mg, pass.Begin(e.options, e.conn, mg)
+	var err error
+	if e.driver, err = e.kind.Driver(ctx, e.pass, mg); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if meta.WasDeleted(mg) {
+		exists, err := e.observeDeleted(ctx)
+		return managed.ExternalObservation{ResourceExists: exists}, err
+	}
+	if err := e.find(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if e.id == "" {
+		return e.observeMissing()
+	}
+	if err := e.admit(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if err := e.driver.Plan(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	r := e.report(nil)
+	if err := e.pass.Save(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+
+	idle := !r.Parts.Failed() && r.Parts.Reason != v1alpha1.ReasonApplying && len(r.Attributes) == 0 && !e.hasLeftovers()
+	switch {
+	case !e.writes(r) && r.Parts.Failed():
+		return managed.ExternalObservation{}, status.Reported(r.Parts)
+	case !e.writes(r) || idle:
+		return upToDate, nil
+	}
+	// Without the Update policy, it falls to Create to finish a new resource.
+	return managed.ExternalObservation{ResourceExists: reconciler.May(mg).Update}, e.pass.Announce(ctx)
+}
+
+func (e *external[T]) writes(r Report) bool { return !r.Invalid && pass.Writes(e.mg, e.pass.Ledger) }
+
+func (e *external[T]) project() string { return pass.Project(e.conn, e.mg.Identity().ProjectID) }
+
+// admit checks that the resource is this object's to manage, and records that.
+func (e *external[T]) admit(ctx context.Context) error {
+	// An admin sees every project's resources, and a member those that are shared.
+	if e.owner != e.project() {
+		return status.Is(v1alpha1.ReasonNotFound, "%s %s belongs to project %s, not to %s: use that project's credentials, or set spec.forProvider.projectID",
+			e.kind.Noun, e.id, e.owner, e.project())
+	}
+	observer := reconciler.ObserveOnly(e.mg)
+	if !observer {
+		claimants, err := e.pass.Claimants(ctx, e.kind.Name, e.id)
+		if err != nil {
+			return err
+		}
+		if m := e.pass.ManagerOf(ctx, claimants, e.id, e.kind.Owner); m.GetUID() != e.mg.GetUID() {
+			return status.Is(v1alpha1.ReasonConflict, "%s %s/%s already manages %s %s: delete one of the two objects, or set managementPolicies: [Observe] on one",
+				e.kind.Name, m.GetNamespace(), m.GetName(), e.kind.Noun, e.id)
+		}
+	}
+	l := e.pass.Ledger.About(e.id)
+	l.SeenBy(e.conn.Session)
+	l.Claimed = l.Claimed || !observer
+	return nil
+}
+
+func (e *external[T]) observeMissing() (managed.ExternalObservation, error) {
+	e.driver.Report()
+	noun, named := e.kind.Noun, index.ExternalID(e.mg)
+	switch {
+	case reconciler.ObserveOnly(e.mg) && named == "":
+		return managed.ExternalObservation{}, status.Is(v1alpha1.ReasonNotFound, "there is nothing to observe: name the %s to adopt, or allow Create", noun)
+	case reconciler.ObserveOnly(e.mg):
+		return managed.ExternalObservation{}, status.Is(v1alpha1.ReasonNotFound, "%s %s no longer exists", noun, named)
+	case !reconciler.May(e.mg).Create:
+		status.Set(e.mg, false, status.Is(v1alpha1.ReasonDrifted, "the %s does not exist, and the management policies forbid creating it", noun))
+		return managed.ExternalObservation{}, nil
+	}
+	if o := e.driver.Prepare(); o.Reason != v1alpha1.ReasonApplying {
+		status.Set(e.mg, false, o)
+		return upToDate, o.Err()
+	}
+	status.Set(e.mg, false, status.Is(v1alpha1.ReasonApplying, "the %s is being created", noun))
+
+	// The reconciler saves the object before it calls Create, so these ride along.
+	// Every write counts: Crossplane throttles a composite whose children write often.
+	l := e.pass.Ledger
+	if l.Created && !l.Ready && meta.ExternalCreateSucceededDuring(e.mg, e.options.RequestTimeout) {
+		l.Creates.Sent(e.driver.Marker()) // Only just made, so a lagging replica may yet show it.
+	}
+	l.Creates.Sent(e.driver.Marker())
+	l.Write(e.mg)
+	meta.AddFinalizer(e.mg, managed.FinalizerName)
+	return managed.ExternalObservation{}, nil
+}
+
+// report sets the conditions from the last read. errAttributes is why this pass
+// could not change the resource's attributes.
+func (e *external[T]) report(errAttributes error) Report {
+	r, l, may := e.driver.Report(), e.pass.Ledger, reconciler.May(e.mg)
+	applied, differs, fields := r.Parts.Reason == v1alpha1.ReasonApplied, len(r.Attributes) > 0, strings.Join(r.Attributes, ", ")
+	writes := e.writes(r)
+
+	// Without Update, nothing would mend an attribute once creation is over.
+	if applied && !r.Unusable && (may.Update || !differs) && !reconciler.ObserveOnly(e.mg) {
+		l.Ready = true
+	}
+	if applied && differs && !writes {
+		r.Parts = status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending the %s's %s", e.kind.Noun, fields)
+	}
+	// A resource that the provider is never to finish is as ready as it will get.
+	status.Set(e.mg, l.Ready || !may.Update && (!l.Created || !may.Create), r.Parts)
+
+	switch {
+	case !applied || !differs || !writes:
+	case errAttributes == nil:
+		status.Progress(e.mg, true, v1alpha1.ReasonUpdating, "changing the "+e.kind.Noun+"'s "+fields)
+	default:
+		status.Progress(e.mg, !neutron.Refused(errAttributes), v1alpha1.ReasonUpdateFailed, errAttributes.Error())
+	}
+	return r
+}
+
+func (e *external[T]) Disconnect(context.Context) error {
+	if e.driver != nil {
+		e.driver.Close()
+	}
+	return nil
+}
