@@ -30,12 +30,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/addressgroup"
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/config"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/rbacpolicy"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygroup"
+	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouplog"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouprule"
 )
 
@@ -77,6 +80,9 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 	rules := ruleset.NewEngine(o)
 	securitygroup.Setup(rules)
 	securitygrouprule.Setup(rules)
+	addressgroup.Setup(o)
+	rbacpolicy.Setup(o)
+	securitygrouplog.Setup(o)
 
 	if err := mgr.Start(running); err != nil || ctx.Err() != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"unicode"
@@ -32,11 +33,11 @@ const (
 	ErrUnauthorized Fault = "unauthorized"
 	// ErrInternal is Neutron's own 500, which some requests always cause.
 	ErrInternal Fault = "internal error"
-	// ErrNotFound is Neutron's own word that a group or rule is missing, never any other 404.
+	// ErrNotFound is Neutron's own word that a resource is missing, never any other 404.
 	ErrNotFound Fault = "not found"
 	// ErrExists means that Neutron has the rule already.
 	ErrExists Fault = "exists"
-	// ErrInUse means that a port uses the group.
+	// ErrInUse means that something uses the resource.
 	ErrInUse Fault = "in use"
 	// ErrOverQuota means that the project has no room.
 	ErrOverQuota Fault = "over quota"
@@ -49,6 +50,8 @@ const (
 type Error struct {
 	Fault   Fault
 	Message string
+	// Status is that of the answer, if there was one.
+	Status int
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -65,6 +68,17 @@ func Refused(err error) bool {
 		return false
 	}
 	return f == ErrNotFound || f == ErrExists || f == ErrInUse || f == ErrOverQuota || f == ErrRefused
+}
+
+// Forbidden reports whether Neutron's policy does not allow a request.
+func Forbidden(err error) bool { return statusOf(err) == http.StatusForbidden }
+
+func statusOf(err error) int {
+	var e *Error
+	if !errors.As(err, &e) {
+		return 0
+	}
+	return e.Status
 }
 
 // MentionedID returns the id that a refusal names: the rule that exists
@@ -93,16 +107,20 @@ func neutronFailure(answer gophercloud.ErrUnexpectedResponseCode, redact func(st
 	switch {
 	case status == http.StatusInternalServerError:
 		f = ErrInternal
-	case status == http.StatusNotFound && (kind == "SecurityGroupNotFound" || kind == "SecurityGroupRuleNotFound"):
+	case status == http.StatusNotFound && slices.Contains(notFoundTypes, kind):
 		f = ErrNotFound
 	case kind == "SecurityGroupRuleExists":
 		f = ErrExists
-	case kind == "SecurityGroupInUse":
+	case kind == "SecurityGroupInUse" || kind == "AddressGroupInUse" || kind == "RbacPolicyInUse":
 		f = ErrInUse
 	case kind == "OverQuota":
 		f = ErrOverQuota
 	}
-	return failure(f, "Neutron answered %d: %s", status, text)
+	return &Error{Fault: f, Status: status, Message: fmt.Sprintf("Neutron answered %d: %s", status, text)}
+}
+
+var notFoundTypes = []string{
+	"SecurityGroupNotFound", "SecurityGroupRuleNotFound", "AddressGroupNotFound", "RbacPolicyNotFound", "LogResourceNotFound", "PortNotFound",
 }
 
 // verdict reports whether a status is about the request, and not about the moment.
@@ -114,6 +132,7 @@ func verdict(status int) bool {
 // statusFailure describes an answer whose body says nothing that can be used.
 func statusFailure(s service, status int) *Error {
 	e := failure(ErrUnavailable, "%s answered %s", s, strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))))
+	e.Status = status
 	switch {
 	case status >= http.StatusInternalServerError:
 		e.Fault = ErrUnanswered // A gateway may have given up on a request that goes on.

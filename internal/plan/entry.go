@@ -161,21 +161,3 @@ func (e *Entry) remotes(r v1alpha1.Remote, peers Peers) ([]rule.Remote, error) {
 	}
 	return remotes, nil
 }
-
-// Summarize joins the first few items of a list, to keep a message readable.
-func Summarize(items []string) string {
-	const most = 5
-	if len(items) <= most {
-		return strings.Join(items, "; ")
-	}
-	return fmt.Sprintf("%s; and %d more", strings.Join(items[:most], "; "), len(items)-most)
-}
-
-// Each summarizes a list whose items need describing.
-func Each[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return Summarize(texts)
-}

@@ -88,8 +88,27 @@ type Query struct {
 	Tags      []string
 }
 
+// Filter returns the query as Neutron's filters, for a marker that is a description.
+func (q Query) Filter() map[string]string {
+	return map[string]string{"name": q.Name, "description": q.Marker}
+}
+
+// Matches reports whether a resource passes Filter exactly.
+func (q Query) Matches(name, description string) bool {
+	return (q.Name == "" || q.Name == name) && (q.Marker == "" || q.Marker == description)
+}
+
 // A Candidate is a resource that a query found.
 type Candidate struct{ ID, Name string }
+
+// Candidates describes what a list returned.
+func Candidates[R any](found []R, describe func(R) (id, name string)) []Candidate {
+	candidates := make([]Candidate, len(found))
+	for i, r := range found {
+		candidates[i].ID, candidates[i].Name = describe(r)
+	}
+	return candidates
+}
 
 // A Report is how a resource stands against its spec.
 type Report struct {

@@ -106,20 +106,13 @@ func (e *external[T]) applyAttributes(ctx context.Context, r Report) error {
 	if err == nil {
 		err = e.driver.ApplyAttributes(ctx)
 	}
-	if left := e.driver.Report().Attributes; len(left) > 0 || err != nil && r.Replace {
-		return fmt.Errorf("cannot set the %s's %s: %w", e.kind.Noun, strings.Join(either(left, r.Attributes), ", "), cmp.Or(err, errIgnored))
+	if left := e.driver.Report().Attributes; len(left) > 0 {
+		return fmt.Errorf("cannot set the %s's %s: %w", e.kind.Noun, strings.Join(left, ", "), cmp.Or(err, errIgnored))
 	}
 	if news {
 		e.pass.Tell(fmt.Sprintf("Set the %s's %s", e.kind.Noun, strings.Join(r.Attributes, ", ")))
 	}
-	return nil
-}
-
-func either(a, b []string) []string {
-	if len(a) > 0 {
-		return a
-	}
-	return b
+	return err
 }
 
 // replace makes a successor, and leaves the old resource for deleteLeftovers.
@@ -138,10 +131,6 @@ func (e *external[T]) replace(ctx context.Context) error {
 		return err
 	}
 	l.Replaced, l.Ready = before.ID, before.Ready
-	if err := e.pass.Save(ctx); err != nil {
-		// The saved ledger still counts the create, so the next pass finds a stray.
-		l.Replaced = ""
-		return err
-	}
-	return nil
+	// If this fails, the saved ledger still counts the create, and so finds its result.
+	return e.pass.Save(ctx)
 }

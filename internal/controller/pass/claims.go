@@ -52,7 +52,8 @@ func (p *Pass) ManagerOf(ctx context.Context, claimants []index.Identified, id s
 		}
 		reaches := func(ctx context.Context, conn *cloud.Conn) bool {
 			project, err := owner(ctx, conn, id)
-			return err == nil && project == Project(conn, o.Identity().ProjectID)
+			// Reading it proves little: it may only be shared with that login.
+			return err == nil && project == Project(conn, o.Identity().ProjectID) && conn.ActsFor(ctx, project)
 		}
 		if p.Credits(ctx, o, reaches) {
 			return o

@@ -113,9 +113,3 @@ func (p *Pass) Tell(changes ...string) {
 
 // Expect says that this pass's changes are no drift, though the spec is as it was.
 func (p *Pass) Expect() { p.drift, p.fresh = false, p.fresh || p.drift }
-
-// Resolve returns the Neutron id of an object of the same namespace, or "" while
-// it has none. It needs no readiness, so objects may name each other.
-func (p *Pass) Resolve(ctx context.Context, kind, name string) (string, error) {
-	return p.Index.IDOf(ctx, kind, p.Object.GetNamespace(), name)
-}

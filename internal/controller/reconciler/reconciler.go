@@ -129,7 +129,7 @@ func draining(r reconcile.Reconciler, timeout time.Duration) reconcile.Reconcile
 	}
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		if ctx.Err() != nil {
-			return reconcile.Result{}, nil //nolint:nilerr // The next leader reconciles everything.
+			return reconcile.Result{}, nil // The next leader reconciles everything.
 		}
 		pass, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()

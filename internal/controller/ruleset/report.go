@@ -1,6 +1,7 @@
 package ruleset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -154,13 +155,9 @@ func withCount(lines []string) string {
 }
 
 func differences(missing []string, unwanted []plan.Found) string {
-	switch {
-	case len(missing)+len(unwanted) == 0:
-		return "nothing is left to revoke"
-	case len(unwanted) == 0:
-		return "missing: " + plan.Summarize(missing)
-	case len(missing) == 0:
-		return "unwanted: " + plan.Each(unwanted, describeFound)
+	texts := make([]string, len(unwanted))
+	for i, f := range unwanted {
+		texts[i] = describeFound(f)
 	}
-	return differences(missing, nil) + ". Also " + differences(nil, unwanted)
+	return cmp.Or(plan.Differences(missing, texts), "nothing is left to revoke")
 }

@@ -45,11 +45,7 @@ func (d *driver) Marker() string { return lifecycle.DescriptionMarker(d.sg) }
 
 func (d *driver) Find(ctx context.Context, q lifecycle.Query) ([]lifecycle.Candidate, error) {
 	groups, err := d.Conn.ListGroups(ctx, neutron.GroupFilter{ProjectID: q.ProjectID, Name: q.Name, Description: q.Marker, Tags: q.Tags})
-	found := make([]lifecycle.Candidate, len(groups))
-	for i, g := range groups {
-		found[i] = lifecycle.Candidate{ID: g.ID, Name: g.Name}
-	}
-	return found, err
+	return lifecycle.Candidates(groups, func(g *neutron.Group) (string, string) { return g.ID, g.Name }), err
 }
 
 func (d *driver) Read(ctx context.Context, id string) (_ string, err error) {

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -36,14 +38,17 @@ type Object struct {
 	spec, metadata []string
 }
 
+// Object returns a handle on a managed resource, which need not exist.
+func (r *Rig) Object(kind, name string) *Object { return &Object{r: r, Kind: kind, Name: name} }
+
 // Group returns a handle on a SecurityGroup, which need not exist.
 func (r *Rig) Group(name string) *Object {
-	return &Object{r: r, Kind: v1alpha1.SecurityGroupKind, Name: name}
+	return r.Object(v1alpha1.SecurityGroupKind, name)
 }
 
 // Rule returns a handle on a SecurityGroupRule, which need not exist.
 func (r *Rig) Rule(name string) *Object {
-	return &Object{r: r, Kind: v1alpha1.SecurityGroupRuleKind, Name: name}
+	return r.Object(v1alpha1.SecurityGroupRuleKind, name)
 }
 
 // Spec sets the fields that later applies have beside forProvider, such as
@@ -105,10 +110,7 @@ func (r *Rig) Apply(manifest string) {
 }
 
 func (o *Object) empty() index.Managed {
-	var mg index.Managed = &v1alpha1.SecurityGroup{}
-	if o.Kind == v1alpha1.SecurityGroupRuleKind {
-		mg = &v1alpha1.SecurityGroupRule{}
-	}
+	mg := resource.MustCreateObject(v1alpha1.GroupVersion.WithKind(o.Kind), scheme.Scheme).(index.Managed)
 	mg.SetNamespace(o.r.Namespace)
 	mg.SetName(o.Name)
 	return mg
@@ -128,7 +130,7 @@ func (o *Object) AtProvider() v1alpha1.SecurityGroupObservation {
 	return o.Get().(*v1alpha1.SecurityGroup).Status.AtProvider
 }
 
-// ID reads a SecurityGroup's external name.
+// ID reads the external name.
 func (o *Object) ID() string {
 	o.r.t.Helper()
 	return meta.GetExternalName(o.Get())
