@@ -67,7 +67,7 @@ func TestAGroupIsNeverAdoptedByNameAlone(t *testing.T) {
 
 func TestAnExternalNameThatFindsNothingCreatesNothing(t *testing.T) {
 	r := rig.New(t)
-	web := r.Group("web").Adopting("11111111-2222-3333-4444-555555555555").Apply().Await(notFound, "remove it to create a group")
+	web := r.Group("web").Adopting("11111111-2222-3333-4444-555555555555").Apply().Await(notFound, "remove it to create a new group")
 	r.Group("nameless").Spec(observeOnly).Apply().Await(notFound, "nothing to observe")
 	r.NoWrites()
 	web.Metadata().Apply().Await(rig.Settled)

@@ -112,8 +112,8 @@ func isKeystoneError(body []byte) bool {
 	return json.Unmarshal(body, &doc) == nil && doc.Error.Code != 0
 }
 
-// notSent reclasses a failed login: whatever became of it, Neutron saw nothing.
-func notSent(e *Error) *Error { return &Error{Fault: ErrUnavailable, Message: e.Message} }
+// notSent reclasses a failure in which Neutron saw nothing, such as any of a login.
+func notSent(e *Error) *Error { return &Error{Fault: ErrUnavailable, Message: e.Message, Status: e.Status} }
 
 func networkEndpoint(catalog []tokens.CatalogEntry, c credentials.Credentials) (endpoint, region string, err error) {
 	var regions []string

@@ -96,7 +96,7 @@ func (t *transport) paused() error {
 		return nil
 	}
 	// The same words as the answer that began the pause, though nothing was sent.
-	return &Error{Fault: ErrUnavailable, Message: statusFailure(t.service, t.pausedBy).Message}
+	return notSent(statusFailure(t.service, t.pausedBy))
 }
 
 func (t *transport) notePause(resp *http.Response) {

@@ -2,7 +2,7 @@ package v1alpha1
 
 // An ID is the UUID of something in Neutron.
 // +kubebuilder:validation:MaxLength=64
-// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')",message="write Neutron's id, a UUID, and not a name"
+// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9a-fA-F-]{36}$')",message="write Neutron's id, a UUID, and not a name"
 type ID string
 
 // A ProjectID is the id of a Keystone project.

@@ -106,7 +106,7 @@ spec:
                         type: string
                         x-kubernetes-validations:
                         - message: write Neutron's id, a UUID, and not a name
-                          rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                          rule: self.matches('^[0-9a-fA-F-]{36}$')
                       name:
                         description: Name of the resource, in its exact case.
                         maxLength: 255

@@ -105,7 +105,7 @@ spec:
                             type: string
                             x-kubernetes-validations:
                             - message: write Neutron's id, a UUID, and not a name
-                              rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                              rule: self.matches('^[0-9a-fA-F-]{36}$')
                           maxItems: 16
                           type: array
                           x-kubernetes-list-type: atomic
@@ -149,7 +149,7 @@ spec:
                             type: string
                             x-kubernetes-validations:
                             - message: write Neutron's id, a UUID, and not a name
-                              rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                              rule: self.matches('^[0-9a-fA-F-]{36}$')
                           maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
@@ -180,7 +180,7 @@ spec:
                             type: string
                             x-kubernetes-validations:
                             - message: write Neutron's id, a UUID, and not a name
-                              rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                              rule: self.matches('^[0-9a-fA-F-]{36}$')
                           maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic

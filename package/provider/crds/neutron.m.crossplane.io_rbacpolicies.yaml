@@ -83,7 +83,7 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - message: write Neutron's id, a UUID, and not a name
-                      rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                      rule: self.matches('^[0-9a-fA-F-]{36}$')
                   addressGroupRef:
                     description: AddressGroupRef names an AddressGroup to share.
                     properties:
@@ -109,7 +109,7 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - message: write Neutron's id, a UUID, and not a name
-                      rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                      rule: self.matches('^[0-9a-fA-F-]{36}$')
                   securityGroupRef:
                     description: SecurityGroupRef names a SecurityGroup to share.
                     properties:

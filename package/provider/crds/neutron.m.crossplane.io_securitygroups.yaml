@@ -92,7 +92,7 @@ spec:
                         type: string
                         x-kubernetes-validations:
                         - message: write Neutron's id, a UUID, and not a name
-                          rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                          rule: self.matches('^[0-9a-fA-F-]{36}$')
                       name:
                         description: Name of the group, in its exact case.
                         maxLength: 255
@@ -271,7 +271,7 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: write Neutron's id, a UUID, and not a name
-                                rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                                rule: self.matches('^[0-9a-fA-F-]{36}$')
                             addressGroupRef:
                               description: |-
                                 AddressGroupRef is the addresses of an AddressGroup in the same namespace. It
@@ -329,7 +329,7 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: write Neutron's id, a UUID, and not a name
-                                rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                                rule: self.matches('^[0-9a-fA-F-]{36}$')
                             groupRef:
                               description: |-
                                 GroupRef is the members of a SecurityGroup in the same namespace. The rule
