@@ -18,7 +18,6 @@ type group struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Stateful    bool   `json:"stateful"`
-	Shared      bool   `json:"shared"`
 
 	rules     map[ruleKey]*rule
 	referrers map[string]*rule // the rules that name this group as their remote
@@ -31,32 +30,44 @@ var groupSchema = schema{
 	readOnly: []string{"shared", "security_group_rules"},
 }
 
-var groupFilters = map[string]filter[*group]{
-	"name":        equals(func(g *group) string { return g.Name }),
-	"description": equals(func(g *group) string { return g.Description }),
-	"shared":      equals(func(g *group) string { return python(g.Shared) }),
+func (c *Cloud) groupFilters(r *call) map[string]filter[*group] {
+	return map[string]filter[*group]{
+		"name":        equals(func(g *group) string { return g.Name }),
+		"description": equals(func(g *group) string { return g.Description }),
+		"shared":      equals(func(g *group) string { return python(c.sharedWith(r.caller.projectID(), g.ID)) }),
+	}
 }
 
-func (c *Cloud) groupView(g *group) any {
+func (c *Cloud) groupView(r *call, g *group) any {
 	// Ids are random, so this is not the order of creation.
 	rules := slices.SortedFunc(maps.Values(g.rules), func(a, b *rule) int { return strings.Compare(a.ID, b.ID) })
 	views := make([]any, len(rules))
-	for i, r := range rules {
-		views[i] = c.shape(r, nil)
+	for i, rule := range rules {
+		views[i] = c.shape(rule, nil)
 	}
 	return struct {
 		group
 
-		Rules []any `json:"security_group_rules"`
-	}{*g, views}
+		Shared bool  `json:"shared"`
+		Rules  []any `json:"security_group_rules"`
+	}{*g, c.sharedWith(r.caller.projectID(), g.ID), views}
 }
 
 func (c *Cloud) findGroup(caller *token, id string) (*group, error) {
 	g := c.groups[id]
-	if g == nil || !caller.sees(g.ProjectID) {
+	if g == nil || !c.reaches(caller, &g.record) {
 		return nil, notFound("SecurityGroupNotFound", "Security group %s does not exist", id)
 	}
 	return g, nil
+}
+
+// ownGroup finds the group that a request is to change.
+func (c *Cloud) ownGroup(r *call, action string) (*group, error) {
+	g, err := c.findGroup(r.caller, r.PathValue("id"))
+	if err == nil && !r.caller.sees(g.ProjectID) {
+		return nil, forbidden(action)
+	}
+	return g, err
 }
 
 // edit applies the attributes to the group, which must be a copy or not yet stored.
@@ -118,7 +129,7 @@ func (c *Cloud) createGroups(r *call) (reply, error) {
 	views := make([]any, len(groups))
 	for i, g := range groups {
 		c.storeGroup(g)
-		views[i] = c.shape(c.groupView(g), nil)
+		views[i] = c.shape(c.groupView(r, g), nil)
 	}
 	if bulk {
 		return created(object{"security_groups": views})
@@ -142,7 +153,12 @@ func (c *Cloud) listGroups(r *call) (reply, error) {
 	for _, t := range c.tenantsFor(r) {
 		groups = slices.AppendSeq(groups, maps.Values(t.groups))
 	}
-	return list(c, r, listing[*group]{key: "security_groups", items: groups, filters: groupFilters, view: c.groupView})
+	for id := range c.shares {
+		if g := c.groups[id]; g != nil && !r.caller.sees(g.ProjectID) && c.reaches(r.caller, &g.record) {
+			groups = append(groups, g)
+		}
+	}
+	return list(c, r, listing[*group]{key: "security_groups", items: groups, filters: c.groupFilters(r), view: func(g *group) any { return c.groupView(r, g) }})
 }
 
 func (c *Cloud) showGroup(r *call) (reply, error) {
@@ -150,7 +166,7 @@ func (c *Cloud) showGroup(r *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return ok(object{"security_group": c.shape(c.groupView(g), r.URL.Query()["fields"])})
+	return ok(object{"security_group": c.shape(c.groupView(r, g), r.URL.Query()["fields"])})
 }
 
 func (c *Cloud) updateGroup(r *call) (reply, error) {
@@ -158,7 +174,7 @@ func (c *Cloud) updateGroup(r *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	g, err := c.findGroup(r.caller, r.PathValue("id"))
+	g, err := c.ownGroup(r, "update_security_group")
 	if err != nil {
 		return reply{}, err
 	}
@@ -179,7 +195,7 @@ func (c *Cloud) updateGroup(r *call) (reply, error) {
 		*g = next
 		c.touch(&g.record)
 	}
-	return ok(object{"security_group": c.shape(c.groupView(g), nil)})
+	return ok(object{"security_group": c.shape(c.groupView(r, g), nil)})
 }
 
 func groupInUse(g *group) error {
@@ -187,7 +203,7 @@ func groupInUse(g *group) error {
 }
 
 func (c *Cloud) deleteGroup(r *call) (reply, error) {
-	g, err := c.findGroup(r.caller, r.PathValue("id"))
+	g, err := c.ownGroup(r, "delete_security_group")
 	if err != nil {
 		return reply{}, err
 	}
@@ -210,6 +226,8 @@ func (c *Cloud) deleteGroup(r *call) (reply, error) {
 	if g == t.defaultGroup {
 		t.defaultGroup = nil
 	}
+	c.unshare(g.ID)
+	c.dropLogs(g.ID)
 	delete(t.groups, g.ID)
 	delete(c.groups, g.ID)
 	return noContent()

@@ -23,6 +23,10 @@ const (
 	ExtensionSharedFilter   = "security-groups-shared-filtering"
 	ExtensionQuotas         = "quotas"
 	ExtensionQuotaDetails   = "quota_details"
+	ExtensionAddressGroups  = "address-group"
+	ExtensionRBAC           = "rbac-policies"
+	ExtensionLogging        = "logging"
+	ExtensionPortSecurity   = "port-security"
 )
 
 // extensions maps each alias to the fields that it adds.
@@ -37,8 +41,11 @@ var extensions = map[string][]string{
 	ExtensionSharedFilter:       {"shared"},
 	ExtensionQuotas:             nil,
 	ExtensionQuotaDetails:       nil,
+	ExtensionAddressGroups:      {"remote_address_group_id"},
+	ExtensionRBAC:               nil,
+	ExtensionLogging:            nil,
 	"standard-attr-description": {"description"},
-	"port-security":             {"port_security_enabled"},
+	ExtensionPortSecurity:       {"port_security_enabled"},
 	"pagination":                nil,
 	"project-id":                nil,
 }
@@ -82,6 +89,29 @@ func (c *Cloud) routeNetwork() {
 			"PUT /security-group-rules/{id}":    c.updateRule,
 			"DELETE /security-group-rules/{id}": c.deleteRule,
 		},
+		ExtensionAddressGroups: {
+			"GET /address-groups":                       c.listAddressGroups,
+			"POST /address-groups":                      c.createAddressGroup,
+			"GET /address-groups/{id}":                  c.showAddressGroup,
+			"PUT /address-groups/{id}":                  c.updateAddressGroup,
+			"DELETE /address-groups/{id}":               c.deleteAddressGroup,
+			"PUT /address-groups/{id}/add_addresses":    c.changeAddresses("add_addresses", true),
+			"PUT /address-groups/{id}/remove_addresses": c.changeAddresses("remove_addresses", false),
+		},
+		ExtensionRBAC: {
+			"GET /rbac-policies":         c.listPolicies,
+			"POST /rbac-policies":        c.createPolicy,
+			"GET /rbac-policies/{id}":    c.showPolicy,
+			"PUT /rbac-policies/{id}":    c.updatePolicy,
+			"DELETE /rbac-policies/{id}": c.deletePolicy,
+		},
+		ExtensionLogging: {
+			"GET /log/logs":         c.listLogs,
+			"POST /log/logs":        c.createLog,
+			"GET /log/logs/{id}":    c.showLog,
+			"PUT /log/logs/{id}":    c.updateLog,
+			"DELETE /log/logs/{id}": c.deleteLog,
+		},
 		ExtensionTags: {
 			"GET /{kind}/{id}/tags":          c.tagged(listTags),
 			"PUT /{kind}/{id}/tags":          c.tagged(c.replaceTags),
@@ -105,9 +135,20 @@ func (c *Cloud) routeNetwork() {
 		}
 		for route, h := range routes {
 			method, path, _ := strings.Cut(route, " ")
-			c.handle(method+" "+NetworkPath+"/v2.0"+path, c.authenticated(h))
+			for _, path := range expand(path) {
+				c.handle(method+" "+NetworkPath+"/v2.0"+path, c.authenticated(h))
+			}
 		}
 	}
+}
+
+// expand spells out the kinds that take tags, since a wildcard would clash with the paths of logs.
+func expand(path string) []string {
+	rest, tags := strings.CutPrefix(path, "/{kind}")
+	if !tags {
+		return []string{path}
+	}
+	return []string{"/security-groups" + rest, "/networks" + rest, "/ports" + rest}
 }
 
 func (c *Cloud) authenticated(h handler) handler {

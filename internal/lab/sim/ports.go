@@ -96,7 +96,7 @@ func (c *Cloud) checkPortGroups(p *port) error {
 	}
 	for _, id := range p.Groups {
 		g := c.groups[id]
-		if g == nil || g.ProjectID != p.ProjectID {
+		if g == nil || g.ProjectID != p.ProjectID && !c.sharedWith(p.ProjectID, id) {
 			return notFound("SecurityGroupNotFound", "Security group %s does not exist", id)
 		}
 		if g.Stateful != c.groups[p.Groups[0]].Stateful {

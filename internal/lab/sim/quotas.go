@@ -11,11 +11,12 @@ const (
 	quotaRules    = "security_group_rule"
 	quotaNetworks = "network"
 	quotaPorts    = "port"
+	quotaPolicies = "rbac_policy"
 
 	unlimited = -1
 )
 
-var defaultLimits = map[string]int{quotaGroups: 10, quotaRules: 100, quotaNetworks: 100, quotaPorts: 500}
+var defaultLimits = map[string]int{quotaGroups: 10, quotaRules: 100, quotaNetworks: 100, quotaPorts: 500, quotaPolicies: 10}
 
 // A tenant is what Neutron holds for one project id, which Keystone need not know.
 type tenant struct {
@@ -25,6 +26,7 @@ type tenant struct {
 	networks     map[string]*network
 	ports        map[string]*port
 	rules        int
+	policies     int
 }
 
 func (c *Cloud) tenant(projectID string) *tenant {
@@ -37,7 +39,7 @@ func (c *Cloud) tenant(projectID string) *tenant {
 }
 
 func (t *tenant) usage() map[string]int {
-	return map[string]int{quotaGroups: len(t.groups), quotaRules: t.rules, quotaNetworks: len(t.networks), quotaPorts: len(t.ports)}
+	return map[string]int{quotaGroups: len(t.groups), quotaRules: t.rules, quotaNetworks: len(t.networks), quotaPorts: len(t.ports), quotaPolicies: t.policies}
 }
 
 func (t *tenant) checkRoom(resource string, n int) error {

@@ -36,13 +36,14 @@ type ruleKey struct {
 	direction, ethertype, protocol string
 	portMin, portMax               int
 	prefix, remoteGroup            string
+	remoteAddressGroup             string
 }
 
 func (r *rule) key() ruleKey {
 	k := ruleKey{
 		direction: r.Direction, ethertype: r.Ethertype, protocol: valueOr(r.Protocol, ""),
 		portMin: valueOr(r.PortMin, -1), portMax: valueOr(r.PortMax, -1),
-		prefix: valueOr(r.RemoteIPPrefix, ""), remoteGroup: valueOr(r.RemoteGroupID, ""),
+		prefix: valueOr(r.RemoteIPPrefix, ""), remoteGroup: valueOr(r.RemoteGroupID, ""), remoteAddressGroup: valueOr(r.RemoteAddressGroupID, ""),
 	}
 	// Neutron reads the number 0 as "ip", so hopopt equals only itself.
 	if n, named := protocolNumbers[k.protocol]; named && k.protocol != "hopopt" {
@@ -81,6 +82,9 @@ func (c *Cloud) storeRule(r *rule) {
 	if r.RemoteGroupID != nil {
 		c.groups[*r.RemoteGroupID].referrers[r.ID] = r
 	}
+	if r.RemoteAddressGroupID != nil {
+		c.addressGroups[*r.RemoteAddressGroupID].referrers[r.ID] = r
+	}
 	c.tenant(r.ProjectID).rules++
 }
 
@@ -90,6 +94,9 @@ func (c *Cloud) dropRule(r *rule) {
 	delete(g.rules, r.key())
 	if r.RemoteGroupID != nil {
 		delete(c.groups[*r.RemoteGroupID].referrers, r.ID)
+	}
+	if r.RemoteAddressGroupID != nil {
+		delete(c.addressGroups[*r.RemoteAddressGroupID].referrers, r.ID)
 	}
 	c.tenant(r.ProjectID).rules--
 	c.touch(&g.record)
@@ -166,7 +173,9 @@ func (c *Cloud) checkReferences(caller *token, r *rule) error {
 		}
 	}
 	if id := valueOr(r.RemoteAddressGroupID, ""); id != "" {
-		return notFound("AddressGroupNotFound", "Address group %s could not be found.", id)
+		if _, err := c.findAddressGroup(caller, id); err != nil {
+			return err
+		}
 	}
 	_, err := c.findGroup(caller, r.GroupID)
 	return err

@@ -43,6 +43,11 @@ type Cloud struct {
 	rules       map[string]*rule
 	networks    map[string]*network
 	ports       map[string]*port
+
+	addressGroups map[string]*addressGroup
+	logs          map[string]*log
+	policies      map[string]*policy
+	shares        map[string][]*policy // by the id of what they share
 }
 
 // An Option configures a Cloud.
@@ -101,6 +106,11 @@ func New(options ...Option) *Cloud {
 		rules:       map[string]*rule{},
 		networks:    map[string]*network{},
 		ports:       map[string]*port{},
+
+		addressGroups: map[string]*addressGroup{},
+		logs:          map[string]*log{},
+		policies:      map[string]*policy{},
+		shares:        map[string][]*policy{},
 	}
 	for _, o := range options {
 		o(c)

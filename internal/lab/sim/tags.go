@@ -12,7 +12,8 @@ import (
 // tagged finds the resource that a tag route names.
 func (c *Cloud) tagged(h func(*call, *record) (reply, error)) handler {
 	return func(r *call) (reply, error) {
-		kind, id := r.PathValue("kind"), r.PathValue("id")
+		kind, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, NetworkPath+"/v2.0/"), "/")
+		id := r.PathValue("id")
 		var m *record
 		switch kind {
 		case "security-groups":
@@ -21,10 +22,8 @@ func (c *Cloud) tagged(h func(*call, *record) (reply, error)) handler {
 			m = recordOf(c.networks, id)
 		case "ports":
 			m = recordOf(c.ports, id)
-		default:
-			return reply{}, errNoResource
 		}
-		if m == nil || !r.caller.sees(m.ProjectID) {
+		if m == nil || !c.reaches(r.caller, m) {
 			return reply{}, notFound("TagResourceNotFound", "Resource %s %s could not be found.", strings.ReplaceAll(kind, "-", "_"), id)
 		}
 		if strings.Contains(r.PathValue("tag"), "/") {

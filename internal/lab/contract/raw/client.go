@@ -13,6 +13,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 	"time"
 )
@@ -182,7 +183,7 @@ type Link struct {
 
 // list reads every page of one of Neutron's collections.
 func list[T any](ctx context.Context, c *Client, collection string, query url.Values) ([]T, error) {
-	key := strings.ReplaceAll(collection, "-", "_")
+	key := strings.ReplaceAll(path.Base(collection), "-", "_")
 	var all []T
 	for next := c.NetworkURL + "/v2.0/" + collection + "?" + query.Encode(); next != ""; {
 		var page map[string]json.RawMessage

@@ -15,6 +15,7 @@ type Group struct {
 	Name        string   `json:"name,omitempty"`
 	Description string   `json:"description,omitempty"`
 	Stateful    *bool    `json:"stateful,omitempty"`
+	Shared      bool     `json:"shared,omitempty"`
 	Tags        []string `json:"tags,omitempty"`
 	Revision    int      `json:"revision_number,omitempty"`
 	Rules       []Rule   `json:"security_group_rules,omitempty"`

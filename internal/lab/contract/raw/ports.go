@@ -15,9 +15,11 @@ type Network struct {
 // A Port is a port as Neutron spells it.
 type Port struct {
 	ID           string   `json:"id,omitempty"`
+	ProjectID    string   `json:"project_id,omitempty"`
 	NetworkID    string   `json:"network_id,omitempty"`
 	Name         string   `json:"name,omitempty"`
 	DeviceID     string   `json:"device_id,omitempty"`
+	DeviceOwner  string   `json:"device_owner,omitempty"`
 	PortSecurity *bool    `json:"port_security_enabled,omitempty"`
 	Tags         []string `json:"tags,omitempty"`
 	Revision     int      `json:"revision_number,omitempty"`

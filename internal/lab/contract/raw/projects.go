@@ -20,6 +20,7 @@ type Quota struct {
 	Rules    *int `json:"security_group_rule,omitempty"`
 	Networks *int `json:"network,omitempty"`
 	Ports    *int `json:"port,omitempty"`
+	Policies *int `json:"rbac_policy,omitempty"`
 }
 
 // Usage is the state of one quota.
@@ -47,7 +48,7 @@ func (c *Client) ResetQuota(ctx context.Context, projectID string) error {
 // LiftQuota removes a project's limits. It needs an admin.
 func (c *Client) LiftQuota(ctx context.Context, projectID string) error {
 	none := new(Unlimited)
-	return c.SetQuota(ctx, projectID, Quota{Groups: none, Rules: none, Networks: none, Ports: none})
+	return c.SetQuota(ctx, projectID, Quota{Groups: none, Rules: none, Networks: none, Ports: none, Policies: none})
 }
 
 // GetQuota reads a project's limits and usage.
@@ -161,8 +162,9 @@ func (p *Project) Abandon(ctx context.Context) error {
 // Delete removes whatever is left of the project, its user and its resources.
 func (p *Project) Delete(ctx context.Context) error {
 	var errs []error
-	// In this order, since ports hold networks and groups.
-	for _, collection := range []string{"ports", "networks", "security-groups"} {
+	// In this order, since ports hold networks and groups, and rules hold address groups.
+	// An RBAC policy goes with what it shares.
+	for _, collection := range []string{"log/logs", "ports", "networks", "security-groups", "address-groups"} {
 		found, err := list[entity](ctx, p.admin, collection, url.Values{"project_id": {p.ProjectID}, "fields": {"id"}})
 		errs = append(errs, ignoreNotFound(err))
 		for _, e := range found {
