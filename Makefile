@@ -4,6 +4,8 @@
 VERSION ?= v0.0.0-dev
 REGISTRY ?= registry.example.org/provider-neutron
 CLOUD ?= auto
+DURATION ?= 10m
+SEED ?= 1
 
 OLDEST_KUBERNETES := 1.33.4
 LINT_VERSION := 2.12.2
@@ -23,7 +25,7 @@ with_assets = \
 
 E2E_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build e2e' ./apis ./cluster ./cmd ./internal)))
 
-.PHONY: help build generate check-generated lint test e2e packages demo lab-up lab-down clean bin/lab
+.PHONY: help build generate check-generated lint test test-race soak e2e packages demo lab-up lab-down clean bin/lab
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -33,6 +35,14 @@ demo: bin/lab ## Start a lab, show a policy's life in it, and stop it. [CLOUD=ne
 
 test: bin/lab ## Run every test that needs no real cloud.
 	@$(with_assets) && set -x && go test -timeout 30m $(TESTFLAGS) ./...
+
+# The detector needs cgo, so this shares no build cache with the other targets.
+test-race: bin/lab ## Run those tests under the race detector. Needs a C compiler.
+	@$(with_assets) && set -x && CGO_ENABLED=1 go test -race -timeout 60m $(TESTFLAGS) ./...
+
+soak: bin/lab ## Run the provider under random edits, drift, faults and kills. [DURATION=10m SEED=1]
+	@mkdir -p _output && $(with_assets) && set -x && \
+		go test -tags soak -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/soak -soak.duration $(DURATION) -soak.seed $(SEED)
 
 # The tests are compiled first because a lab has no route to Go's module proxy.
 e2e: bin/lab ## Run the end-to-end tests in a lab on real Neutron. [TESTFLAGS='-run NAME']
@@ -57,7 +67,7 @@ check-generated: ## Fail if `make generate` changes anything.
 		{ echo 'These generated files were stale. They are fresh now: commit them.' >&2; exit 1; }
 
 lint: .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint ## Lint the code and its tests.
-	$< run ./...
+	$< run --build-tags e2e,soak ./...
 
 lab-up: bin/lab ## Start a lab that stays up, with the packages installed. [CLOUD=neutron|sim LAB_NAME=]
 	@bin/lab up --cloud $(CLOUD)

@@ -29,6 +29,7 @@ type cli struct {
 	PodName            string        `env:"POD_NAME"             help:"Name of this pod. With it, a restarted container need not wait for its own lease to expire."`
 	MetricsAddress     string        `default:":8080" env:"METRICS_ADDRESS"      help:"Address of /metrics, or 0 for none."`
 	HealthAddress      string        `default:":8081" env:"HEALTH_ADDRESS"       help:"Address of /healthz and /readyz, or 0 for none."`
+	PprofAddress       string        `default:"0"     env:"PPROF_ADDRESS"        help:"Address of /debug/pprof, or 0 for none. It has no authentication."`
 	Debug              bool          `short:"d"       env:"DEBUG"                help:"Log each reconcile."`
 
 	Version kong.VersionFlag `help:"Print the version and exit."`
@@ -53,6 +54,7 @@ func (c *cli) Run() error {
 	o := ctrl.Options{
 		Metrics:                metrics.Options{BindAddress: c.MetricsAddress},
 		HealthProbeBindAddress: c.HealthAddress,
+		PprofBindAddress:       c.PprofAddress,
 	}
 	if c.LeaderElection {
 		if err := elect(&o, cfg, c.PodName); err != nil {
