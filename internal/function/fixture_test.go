@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/crossplane/function-sdk-go/logging"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
@@ -23,6 +24,10 @@ const (
 	faulty = `tiers: [{name: web}], flows: [{name: sql, from: [web], to: [bd], services: [postgress]}]`
 )
 
+// complete is the fields of a spec that composes every kind.
+const complete = `tiers: [{name: web, attachTo: {portTags: [web]}}, {name: db, attachTo: {portTags: [db]}, logging: Drop}],
+	networks: [{name: ops, groupRef: {name: bastion}}], flows: [{name: sql, from: [web, ops], to: [db], services: [postgres]}]`
+
 // message reads a protobuf message from YAML.
 func message[M proto.Message](t *testing.T, into M, text string) M {
 	t.Helper()
@@ -36,14 +41,14 @@ func message[M proto.Message](t *testing.T, into M, text string) M {
 	return into
 }
 
-func object(t *testing.T, text string) *structpb.Struct {
+func structOf(t *testing.T, text string) *structpb.Struct {
 	t.Helper()
 	return message(t, &structpb.Struct{}, text)
 }
 
 func requestFor(t *testing.T, xr string) *fnv1.RunFunctionRequest {
 	t.Helper()
-	return &fnv1.RunFunctionRequest{Observed: &fnv1.State{Composite: &fnv1.Resource{Resource: object(t, xr)}, Resources: map[string]*fnv1.Resource{}}}
+	return &fnv1.RunFunctionRequest{Observed: &fnv1.State{Composite: &fnv1.Resource{Resource: structOf(t, xr)}, Resources: map[string]*fnv1.Resource{}}}
 }
 
 // namespaced returns the first request for the policy shop/shop.
@@ -74,40 +79,52 @@ func call(t *testing.T, req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResponse 
 func groupIn(t *testing.T, state *fnv1.State, tier string) *neutron.SecurityGroup {
 	t.Helper()
 	sg := &neutron.SecurityGroup{}
-	if err := decode(state.GetResources()[keyOf(tier)].GetResource(), sg); err != nil {
+	if err := decode(state.GetResources()[slot{groupKind, tier}.key()].GetResource(), sg); err != nil {
 		t.Fatal(err)
 	}
 	return sg
 }
 
-// generation is that of a settled group.
+// generation is that of a settled object.
 const generation = 2
 
-func mark(sg *neutron.SecurityGroup, t xpv2.ConditionType, s corev1.ConditionStatus, r xpv2.ConditionReason, msg string) {
-	sg.SetConditions(xpv2.Condition{Type: t, Status: s, Reason: r, Message: msg, ObservedGeneration: generation})
+func mark(o object, t xpv2.ConditionType, s corev1.ConditionStatus, r xpv2.ConditionReason, msg string) {
+	o.(resource.Conditioned).SetConditions(xpv2.Condition{Type: t, Status: s, Reason: r, Message: msg, ObservedGeneration: generation})
 }
 
 // settle does to req what Crossplane, the API server and the provider would do
-// with rsp, and then lets change, which may be nil, edit each group.
-func settle(t *testing.T, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, change func(tier string, sg *neutron.SecurityGroup)) *fnv1.RunFunctionRequest {
+// with rsp, and then lets change, which may be nil, edit each object.
+func settle(t *testing.T, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, change func(tier string, o object)) *fnv1.RunFunctionRequest {
 	t.Helper()
 	req = proto.CloneOf(req)
 	req.Observed.Resources = map[string]*fnv1.Resource{}
 	req.Observed.Composite.Resource.Fields["status"] = rsp.GetDesired().GetComposite().GetResource().GetFields()["status"]
-	for key := range rsp.GetDesired().GetResources() {
-		tier := strings.TrimPrefix(key, keyPrefix)
-		sg := groupIn(t, rsp.GetDesired(), tier)
-		sg.Generation, sg.ResourceVersion, sg.Finalizers = generation, "7", []string{"finalizer.managedresource.crossplane.io"}
-		sg.Annotations = map[string]string{"crossplane.io/external-name": "id-" + tier}
-		sg.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
-		sg.Status.AtProvider.ID = "id-" + tier
+	for key, r := range rsp.GetDesired().GetResources() {
+		at, _ := slotOf(key, r.GetResource())
+		o := at.kind.empty()
+		if err := decode(r.GetResource(), &o); err != nil {
+			t.Fatal(err)
+		}
+		o.SetGeneration(generation)
+		o.SetResourceVersion("7")
+		o.SetFinalizers([]string{"finalizer.managedresource.crossplane.io"})
+		o.SetAnnotations(map[string]string{"crossplane.io/external-name": "id-" + at.tier})
+		o.(resource.Manageable).SetManagementPolicies(xpv2.ManagementPolicies{xpv2.ManagementActionAll})
+		switch o := o.(type) {
+		case *neutron.SecurityGroup:
+			o.Status.AtProvider.ID = "id-" + at.tier
+		case *neutron.PortAttachment:
+			for _, target := range o.Spec.ForProvider.Targets {
+				o.Status.AtProvider.Targets = append(o.Status.AtProvider.Targets, neutron.TargetStatus{Name: target.Name, State: neutron.RuleApplied, PortIDs: []string{"port"}})
+			}
+		}
 		for _, c := range []xpv2.ConditionType{xpv2.TypeReady, xpv2.TypeSynced, neutron.TypeSubResourcesReady} {
-			mark(sg, c, corev1.ConditionTrue, "Fine", "")
+			mark(o, c, corev1.ConditionTrue, "Fine", "")
 		}
 		if change != nil {
-			change(tier, sg)
+			change(at.tier, o)
 		}
-		s, err := encode(sg)
+		s, err := encode(o)
 		if err != nil {
 			t.Fatal(err)
 		}

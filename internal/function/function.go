@@ -1,12 +1,13 @@
 // Package function is the composition function: it reads a policy out of
-// Crossplane's request, has internal/policy compile it, and answers with one
-// SecurityGroup for each tier and a status that tells how far they are.
+// Crossplane's request, has internal/policy compile it, and answers with the
+// managed resources that it calls for and a status that tells how far they are.
 package function
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/crossplane/function-sdk-go/logging"
@@ -56,47 +57,25 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	if xr.throttled() {
 		rsp.Meta.Ttl = durationpb.New(throttledTTL)
 	}
-	observed, err := readGroups(req)
+	observed, err := readChildren(req)
 	if err != nil {
 		return err
 	}
 
 	spec, findings := xr.policy()
-	var groups []policy.Group
-	if spec != nil {
-		result := policy.Compile(xr.policyName(), spec)
-		groups, findings = result.Groups, append(findings, result.Findings...)
+	findings = append(findings, checkInput(req)...)
+	if spec == nil {
+		return hold(rsp, xr, observed, findings)
 	}
-	findings = append(findings, checkPipeline(req, groups)...)
-	if errs := findings.Of(policy.Error); len(errs) > 0 {
-		return hold(rsp, xr, observed, errs)
-	}
-
-	children, err := compose(xr, spec, groups, observed)
+	c := composer{xr: xr, spec: spec, observed: observed}
+	result := policy.Compile(xr.policyName(), spec)
+	out, err := c.compose(result)
 	if err != nil {
 		return err
 	}
-	if errs := checkSize(children); len(errs) > 0 {
+	findings = slices.Concat(findings, result.Findings, c.checkNetworks(), checkKeys(req, out.children), checkSize(out.children))
+	if errs := findings.Of(policy.Error); len(errs) > 0 {
 		return hold(rsp, xr, observed, errs)
 	}
-	return apply(rsp, xr, spec, children, findings)
-}
-
-// checkPipeline reports a Composition that this step cannot honour.
-func checkPipeline(req *fnv1.RunFunctionRequest, groups []policy.Group) policy.Findings {
-	var findings policy.Findings
-	if req.GetInput() != nil {
-		findings = append(findings, invalid("Composition", "this version of the function takes no input: remove it from the pipeline step"))
-	}
-	for _, g := range groups {
-		if _, ok := req.GetDesired().GetResources()[keyOf(g.Tier)]; ok {
-			findings = append(findings, invalid("Composition",
-				fmt.Sprintf("an earlier pipeline step composes %q, the key of tier %q: rename one of them", keyOf(g.Tier), g.Tier)))
-		}
-	}
-	return findings
-}
-
-func invalid(path, message string) policy.Finding {
-	return policy.Finding{Severity: policy.Error, Path: path, Message: message}
+	return apply(rsp, xr, spec, out, findings)
 }

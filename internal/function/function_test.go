@@ -2,6 +2,7 @@ package function
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -76,6 +77,58 @@ desired:
 	}
 }
 
+func TestAttachmentAndLog(t *testing.T) {
+	const id = "6f1c2d9e-0b7a-4c53-9a41-3e8f5d27c6b0"
+	req := namespaced(t, `providerConfigRef: {kind: ProviderConfig, name: mine}, tiers: [{name: idle},
+		{name: web, attachTo: {portTags: [web, prod, web]}}, {name: db, logging: Drop, attachTo: {portIDs: [`+strings.ToUpper(id)+`], serverIDs: [`+id+`]}}]`)
+	first := call(t, req)
+	want := message(t, &fnv1.State{}, `
+resources:
+  port-attachment:
+    ready: READY_FALSE
+    resource:
+      apiVersion: neutron.m.crossplane.io/v1alpha1
+      kind: PortAttachment
+      metadata: {name: shop-ports-23df971450, namespace: shop}
+      spec:
+        providerConfigRef: {kind: ProviderConfig, name: mine}
+        forProvider:
+          mode: Additive
+          targets:
+          - {name: db, groupRefs: [{name: shop-db-5be1f15b08}], portIDs: [`+id+`], serverIDs: [`+id+`]}
+          - {name: web, groupRefs: [{name: shop-web-ba10545154}], portTags: [prod, web]}
+  log-db:
+    ready: READY_FALSE
+    resource:
+      apiVersion: neutron.m.crossplane.io/v1alpha1
+      kind: SecurityGroupLog
+      metadata: {name: shop-db-5be1f15b08, namespace: shop, labels: {policy.neutron.m.crossplane.io/tier: db}}
+      spec:
+        providerConfigRef: {kind: ProviderConfig, name: mine}
+        forProvider: {name: shop-db, securityGroupRef: {name: shop-db-5be1f15b08}, event: Drop}
+`).GetResources()
+	withoutGroups := func(rsp *fnv1.RunFunctionResponse) map[string]*fnv1.Resource {
+		resources := maps.Clone(rsp.GetDesired().GetResources())
+		maps.DeleteFunc(resources, func(key string, _ *fnv1.Resource) bool { return strings.HasPrefix(key, "tier-") })
+		return resources
+	}
+	if diff := cmp.Diff(want, withoutGroups(first), protocmp.Transform()); diff != "" {
+		t.Errorf("RunFunction(...): -want, +got:\n%s", diff)
+	}
+	if left := withoutGroups(call(t, settle(t, namespaced(t, valid), first, nil))); len(left) > 0 {
+		t.Errorf("no tier has attachTo or logging any more, but these are still desired: %v", left)
+	}
+}
+
+func TestOwnGroupByID(t *testing.T) {
+	const id = "6f1c2d9e-0b7a-4c53-9a41-3e8f5d27c6b0"
+	req := claimed(t, `tiers: [{name: web}], networks: [{name: net, groupID: `+id+`}]`)
+	rsp := call(t, settle(t, req, call(t, req), func(_ string, o object) { o.(*neutron.SecurityGroup).Status.AtProvider.ID = id }))
+	if c := conditionOf(t, rsp, v1alpha1.TypePolicyValid); c.GetStatus() != fnv1.Status_STATUS_CONDITION_TRUE || !strings.HasPrefix(c.GetMessage(), "spec.networks[0].groupID: ") {
+		t.Errorf("got %v, want True with a warning about the id", c)
+	}
+}
+
 func TestClaim(t *testing.T) {
 	sg := groupIn(t, call(t, claimed(t, valid)).GetDesired(), "web")
 	got := []string{sg.Namespace, sg.Spec.ForProvider.Name, sg.Spec.ProviderConfigReference.Kind, sg.Spec.ProviderConfigReference.Name}
@@ -108,7 +161,7 @@ func TestObjectNames(t *testing.T) {
 
 func TestReferencesFollowExistingObjects(t *testing.T) {
 	req := namespaced(t, valid)
-	req = settle(t, req, call(t, req), func(tier string, sg *neutron.SecurityGroup) { sg.Name = "restored-" + tier })
+	req = settle(t, req, call(t, req), func(tier string, o object) { o.SetName("restored-" + tier) })
 	if got := groupIn(t, call(t, req).GetDesired(), "web").Spec.ForProvider.Rules[0].Remote.GroupRef.Name; got != "restored-db" {
 		t.Errorf("web refers to %q, want restored-db", got)
 	}
@@ -165,7 +218,7 @@ func oversized() string {
 
 func TestBadInputChangesNothing(t *testing.T) {
 	withInput := namespaced(t, valid)
-	withInput.Input = object(t, `{guardrails: {}}`)
+	withInput.Input = structOf(t, `{guardrails: {}}`)
 
 	cases := map[string]struct {
 		reason string
@@ -197,6 +250,11 @@ func TestBadInputChangesNothing(t *testing.T) {
 			req:    withInput,
 			causes: []string{"takes no input"},
 		},
+		"OwnGroup": {
+			reason: "A flow with a tier's group as a network would get only one of its sides.",
+			req:    claimed(t, strings.Replace(complete, "bastion", groupIn(t, call(t, claimed(t, valid)).GetDesired(), "web").Name, 1)),
+			causes: []string{`spec.networks[0].groupRef: this is the group of the policy's own tier "web"`},
+		},
 		"Oversized": {
 			reason: "Crossplane would drop the response and leave the claim Ready.",
 			req:    claimed(t, oversized()),
@@ -204,7 +262,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		},
 	}
 
-	first := claimed(t, valid)
+	first := claimed(t, complete)
 	good := call(t, settle(t, first, call(t, first), nil))
 	wantStatus := statusOf(t, good)
 	for i := range wantStatus.Tiers {
@@ -214,7 +272,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			got := call(t, settle(t, tc.req, good, nil))
 			if diff := cmp.Diff(good.GetDesired().GetResources(), got.GetDesired().GetResources(), protocmp.Transform()); diff != "" {
-				t.Errorf("%s\ngroups: -before, +after:\n%s", tc.reason, diff)
+				t.Errorf("%s\nresources: -before, +after:\n%s", tc.reason, diff)
 			}
 			if diff := cmp.Diff(wantStatus, statusOf(t, got)); diff != "" {
 				t.Errorf("%s\nstatus: -want, +got:\n%s", tc.reason, diff)
@@ -238,9 +296,10 @@ func TestOtherStepsAreUntouched(t *testing.T) {
 	for name, spec := range map[string]string{"Valid": valid, "Invalid": faulty} {
 		t.Run(name, func(t *testing.T) {
 			req := namespaced(t, spec)
-			req.Context = object(t, `{environment: prod}`)
+			req.Context = structOf(t, `{environment: prod}`)
 			req.Desired = message(t, &fnv1.State{}, `{composite: {resource: {status: {theirs: 1}}}, resources: {tier-extra: `+earlier+`}}`)
 			req.Observed.Resources["tier-extra"] = message(t, &fnv1.Resource{}, earlier)
+			req.Observed.Resources["port-attachment-2"] = message(t, &fnv1.Resource{}, strings.Replace(earlier, "SecurityGroup", "PortAttachment", 1))
 			req.Observed.Resources["later"] = message(t, &fnv1.Resource{}, earlier)
 			req.Observed.Resources["tier-notes"] = message(t, &fnv1.Resource{}, `{resource: {apiVersion: v1, kind: ConfigMap}}`)
 
@@ -249,7 +308,7 @@ func TestOtherStepsAreUntouched(t *testing.T) {
 			if diff := cmp.Diff(req.GetDesired().GetResources()["tier-extra"], resources["tier-extra"], protocmp.Transform()); diff != "" {
 				t.Errorf("an earlier step's resource: -want, +got:\n%s", diff)
 			}
-			if resources["later"] != nil || resources["tier-notes"] != nil {
+			if resources["later"] != nil || resources["port-attachment-2"] != nil || resources["tier-notes"] != nil {
 				t.Errorf("a later step's resource was taken over: %v", resources)
 			}
 			if diff := cmp.Diff(req.GetContext(), rsp.GetContext(), protocmp.Transform()); diff != "" {

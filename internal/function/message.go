@@ -1,9 +1,12 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
@@ -19,23 +22,37 @@ func describeFindings(findings policy.Findings) string {
 	return join(parts)
 }
 
-// describeChildren says what holds back the children in the given phase. A cause
-// that tiers share, such as a wrong password, is given once.
-func describeChildren(children []child, p phase) string {
+// summarize returns the reason and the message of PolicyApplied, which tell of
+// the children in the worst phase.
+func summarize(children []child) (reason, message string) {
+	// The first is of the kind that the others build on.
+	first := slices.MaxFunc(children, func(a, b child) int { return cmp.Compare(a.phase, b.phase) })
+	var reports []report
+	for _, c := range children {
+		// Each new message is a write to the composite, so the progress of what
+		// only waits for the groups is left out.
+		if c.phase == first.phase && (c.phase != applying || c.kind == first.kind) {
+			reports = append(reports, c.reports...)
+		}
+	}
+	reasons := map[phase]string{applied: v1alpha1.ReasonApplied, applying: v1alpha1.ReasonApplying, failed: first.kind.failure}
+	return reasons[first.phase], describeReports(reports)
+}
+
+// describeReports gives once what tiers share, such as a wrong password.
+func describeReports(reports []report) string {
 	var messages []string
 	tiers := map[string][]string{}
-	for _, c := range children {
-		if c.state.phase != p {
-			continue
+	for _, r := range reports {
+		if tiers[r.message] == nil {
+			messages = append(messages, r.message)
 		}
-		if tiers[c.state.message] == nil {
-			messages = append(messages, c.state.message)
-		}
-		tiers[c.state.message] = append(tiers[c.state.message], c.tier)
+		tiers[r.message] = append(tiers[r.message], r.tier)
 	}
 	parts := make([]string, len(messages))
 	for i, m := range messages {
-		parts[i] = nameTiers(tiers[m]) + ": " + m
+		slices.Sort(tiers[m])
+		parts[i] = nameTiers(slices.Compact(tiers[m])) + ": " + m
 	}
 	return join(parts)
 }

@@ -2,13 +2,17 @@ package function
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
 // A phase is how far a child is. A worse phase is a greater one.
@@ -20,57 +24,109 @@ const (
 	failed
 )
 
-// A state is a child's phase, and unless that is applied, the reason for it.
+// A state is a child's phase, and what the user should know of it.
 type state struct {
 	phase   phase
-	message string
+	reports []report
 }
 
-// assess judges an observed group, which may be nil, against the wanted one.
-// The observed group predates this run's output, so its conditions count only
-// once it has the wanted spec and they describe its current generation.
-func assess(want, got *neutron.SecurityGroup) state {
+// A report is something to say about one tier.
+type report struct{ tier, message string }
+
+// assess judges the object in a slot against the wanted one.
+func (c composer) assess(s slot, want object) state {
+	got := c.observed[s]
+	p, message := c.judge(s.kind, want, got)
+	tiers := []string{s.tier}
+	if a, ok := want.(*neutron.PortAttachment); ok {
+		if reports := reportTargets(p, got); len(reports) > 0 {
+			return state{p, reports}
+		}
+		tiers = nil
+		for _, t := range a.Spec.ForProvider.Targets {
+			tiers = append(tiers, t.Name)
+		}
+	}
+	out := state{phase: p}
+	if p != applied {
+		for _, tier := range tiers {
+			out.reports = append(out.reports, report{tier, message})
+		}
+	}
+	return out
+}
+
+// judge returns the phase of an observed object, which may be nil, and unless that
+// is applied, the reason for it. The object predates this run's output, so its
+// conditions count only once it has the wanted spec.
+func (c composer) judge(k *kind, want, got object) (phase, string) {
 	switch {
 	case got == nil:
-		return state{applying, "waiting for the SecurityGroup to be created"}
-	case got.DeletionTimestamp != nil:
-		return state{applying, "the SecurityGroup is being deleted, and will be created again"}
-	case !sameSpec(want.Spec, got.Spec):
-		return state{applying, "waiting for the SecurityGroup to take the new spec"}
+		return applying, "waiting for the " + k.name + " to be created"
+	case got.GetDeletionTimestamp() != nil:
+		return applying, "the " + k.name + " is being deleted, and will be created again"
+	case !equality.Semantic.DeepEqual(k.owned(want), k.owned(got)):
+		return applying, "waiting for the " + k.name + " to take the new spec"
 	}
 
-	current := func(t xpv2.ConditionType) xpv2.Condition {
-		if c := got.GetCondition(t); c.ObservedGeneration == got.Generation {
-			return c
-		}
-		return xpv2.Condition{}
-	}
-	synced, rules := current(xpv2.TypeSynced), current(neutron.TypeSubResourcesReady)
-	underWay := rules.Reason == neutron.ReasonApplying || rules.Reason == neutron.ReasonWaitingForReference
+	synced, parts := current(got, xpv2.TypeSynced), current(got, neutron.TypeSubResourcesReady)
+	waiting := parts.Reason == neutron.ReasonWaitingForReference
+	underWay := waiting || parts.Reason == neutron.ReasonApplying
 
 	switch {
 	// Synced repeats this message behind the reconciler's own prefix.
-	case rules.Status == corev1.ConditionFalse && !underWay, rules.Reason == neutron.ReasonUnreachable:
-		return state{failed, cmp.Or(rules.Message, string(rules.Reason))}
+	case parts.Status == corev1.ConditionFalse && !underWay, parts.Reason == neutron.ReasonUnreachable:
+		return failed, cmp.Or(parts.Message, string(parts.Reason))
 	case synced.Status == corev1.ConditionFalse:
-		return state{failed, cmp.Or(synced.Message, string(synced.Reason))}
-	case rules.Status != corev1.ConditionTrue,
-		current(xpv2.TypeReady).Status != corev1.ConditionTrue,
-		current(neutron.TypeProgressing).Status == corev1.ConditionTrue:
-		return state{applying, "waiting for the provider to apply the spec"}
+		return failed, cmp.Or(synced.Message, string(synced.Reason))
+	// Unlike a tier's group, a network's may never come.
+	case waiting && c.namesNetwork(parts.Message):
+		return applying, parts.Message
+	case parts.Status != corev1.ConditionTrue,
+		current(got, xpv2.TypeReady).Status != corev1.ConditionTrue,
+		current(got, neutron.TypeProgressing).Status == corev1.ConditionTrue:
+		return applying, "waiting for the provider to apply the " + k.name
 	}
-	return state{phase: applied}
+	return applied, ""
 }
 
-// sameSpec compares the fields that this function sets. Rules are keyed by name,
-// so server-side apply need not keep their order.
-func sameSpec(a, b neutron.SecurityGroupSpec) bool {
-	normal := func(s neutron.SecurityGroupSpec) neutron.SecurityGroupSpec {
-		s = owned(s)
-		s.ForProvider.Rules = slices.SortedFunc(slices.Values(s.ForProvider.Rules), func(a, b neutron.NamedRule) int {
-			return cmp.Compare(a.Name, b.Name)
-		})
-		return s
+// current returns a condition if it describes the object's current generation.
+func current(o object, t xpv2.ConditionType) xpv2.Condition {
+	if c := o.GetCondition(t); c.ObservedGeneration == o.GetGeneration() {
+		return c
 	}
-	return equality.Semantic.DeepEqual(normal(a), normal(b))
+	return xpv2.Condition{}
+}
+
+// namesNetwork reports whether a message quotes the groupRef of some network.
+func (c composer) namesNetwork(message string) bool {
+	return slices.ContainsFunc(c.spec.Networks, func(n v1alpha1.Network) bool {
+		return n.GroupRef != nil && strings.Contains(message, strconv.Quote(n.GroupRef.Name))
+	})
+}
+
+// reportTargets returns what an attachment in the given phase says of single
+// tiers. What it says of those in place names no port and no count, so that ports
+// come and go with no write to the composite.
+func reportTargets(p phase, o object) []report {
+	a, ok := o.(*neutron.PortAttachment)
+	// While the cloud cannot be read, the targets are those of an earlier pass.
+	if !ok || p == applying || p == failed && current(a, neutron.TypeSubResourcesReady).Status != corev1.ConditionFalse {
+		return nil
+	}
+	var reports []report
+	for _, t := range sortedBy(a.Status.AtProvider.Targets, func(t neutron.TargetStatus) string { return t.Name }) {
+		switch {
+		case p == failed:
+			if t.State == neutron.RuleRejected {
+				reports = append(reports, report{t.Name, t.Message})
+			}
+		case len(t.PortIDs) == 0:
+			reports = append(reports, report{t.Name, "attachTo selects no port yet"})
+		case len(t.ForeignGroupIDs) > 0 && a.Spec.ForProvider.Mode != neutron.Exclusive:
+			reports = append(reports, report{t.Name, fmt.Sprintf("ports also carry other groups, such as the project's default, and pass all that those allow: "+
+				"PortAttachment %s lists them, and attachmentMode: Exclusive takes them off", a.Name)})
+		}
+	}
+	return reports
 }

@@ -2,11 +2,13 @@ package function
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"google.golang.org/protobuf/testing/protocmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +21,7 @@ func TestReadiness(t *testing.T) {
 	type edit func(*neutron.SecurityGroup)
 	const (
 		waitSpec     = "Applying: tier web: waiting for the SecurityGroup to take the new spec"
-		waitProvider = "Applying: tier web: waiting for the provider to apply the spec"
+		waitProvider = "Applying: tier web: waiting for the provider to apply the SecurityGroup"
 	)
 	wrongPassword := func(sg *neutron.SecurityGroup) {
 		mark(sg, xpv2.TypeSynced, corev1.ConditionFalse, xpv2.ReasonReconcileError, "connect failed: wrong password")
@@ -98,9 +100,9 @@ func TestReadiness(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			req := claimed(t, `ipFamilies: [IPv4, IPv6], `+valid)
 			first := call(t, req)
-			rsp := call(t, settle(t, req, first, func(tier string, sg *neutron.SecurityGroup) {
+			rsp := call(t, settle(t, req, first, func(tier string, o object) {
 				if e := map[string]edit{"web": tc.web, "db": tc.db}[tier]; e != nil {
-					e(sg)
+					e(o.(*neutron.SecurityGroup))
 				}
 			}))
 
@@ -118,6 +120,131 @@ func TestReadiness(t *testing.T) {
 			}
 			if diff := cmp.Diff(first.GetDesired().GetResources(), rsp.GetDesired().GetResources(), protocmp.Transform(), protocmp.IgnoreFields(&fnv1.Resource{}, "ready")); diff != "" {
 				t.Errorf("the groups depend on what was observed: -first, +second:\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestReadinessOfEveryKind(t *testing.T) {
+	type objects struct {
+		db    *neutron.SecurityGroup
+		ports *neutron.PortAttachment
+		log   *neutron.SecurityGroupLog
+	}
+	report := func(o object, reason xpv2.ConditionReason, message string) {
+		mark(o, neutron.TypeSubResourcesReady, corev1.ConditionFalse, reason, message)
+	}
+	rejectWeb := func(o objects) {
+		report(o.ports, neutron.ReasonRejected, "target web: no port security")
+		o.ports.Status.AtProvider.Targets[1] = neutron.TargetStatus{Name: "web", State: neutron.RuleRejected, Message: "no port security"}
+	}
+
+	cases := map[string]struct {
+		reason string
+		change func(objects)
+		// want starts the reason and message of PolicyApplied.
+		want    string
+		unready []string
+	}{
+		"Settled": {
+			reason: "The order of targets is not a difference.",
+			change: func(o objects) { slices.Reverse(o.ports.Spec.ForProvider.Targets) },
+			want:   "Applied: .",
+		},
+		"OldTargets": {
+			reason:  "An attachment that is ready for other ports is not ready.",
+			change:  func(o objects) { o.ports.Spec.ForProvider.Targets[0].PortTags = nil },
+			want:    "Applying: tiers db, web: waiting for the PortAttachment to take the new spec.",
+			unready: []string{"port-attachment"},
+		},
+		"OldEvent": {
+			reason:  "Nor is a log of other packets.",
+			change:  func(o objects) { o.log.Spec.ForProvider.Event = neutron.LogAll },
+			want:    "Applying: tier db: waiting for the SecurityGroupLog to take the new spec.",
+			unready: []string{"log-db"},
+		},
+		"MissingNetwork": {
+			reason: "The group that is missing is named, and what merely waits behind it is left out.",
+			change: func(o objects) {
+				report(o.db, neutron.ReasonWaitingForReference, `waiting for "bastion"`)
+				report(o.ports, neutron.ReasonWaitingForReference, `waiting for "db"`)
+			},
+			want:    `Applying: tier db: waiting for "bastion".`,
+			unready: []string{"port-attachment", "tier-db"},
+		},
+		"FailedTarget": {
+			reason:  "A target's failure is its tier's alone.",
+			change:  rejectWeb,
+			want:    "AttachmentFailed: tier web: no port security.",
+			unready: []string{"port-attachment"},
+		},
+		"Unreachable": {
+			reason: "A cause that all share is given once, and hides what an earlier pass found.",
+			change: func(o objects) {
+				rejectWeb(o)
+				for _, each := range []object{o.db, o.ports, o.log} {
+					mark(each, neutron.TypeSubResourcesReady, corev1.ConditionUnknown, neutron.ReasonUnreachable, "wrong password")
+				}
+			},
+			want:    "GroupFailed: tiers db, web: wrong password.",
+			unready: []string{"log-db", "port-attachment", "tier-db"},
+		},
+		"FailedLog": {
+			reason:  "A log's failure names its tier.",
+			change:  func(o objects) { report(o.log, neutron.ReasonRejected, "only admins may") },
+			want:    "LogFailed: tier db: only admins may.",
+			unready: []string{"log-db"},
+		},
+		"NoPorts": {
+			reason: "A misspelt tag would otherwise protect nothing in silence.",
+			change: func(o objects) { o.ports.Status.AtProvider.Targets[0].PortIDs = nil },
+			want:   "Applied: tier db: attachTo selects no port yet.",
+		},
+		"ForeignGroups": {
+			reason: "The default group lets out what the policy seems to keep in.",
+			change: func(o objects) { o.ports.Status.AtProvider.Targets[1].ForeignGroupIDs = []string{"id-default"} },
+			want:   "Applied: tier web: ports also carry other groups, such as the project's default",
+		},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			req := claimed(t, complete)
+			first := call(t, req)
+			req = settle(t, req, first, nil)
+			observed, err := readChildren(req)
+			if err != nil {
+				t.Fatal(err)
+			}
+			tc.change(objects{
+				db:    observed[slot{groupKind, "db"}].(*neutron.SecurityGroup),
+				ports: observed[slot{attachmentKind, ""}].(*neutron.PortAttachment),
+				log:   observed[slot{logKind, "db"}].(*neutron.SecurityGroupLog),
+			})
+			for s, o := range observed {
+				if req.Observed.Resources[s.key()].Resource, err = encode(o); err != nil {
+					t.Fatal(err)
+				}
+			}
+
+			rsp := call(t, req)
+			c := conditionOf(t, rsp, v1alpha1.TypePolicyApplied)
+			if got := c.GetReason() + ": " + c.GetMessage() + "."; !strings.HasPrefix(got, tc.want) {
+				t.Errorf("%s\nPolicyApplied is %q, want %q", tc.reason, got, tc.want)
+			}
+			var unready []string
+			for key, r := range rsp.GetDesired().GetResources() {
+				if r.GetReady() != fnv1.Ready_READY_TRUE {
+					unready = append(unready, key)
+				}
+			}
+			if diff := cmp.Diff(tc.unready, unready, cmpopts.SortSlices(strings.Compare)); diff != "" {
+				t.Errorf("%s\nunready resources: -want, +got:\n%s", tc.reason, diff)
+			}
+			if hash := statusOf(t, rsp).AppliedSpecHash; (hash == "") != (tc.unready != nil) {
+				t.Errorf("%s\nappliedSpecHash is %q while %v are unready", tc.reason, hash, tc.unready)
+			}
+			if diff := cmp.Diff(first.GetDesired().GetResources(), rsp.GetDesired().GetResources(), protocmp.Transform(), protocmp.IgnoreFields(&fnv1.Resource{}, "ready")); diff != "" {
+				t.Errorf("the resources depend on what was observed: -first, +second:\n%s", diff)
 			}
 		})
 	}

@@ -1,8 +1,8 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
@@ -10,45 +10,36 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
 // apply answers a valid policy. It leaves the composite's readiness for
 // Crossplane to derive, so that the resources of other steps count too.
-func apply(rsp *fnv1.RunFunctionResponse, xr *composite, spec *v1alpha1.PolicySpec, children []child, warnings policy.Findings) error {
-	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash}
-	worst := applied
-	for _, c := range children {
+func apply(rsp *fnv1.RunFunctionResponse, xr *composite, spec *v1alpha1.PolicySpec, out composition, warnings policy.Findings) error {
+	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash, Tiers: out.tiers}
+	for _, c := range out.children {
 		ready := fnv1.Ready_READY_FALSE
-		if c.state.phase == applied {
+		if c.phase == applied {
 			ready = fnv1.Ready_READY_TRUE
 		}
-		setResource(rsp, keyOf(c.tier), &fnv1.Resource{Resource: c.desired, Ready: ready})
-
-		tier := v1alpha1.TierStatus{Name: c.tier, Rules: c.rules, Ready: c.state.phase == applied}
-		if c.observed != nil {
-			tier.GroupID = c.observed.Status.AtProvider.ID
-		}
-		status.Tiers = append(status.Tiers, tier)
-		worst = max(worst, c.state.phase)
+		setResource(rsp, c.key(), &fnv1.Resource{Resource: c.desired, Ready: ready})
 	}
 
 	valid := response.ConditionTrue(rsp, v1alpha1.TypePolicyValid, v1alpha1.ReasonCompiled).TargetCompositeAndClaim()
 	if len(warnings) > 0 {
 		valid.WithMessage(describeFindings(warnings))
 	}
-	if worst != applied {
-		reason := v1alpha1.ReasonApplying
-		if worst == failed {
-			reason = v1alpha1.ReasonGroupFailed
-		}
-		response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(describeChildren(children, worst)).TargetCompositeAndClaim()
+	reason, message := summarize(out.children)
+	if reason != v1alpha1.ReasonApplied {
+		response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(message).TargetCompositeAndClaim()
 		return setStatus(rsp, status)
 	}
 
-	response.ConditionTrue(rsp, v1alpha1.TypePolicyApplied, v1alpha1.ReasonApplied).TargetCompositeAndClaim()
+	done := response.ConditionTrue(rsp, v1alpha1.TypePolicyApplied, reason).TargetCompositeAndClaim()
+	if message != "" {
+		done.WithMessage(message)
+	}
 	var err error
 	if status.AppliedSpecHash, err = hash(spec); err != nil {
 		return err
@@ -56,30 +47,33 @@ func apply(rsp *fnv1.RunFunctionResponse, xr *composite, spec *v1alpha1.PolicySp
 	return setStatus(rsp, status)
 }
 
-// hold answers an invalid policy with the groups as they are. Leaving them out
+// hold answers an invalid policy with the children as they are. Leaving them out
 // would delete them, and a fatal result would never reach the claim.
-func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[string]*neutron.SecurityGroup, errs policy.Findings) error {
+func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object, errs policy.Findings) error {
 	rules := map[string]int{}
 	for _, t := range xr.Status.Tiers {
 		rules[t.Name] = t.Rules
 	}
 	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash}
-	for _, tier := range slices.Sorted(maps.Keys(observed)) {
-		desired, err := manifest(tier, observed[tier])
+	for s, o := range observed {
+		desired, err := s.manifest(o)
 		if err != nil {
 			return err
 		}
 		// Each unready resource would cost an event on every run. The
 		// composite's own readiness, set below, overrides these.
-		setResource(rsp, keyOf(tier), &fnv1.Resource{Resource: desired, Ready: fnv1.Ready_READY_TRUE})
-		status.Tiers = append(status.Tiers, v1alpha1.TierStatus{Name: tier, GroupID: observed[tier].Status.AtProvider.ID, Rules: rules[tier]})
+		setResource(rsp, s.key(), &fnv1.Resource{Resource: desired, Ready: fnv1.Ready_READY_TRUE})
+		if s.kind == groupKind {
+			status.Tiers = append(status.Tiers, v1alpha1.TierStatus{Name: s.tier, GroupID: groupID(o), Rules: rules[s.tier]})
+		}
 	}
+	slices.SortFunc(status.Tiers, func(a, b v1alpha1.TierStatus) int { return cmp.Compare(a.Name, b.Name) })
 	desiredComposite(rsp).Ready = fnv1.Ready_READY_FALSE
 
 	causes := describeFindings(errs)
 	response.ConditionFalse(rsp, v1alpha1.TypePolicyValid, v1alpha1.ReasonInvalid).WithMessage(causes).TargetCompositeAndClaim()
 	response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, v1alpha1.ReasonInvalid).
-		WithMessage("no group is changed until the spec is valid: see the PolicyValid condition").TargetCompositeAndClaim()
+		WithMessage("nothing is changed until the spec is valid: see the PolicyValid condition").TargetCompositeAndClaim()
 	return setStatus(rsp, status)
 }
 

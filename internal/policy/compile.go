@@ -1,5 +1,6 @@
-// Package policy compiles a network policy into security groups. It does no
-// I/O, and its output does not depend on the order of any list in its input.
+// Package policy compiles a network policy into security groups, their logs and
+// their attachment to ports. It does no I/O, and its output does not depend on the
+// order of any list in its input.
 //
 // Compilation has two stages. The first resolves each name and literal, and
 // reports everything that is wrong with them. The second writes each flow into
@@ -7,13 +8,16 @@
 package policy
 
 import (
+	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
-	"go4.org/netipx"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
@@ -23,6 +27,10 @@ type Result struct {
 	// Groups has one group for each tier, sorted by tier. It is empty if any
 	// finding is an error: part of a policy must never be applied.
 	Groups []Group
+
+	// Attachment puts the groups on ports. It is nil if no tier has attachTo, or
+	// if any finding is an error.
+	Attachment *Attachment
 
 	// Findings are the errors and warnings, all of them at once.
 	Findings Findings
@@ -34,7 +42,7 @@ type compiler struct {
 
 	families families
 	tiers    map[string]*tier
-	networks map[string]*netipx.IPSet
+	networks map[string]*network
 	services map[string][]service
 }
 
@@ -44,13 +52,14 @@ func Compile(name string, spec *v1alpha1.PolicySpec) Result {
 	root := field.NewPath("spec")
 	c := &compiler{
 		tiers:    map[string]*tier{},
-		networks: map[string]*netipx.IPSet{},
+		networks: map[string]*network{},
 		services: map[string][]service{},
 	}
 
 	c.refuseReserved(root, spec)
 	c.families = c.resolveFamilies(root.Child("ipFamilies"), spec.IPFamilies, families{rule.IPv4})
 	c.declareTiers(root.Child("tiers"), name, spec.Tiers)
+	attachment := c.resolveAttachment(root, spec)
 	c.declareNetworks(root.Child("networks"), spec.Networks)
 	c.declareServices(root.Child("services"), spec.Services)
 	for _, f := range c.resolveFlows(root.Child("flows"), spec.Flows) {
@@ -64,7 +73,7 @@ func Compile(name string, spec *v1alpha1.PolicySpec) Result {
 	if len(c.findings.Of(Error)) > 0 {
 		return Result{Findings: c.findings}
 	}
-	return Result{Groups: groups, Findings: c.findings}
+	return Result{Groups: groups, Attachment: attachment, Findings: c.findings}
 }
 
 // checkName reports a name that is malformed, or that seen already holds.
@@ -84,6 +93,20 @@ func checkEnum[T ~string](c *compiler, at *field.Path, value T, allowed ...T) {
 		c.errorf(at, "%q is not known: write one of %q", value, allowed)
 	}
 }
+
+var idPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+// resolveID returns an id as Neutron spells it.
+func (c *compiler) resolveID(at *field.Path, given neutron.ID) neutron.ID {
+	id := strings.ToLower(string(given))
+	if !idPattern.MatchString(id) {
+		c.errorf(at, "%q is not an id: write a UUID, and not a name", given)
+	}
+	return neutron.ID(id)
+}
+
+// distinct returns a sorted copy of a list, without repeats.
+func distinct[T cmp.Ordered](list []T) []T { return slices.Compact(slices.Sorted(slices.Values(list))) }
 
 // families is a set of IP families.
 type families []rule.Family

@@ -14,6 +14,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
+const someID = "6f1c2d9e-0b7a-4c53-9a41-3e8f5d27c6b0"
+
 func parse(t *testing.T, text string) *v1alpha1.PolicySpec {
 	t.Helper()
 	spec := &v1alpha1.PolicySpec{}
@@ -99,6 +101,15 @@ func TestCompile(t *testing.T) {
 			spec: `tiers: [{name: a}], networks: [{name: net, cidrs: ["::fffc:0:0/94"], except: ["::fffe:0:0/96"]}],
 				flows: [{name: f, from: [net], to: [a], services: [ssh]}]`,
 			want: []string{"a: ingress tcp/22 from ::fffc:0:0/95"},
+		},
+		"Groups": {
+			reason: "A network's group is a peer in the policy's families, and gets no rule itself.",
+			spec: `tiers: [{name: a}], networks: [{name: ref, groupRef: {name: a}}, {name: id, groupID: ` + strings.ToUpper(someID) + `}, {name: set, addressGroupID: ` + someID + `}],
+				flows: [{name: f, from: [ref, id], to: [a], services: [ssh]}, {name: g, from: [a], to: [set], services: [ssh], ipFamilies: [IPv6]}]`,
+			want: []string{
+				"a: ingress tcp/22 from group SecurityGroup/a (IPv4)", "a: ingress tcp/22 from group " + someID + " (IPv4)",
+				"a: egress tcp/22 to address group " + someID + " (IPv6)",
+			},
 		},
 		"OwnServiceWins": {
 			reason: "A growing catalogue must not change a policy's meaning.",
@@ -214,6 +225,23 @@ func TestSplitting(t *testing.T) {
 				t.Errorf("got %d distinct entries, want %d", len(names), tc.entries)
 			}
 		})
+	}
+}
+
+func TestSplittingNames(t *testing.T) {
+	spec := large("f", 0, 1)
+	var names []neutron.FQDN
+	for i := range 33 {
+		names = append(names, neutron.FQDN(fmt.Sprintf("h%02d.example.org", i)))
+	}
+	spec.Networks[0].FQDNs = append([]neutron.FQDN{"H32.Example.org."}, names...)
+
+	got := map[string][]neutron.FQDN{}
+	for _, r := range Compile("p", spec).Groups[0].Parameters(objectOf).Rules {
+		got[r.Name] = r.Remote.FQDNs
+	}
+	if diff := cmp.Diff(map[string][]neutron.FQDN{"f.from-net.tcp.v4": names[:32], "f.from-net.tcp.v4.2": names[32:]}, got); diff != "" {
+		t.Errorf("names by entry: -want, +got:\n%s", diff)
 	}
 }
 

@@ -39,7 +39,7 @@ func TestFindings(t *testing.T) {
 		"EmptyLists": {
 			reason: "An empty list never means everything.",
 			spec:   `ipFamilies: [], networks: [{name: net}], services: [{name: s, ports: []}], ` + flow(`from: [], services: []`),
-			errors: []string{"spec.ipFamilies", "spec.networks[0].cidrs", "spec.services[0].ports", "spec.flows[0].from", "spec.flows[0].to", "spec.flows[0].services"},
+			errors: []string{"spec.ipFamilies", "spec.networks[0]", "spec.services[0].ports", "spec.flows[0].from", "spec.flows[0].to", "spec.flows[0].services"},
 		},
 		"Names": {
 			reason: "A name stands for one thing.",
@@ -82,6 +82,41 @@ func TestFindings(t *testing.T) {
 			spec:     tiers + `networks: [{name: net, cidrs: [10.0.0.0/24], except: [10.0.1.0/25]}]`,
 			warnings: []string{"spec.networks[0].except[0]"},
 		},
+		"OneSourceOfAddresses": {
+			reason: "A network is made of one thing, and only cidrs can have something taken out.",
+			spec: tiers + `networks: [{name: two, cidrs: [10.0.0.1], groupRef: {name: g}}, {name: less, fqdns: [example.org], except: [10.0.0.1]},
+				{name: no-cidrs, cidrs: []}, {name: no-names, fqdns: []}]`,
+			errors: []string{"spec.networks[0]", "spec.networks[1].except", "spec.networks[2].cidrs", "spec.networks[3].fqdns"},
+		},
+		"FaultyRemotes": {
+			reason: "What a SecurityGroup would refuse as a remote is refused here.",
+			spec: tiers + `networks: [{name: dns, fqdns: [Example.ORG., "*.example.org", 10.0.0.1, host]},
+				{name: ref, groupRef: {name: ""}}, {name: id, groupID: default}, {name: set, addressGroupID: office}]`,
+			errors: []string{
+				"spec.networks[0].fqdns[1]", "spec.networks[0].fqdns[2]", "spec.networks[0].fqdns[3]",
+				"spec.networks[1].groupRef.name", "spec.networks[2].groupID", "spec.networks[3].addressGroupID",
+			},
+		},
+		"BetweenGroups": {
+			reason: "The policy does not write into a network's group.",
+			spec:   `networks: [{name: g, groupRef: {name: g}}, {name: h, groupRef: {name: h}}], ` + flow(`from: [g], to: [h], services: [ssh]`),
+			errors: []string{"spec.flows[0]"},
+		},
+		"FaultyAttachment": {
+			reason: "An empty selector never means every port, and a comma would split a tag in two.",
+			spec: `attachmentMode: exclusive, tiers: [{name: a, attachTo: {}, logging: drop}, {name: b, attachTo: {portTags: [], portIDs: [web-0], serverIDs: []}},
+				{name: c, attachTo: {portTags: ["a,b", ""]}}, {name: d, attachTo: {portTags: [` + strings.Repeat("x, ", 16) + `x]}}]`,
+			errors: []string{
+				"spec.tiers[0].logging", "spec.attachmentMode", "spec.tiers[0].attachTo",
+				"spec.tiers[1].attachTo.portTags", "spec.tiers[1].attachTo.portIDs[0]", "spec.tiers[1].attachTo.serverIDs",
+				"spec.tiers[2].attachTo.portTags[0]", "spec.tiers[2].attachTo.portTags[1]", "spec.tiers[3].attachTo.portTags",
+			},
+		},
+		"ExclusiveWithNoPorts": {
+			reason:   "Its author may believe that the default group is off the ports.",
+			spec:     tiers + `attachmentMode: Exclusive`,
+			warnings: []string{"spec.attachmentMode"},
+		},
 		"NoTier": {
 			reason: "A flow between networks has no group to go in.",
 			spec:   flow(`from: [anywhere], to: [10.0.0.1], services: [ssh]`),
@@ -113,15 +148,13 @@ func TestFindings(t *testing.T) {
 		},
 		"Reserved": {
 			reason: "No field is accepted and ignored.",
-			spec: `attachmentMode: Exclusive, managementPolicies: [], tests: [{from: a, to: b, service: ssh, expect: Deny}],
-				tiers: [{name: b}, {name: a, stateful: false, subnets: [10.0.0.0/24], matchBy: Subnets, attachTo: {}, logging: Drop, import: {}, managementPolicies: [Observe]}],
-				networks: [{name: net, cidrs: [10.0.0.1], fqdns: [example.org], groupRef: {name: g}, groupID: g, addressGroupID: g}],
+			spec: `managementPolicies: [], tests: [{from: a, to: b, service: ssh, expect: Deny}],
+				tiers: [{name: b}, {name: a, stateful: false, subnets: [10.0.0.0/24], matchBy: Subnets, import: {}, managementPolicies: [Observe]}],
 				flows: [{name: f, ` + ssh + `action: Deny, priority: 0}]`,
 			errors: []string{
-				"spec.attachmentMode", "spec.managementPolicies", "spec.tests",
-				"spec.tiers[1].stateful", "spec.tiers[1].subnets", "spec.tiers[1].matchBy", "spec.tiers[1].attachTo",
-				"spec.tiers[1].logging", "spec.tiers[1].import", "spec.tiers[1].managementPolicies",
-				"spec.networks[0].fqdns", "spec.networks[0].groupRef", "spec.networks[0].groupID", "spec.networks[0].addressGroupID",
+				"spec.managementPolicies", "spec.tests",
+				"spec.tiers[1].stateful", "spec.tiers[1].subnets", "spec.tiers[1].matchBy",
+				"spec.tiers[1].import", "spec.tiers[1].managementPolicies",
 				"spec.flows[0].action", "spec.flows[0].priority",
 			},
 		},

@@ -19,14 +19,16 @@ type flow struct {
 	from, to end
 	// services has what each item of the spec's list stands for.
 	services [][]service
-	// families are those in which a tier is a peer.
+	// families are those in which a named peer is meant.
 	families        families
 	ingress, egress bool
 }
 
 // An end is all the sources of a flow, or all its targets.
 type end struct {
-	tiers    []string
+	tiers []string
+	// named are the tiers, and the networks that are not made of cidrs.
+	named    map[string]Peer
 	prefixes map[rule.Family][]netip.Prefix
 }
 
@@ -90,15 +92,18 @@ func (c *compiler) resolveEnd(list *field.Path, f flow, endpoints []v1alpha1.End
 		c.errorf(list, "flow %q names nothing here: list a tier, a network or an address, or write \"anywhere\"", f.name)
 	}
 	var tiers []string
+	named := map[string]Peer{}
 	var addresses netipx.IPSetBuilder
 	for i, endpoint := range endpoints {
 		text := strings.TrimSpace(string(endpoint))
 		builtin, isBuiltin := builtinNetwork(text)
 		switch {
 		case c.tiers[text] != nil:
-			tiers = append(tiers, text)
+			tiers, named[text] = append(tiers, text), Peer{Name: text}
+		case c.networks[text] != nil && c.networks[text].addresses != nil:
+			addresses.AddSet(c.networks[text].addresses)
 		case c.networks[text] != nil:
-			addresses.AddSet(c.networks[text])
+			named[text] = Peer{Name: text, Remote: &c.networks[text].remote}
 		case isBuiltin:
 			for _, family := range f.families {
 				addresses.AddPrefix(builtin[family])
@@ -111,20 +116,19 @@ func (c *compiler) resolveEnd(list *field.Path, f flow, endpoints []v1alpha1.End
 			c.errorf(list.Index(i), "in flow %q, %q is not a tier or a network: correct the name, or declare it in spec.tiers or spec.networks", f.name, text)
 		}
 	}
-	slices.Sort(tiers)
-	return end{tiers: slices.Compact(tiers), prefixes: prefixesOf(setOf(&addresses))}
+	return end{tiers: distinct(tiers), named: named, prefixes: prefixesOf(setOf(&addresses))}
 }
 
 // checkEffect reports a flow, or a service of it, that can match no traffic.
 func (c *compiler) checkEffect(f flow) {
 	sides := f.sides()
 	if len(sides) == 0 {
-		c.errorf(f.at, "flow %q has no group to write to: name a tier in to, for ingress, or in from, for egress", f.name)
+		c.errorf(f.at, "flow %q has no group to write to, since only tiers get rules, and networks never do: name a tier in to, for ingress, or in from, for egress", f.name)
 		return
 	}
 	reachesPeer := func(s service) bool {
 		return slices.ContainsFunc(sides, func(sd side) bool {
-			return len(sd.peers.prefixes[s.family]) > 0 || len(sd.peers.tiers) > 0 && f.families.has(s.family)
+			return len(sd.peers.prefixes[s.family]) > 0 || len(sd.peers.named) > 0 && f.families.has(s.family)
 		})
 	}
 	var idle []int

@@ -24,6 +24,9 @@ type Group struct {
 	UnmanagedRules neutron.UnmanagedRules
 	UpdateStrategy neutron.UpdateStrategy
 
+	// Logging is empty if the group has no log.
+	Logging neutron.LogEvent
+
 	// Entries are sorted by name, and fit a SecurityGroup's limits.
 	Entries []Entry
 }
@@ -43,13 +46,28 @@ type Entry struct {
 	Ports []rule.PortRange
 	ICMP  rule.ICMP
 
-	// Exactly one of Prefixes and PeerTier is set.
+	// Exactly one of Prefixes and Peer is set.
 	Prefixes []netip.Prefix
-	PeerTier string
+	Peer     Peer
+}
+
+// A Peer is a tier, or a network whose addresses the policy does not spell out.
+type Peer struct {
+	Name string
+	// Remote is what the network is made of. It is nil for a tier.
+	Remote *neutron.Remote
+}
+
+func (p Peer) fqdns() []neutron.FQDN {
+	if p.Remote == nil {
+		return nil
+	}
+	return p.Remote.FQDNs
 }
 
 // Rules returns the group's distinct Neutron rules, sorted. A peer tier appears
-// as a remote group whose id is the tier's name.
+// as a remote group whose id is the tier's name, and a groupRef as one whose id is
+// SecurityGroup/NAME. DNS names are left out, since their addresses are not known.
 func (g Group) Rules() ([]rule.Rule, error) {
 	var rules []rule.Rule
 	for _, e := range g.Entries {
@@ -72,12 +90,20 @@ func (g Group) Rules() ([]rule.Rule, error) {
 }
 
 func (e Entry) remotes() []rule.Remote {
-	if e.PeerTier != "" {
-		return []rule.Remote{rule.FromGroup(e.PeerTier)}
-	}
-	remotes := make([]rule.Remote, len(e.Prefixes))
-	for i, p := range e.Prefixes {
-		remotes[i] = rule.FromPrefix(p)
+	var remotes []rule.Remote
+	switch r := e.Peer.Remote; {
+	case e.Peer.Name == "":
+		for _, p := range e.Prefixes {
+			remotes = append(remotes, rule.FromPrefix(p))
+		}
+	case r == nil:
+		remotes = append(remotes, rule.FromGroup(e.Peer.Name))
+	case r.GroupRef != nil:
+		remotes = append(remotes, rule.FromGroup(neutron.SecurityGroupKind+"/"+r.GroupRef.Name))
+	case r.GroupID != "":
+		remotes = append(remotes, rule.FromGroup(string(r.GroupID)))
+	case r.AddressGroupID != "":
+		remotes = append(remotes, rule.FromAddressGroup(string(r.AddressGroupID)))
 	}
 	return remotes
 }
@@ -97,12 +123,12 @@ func (e Entry) name(part int) string {
 		return "open-egress." + family
 	}
 
-	peer, toTier := "in", "from-"
+	peer, named := "in", "from-"
 	if e.Direction == rule.Egress {
-		peer, toTier = "out", "to-"
+		peer, named = "out", "to-"
 	}
-	if e.PeerTier != "" {
-		peer = toTier + e.PeerTier
+	if e.Peer.Name != "" {
+		peer = named + e.Peer.Name
 	}
 	protocol := e.Protocol.String()
 	if e.ICMP != (rule.ICMP{}) {

@@ -3,13 +3,24 @@ package policy
 import (
 	"fmt"
 	"net/netip"
+	"regexp"
+	"strings"
 
 	"go4.org/netipx"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
+
+// A network is addresses that the policy spells out, or else a remote whose
+// addresses only the provider or Neutron knows.
+type network struct {
+	addresses *netipx.IPSet
+	remote    neutron.Remote
+}
 
 // builtinNetwork returns the prefix, in each family, of a built-in network.
 func builtinNetwork(name string) (map[rule.Family]netip.Prefix, bool) {
@@ -40,7 +51,58 @@ func (c *compiler) declareNetworks(list *field.Path, networks []v1alpha1.Network
 	}
 }
 
-func (c *compiler) resolveNetwork(at *field.Path, n v1alpha1.Network) *netipx.IPSet {
+func (c *compiler) resolveNetwork(at *field.Path, n v1alpha1.Network) *network {
+	var given []string
+	var out network
+	if n.CIDRs != nil {
+		given, out.addresses = append(given, "cidrs"), c.resolveCIDRs(at, n)
+	}
+	if n.FQDNs != nil {
+		given, out.remote.FQDNs = append(given, "fqdns"), c.resolveFQDNs(at.Child("fqdns"), n)
+	}
+	if n.GroupRef != nil {
+		given, out.remote.GroupRef = append(given, "groupRef"), n.GroupRef
+		if len(validation.IsDNS1123Subdomain(n.GroupRef.Name)) > 0 {
+			c.errorf(at.Child("groupRef", "name"), "%q is not the name of an object: write the metadata.name of a SecurityGroup", n.GroupRef.Name)
+		}
+	}
+	if n.GroupID != "" {
+		given, out.remote.GroupID = append(given, "groupID"), c.resolveID(at.Child("groupID"), n.GroupID)
+	}
+	if n.AddressGroupID != "" {
+		given, out.remote.AddressGroupID = append(given, "addressGroupID"), c.resolveID(at.Child("addressGroupID"), n.AddressGroupID)
+	}
+
+	switch {
+	case len(given) == 0:
+		c.errorf(at, "network %q is empty: set one of cidrs, fqdns, groupRef, groupID and addressGroupID", n.Name)
+	case len(given) > 1:
+		c.errorf(at, "network %q has %s, and may have only one: declare a network for each, and name them all in the flow", n.Name, strings.Join(given, " and "))
+	case n.CIDRs == nil && len(n.Except) > 0:
+		c.errorf(at.Child("except"), "Neutron cannot take addresses out of %s: remove except, or list network %q in cidrs", given[0], n.Name)
+	}
+	return &out
+}
+
+// fqdnPattern is that of neutron.FQDN, for a name in lower case with no final dot.
+var fqdnPattern = regexp.MustCompile(`^([a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9])?\.)+[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`)
+
+func (c *compiler) resolveFQDNs(list *field.Path, n v1alpha1.Network) []neutron.FQDN {
+	if len(n.FQDNs) == 0 {
+		c.errorf(list, "network %q has no names: list at least one", n.Name)
+	}
+	var names []neutron.FQDN
+	for i, text := range n.FQDNs {
+		name := strings.TrimSuffix(strings.ToLower(string(text)), ".")
+		if len(name) > validation.DNS1123SubdomainMaxLength || !fqdnPattern.MatchString(name) {
+			c.errorf(list.Index(i), "%q is not a DNS name: write one in full, such as api.example.org, with no wildcard", text)
+		}
+		names = append(names, neutron.FQDN(name))
+	}
+	return distinct(names)
+}
+
+func (c *compiler) resolveCIDRs(at *field.Path, n v1alpha1.Network) *netipx.IPSet {
 	if len(n.CIDRs) == 0 {
 		c.errorf(at.Child("cidrs"), "network %q has no addresses: list at least one", n.Name)
 	}

@@ -20,22 +20,30 @@ func (g Group) Parameters(objectName func(tier string) string) neutron.SecurityG
 	}
 	for _, e := range g.Entries {
 		r := e.apiRule()
-		switch e.PeerTier {
-		case "":
+		switch {
+		case e.Peer.Remote != nil:
+			r.Remote = *e.Peer.Remote
+		case e.Peer.Name == "":
 			for _, prefix := range e.Prefixes {
 				r.Remote.CIDRs = append(r.Remote.CIDRs, neutron.CIDR(prefix.String()))
 			}
-		case g.Tier:
+		case e.Peer.Name == g.Tier:
 			r.Remote.Self = new(true)
 		default:
-			r.Remote.GroupRef = &neutron.Reference{Name: objectName(e.PeerTier)}
+			r.Remote.GroupRef = &neutron.Reference{Name: objectName(e.Peer.Name)}
 		}
 		p.Rules = append(p.Rules, neutron.NamedRule{Name: e.Name, Rule: r})
 	}
 	return p
 }
 
-// apiRule returns all of the entry but its remote.
+// LogParameters returns the group's log as a SecurityGroupLog's forProvider.
+func (g Group) LogParameters(objectName func(tier string) string) neutron.SecurityGroupLogParameters {
+	return neutron.SecurityGroupLogParameters{Name: g.Name, SecurityGroupRef: &neutron.Reference{Name: objectName(g.Tier)}, Event: g.Logging}
+}
+
+// apiRule returns all of the entry but its remote. It always has an ethertype:
+// without one, DNS names would be meant in both families.
 func (e Entry) apiRule() neutron.Rule {
 	r := neutron.Rule{
 		Description: "Flow " + e.Flow,

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -28,10 +29,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// A packet opens a connection with a peer: a host at an address, in a tier or not.
+// A packet opens a connection with a peer: a host at an address, which may be in a
+// tier, or in a network that is not made of cidrs.
 type packet struct {
 	peer     netip.Addr
-	peerTier string
+	memberOf string
 	protocol int
 	// port is the ICMP type for ICMP.
 	port, code int
@@ -68,7 +70,9 @@ var meanings = map[string]func(packet) bool{
 
 var (
 	tierNames = []string{"a", "b", "c"}
-	prefixes  = []string{"10.0.0.0/24", "10.0.0.0/25", "10.0.0.128/25", "10.0.1.0/24", "10.0.0.127/32", "2001:db8::/64", "2001:db8::1/128"}
+	// remoteNames are those of remoteNetworks.
+	remoteNames = []string{"dns", "ref", "id", "set"}
+	prefixes    = []string{"10.0.0.0/24", "10.0.0.0/25", "10.0.0.128/25", "10.0.1.0/24", "10.0.0.127/32", "2001:db8::/64", "2001:db8::1/128"}
 	// addresses lie on both sides of each edge of the prefixes.
 	addresses = []string{
 		"9.255.255.255", "10.0.0.0", "10.0.0.126", "10.0.0.127", "10.0.0.128", "10.0.0.255", "10.0.1.0", "10.0.2.0", "169.254.169.254",
@@ -76,10 +80,21 @@ var (
 	}
 )
 
-func packets() []packet {
+const otherID = "0b7a4c53-6f1c-4d9e-8a41-27c6b03e8f5d"
+
+func remoteNetworks() []v1alpha1.Network {
+	return []v1alpha1.Network{
+		{Name: "dns", FQDNs: []neutron.FQDN{"a.example.org", "b.example.org"}},
+		{Name: "ref", GroupRef: &neutron.Reference{Name: objectOf("ref")}},
+		{Name: "id", GroupID: someID},
+		{Name: "set", AddressGroupID: otherID},
+	}
+}
+
+var packets = sync.OnceValue(func() []packet {
 	var all []packet
 	for _, address := range addresses {
-		for _, tier := range append([]string{""}, tierNames...) {
+		for _, tier := range slices.Concat([]string{""}, tierNames, remoteNames) {
 			add := func(protocol, code int, ports ...int) {
 				for _, port := range ports {
 					all = append(all, packet{netip.MustParseAddr(address), tier, protocol, port, code})
@@ -95,7 +110,7 @@ func packets() []packet {
 		}
 	}
 	return all
-}
+})
 
 func some[T ~string](t *rapid.T, label string, least int, from ...[]string) []T {
 	var out []T
@@ -121,7 +136,9 @@ func drawPolicy(t *rapid.T) *v1alpha1.PolicySpec {
 		spec.Networks[0].Except = nil
 	}
 
-	named := []string{"net", "anywhere", "metadata"}
+	spec.Networks = append(spec.Networks, remoteNetworks()...)
+
+	named := append([]string{"net", "anywhere", "metadata"}, remoteNames...)
 	for i := range rapid.IntRange(1, 6).Draw(t, "flows") {
 		f := v1alpha1.Flow{
 			Name:       v1alpha1.Name(fmt.Sprint("f", i)),
@@ -168,8 +185,8 @@ func flowMatches(spec *v1alpha1.PolicySpec, f v1alpha1.Flow, tier string, d neut
 	inFamilies := f.IPFamilies != nil || inPolicyFamilies(spec, p)
 	isPeer := func(e v1alpha1.Endpoint) bool {
 		switch e {
-		case "a", "b", "c":
-			return inFamilies && string(e) == p.peerTier
+		case "a", "b", "c", "dns", "ref", "id", "set":
+			return inFamilies && string(e) == p.memberOf
 		case "anywhere":
 			return inFamilies
 		case "metadata":
@@ -190,7 +207,8 @@ func flowMatches(spec *v1alpha1.PolicySpec, f v1alpha1.Flow, tier string, d neut
 
 // ruleMatches reads a SecurityGroup's rule as Neutron would.
 func ruleMatches(t *rapid.T, r neutron.Rule, tier string, d neutron.Direction, p packet) bool {
-	if r.Direction != d || string(r.Ethertype) != string(p.family()) {
+	bothFamilies := r.Ethertype == "" && r.Remote.FQDNs != nil
+	if r.Direction != d || !bothFamilies && string(r.Ethertype) != string(p.family()) {
 		return false
 	}
 	protocol, err := rule.ParseProtocol(r.Protocol.String())
@@ -210,9 +228,15 @@ func ruleMatches(t *rapid.T, r neutron.Rule, tier string, d neutron.Direction, p
 		r.ICMP != nil && (int(*r.ICMP.Type) != p.port || r.ICMP.Code != nil && int(*r.ICMP.Code) != p.code):
 		return false
 	case r.Remote.Self != nil:
-		return p.peerTier == tier
+		return p.memberOf == tier
 	case r.Remote.GroupRef != nil:
-		return r.Remote.GroupRef.Name == objectOf(p.peerTier)
+		return r.Remote.GroupRef.Name == objectOf(p.memberOf)
+	case r.Remote.FQDNs != nil:
+		return p.memberOf == "dns" && slices.Equal(r.Remote.FQDNs, remoteNetworks()[0].FQDNs)
+	case r.Remote.GroupID != "":
+		return p.memberOf == "id" && r.Remote.GroupID == someID
+	case r.Remote.AddressGroupID != "":
+		return p.memberOf == "set" && r.Remote.AddressGroupID == otherID
 	}
 	return holds(r.Remote.CIDRs, p.peer)
 }
@@ -266,6 +290,8 @@ func TestOrderHasNoMeaning(t *testing.T) {
 		shuffle(t, &spec.Flows)
 		shuffle(t, &spec.Networks[0].CIDRs)
 		shuffle(t, &spec.Networks[0].Except)
+		shuffle(t, &spec.Networks[1].FQDNs)
+		shuffle(t, &spec.Networks)
 		shuffle(t, &spec.Services[0].Ports)
 		for i := range spec.Flows {
 			shuffle(t, &spec.Flows[i].From)

@@ -15,13 +15,10 @@ func (c *compiler) refuseReserved(root *field.Path, spec *v1alpha1.PolicySpec) {
 		}
 	}
 	const (
-		attachByHand = "remove it, and put the groups in status.tiers on the ports yourself"
 		fullyManaged = "remove it, and the policy creates, updates and deletes its groups"
-		useCIDRs     = "list the network's addresses in cidrs"
 		byGroup      = "remove it, and the tier is matched by its group"
 	)
 
-	refuse(spec.AttachmentMode != "", root, "attachmentMode", attachByHand)
 	refuse(spec.ManagementPolicies != nil, root, "managementPolicies", fullyManaged)
 	refuse(len(spec.Tests) > 0, root, "tests", "remove them")
 	for i, t := range spec.Tiers {
@@ -29,17 +26,8 @@ func (c *compiler) refuseReserved(root *field.Path, spec *v1alpha1.PolicySpec) {
 		refuse(t.Stateful != nil && !*t.Stateful, at, "stateful", "remove it, and the group is stateful")
 		refuse(t.Subnets != nil, at, "subnets", byGroup)
 		refuse(t.MatchBy != "", at, "matchBy", byGroup)
-		refuse(t.AttachTo != nil, at, "attachTo", attachByHand)
-		refuse(t.Logging != "", at, "logging", "remove it")
 		refuse(t.Import != nil, at, "import", "adopt the group with a SecurityGroup of your own")
 		refuse(t.ManagementPolicies != nil, at, "managementPolicies", fullyManaged)
-	}
-	for i, n := range spec.Networks {
-		at := root.Child("networks").Index(i)
-		refuse(n.FQDNs != nil, at, "fqdns", useCIDRs)
-		refuse(n.GroupRef != nil, at, "groupRef", useCIDRs)
-		refuse(n.GroupID != "", at, "groupID", useCIDRs)
-		refuse(n.AddressGroupID != "", at, "addressGroupID", useCIDRs)
 	}
 	for i, f := range spec.Flows {
 		at := root.Child("flows").Index(i)

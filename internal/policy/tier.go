@@ -23,7 +23,8 @@ type tier struct {
 	group Group
 	// open are the families in which the tier may send anything.
 	open families
-	// size counts Neutron rules, repeats included, as the provider does.
+	// size counts Neutron rules, repeats included, as the provider does. A DNS
+	// name counts as one address.
 	size int
 }
 
@@ -45,9 +46,10 @@ func (c *compiler) declareTiers(list *field.Path, policy string, tiers []v1alpha
 			Tier:           name,
 			Name:           cmp.Or(spec.GroupName, policy+"-"+name),
 			Description:    spec.Description,
-			Tags:           slices.Compact(slices.Sorted(slices.Values(spec.Tags))),
+			Tags:           distinct(spec.Tags),
 			UnmanagedRules: spec.UnmanagedRules,
 			UpdateStrategy: spec.UpdateStrategy,
+			Logging:        spec.Logging,
 		}}
 		if owner, ok := owners[t.group.Name]; ok && owner != spec.Name {
 			c.errorf(at.Child("groupName"), "tier %q also has a group named %q: give each its own groupName", owner, t.group.Name)
@@ -70,6 +72,7 @@ func (c *compiler) checkSettings(at *field.Path, t v1alpha1.Tier) {
 	checkEnum(c, at.Child("egress"), t.Egress, v1alpha1.EgressOpen, v1alpha1.EgressRestricted)
 	checkEnum(c, at.Child("unmanagedRules"), t.UnmanagedRules, neutron.UnmanagedRulesDelete, neutron.UnmanagedRulesReport)
 	checkEnum(c, at.Child("updateStrategy"), t.UpdateStrategy, neutron.MakeBeforeBreak, neutron.RevokeFirst)
+	checkEnum(c, at.Child("logging"), t.Logging, neutron.LogAccept, neutron.LogDrop, neutron.LogAll)
 
 	checkLength := func(at *field.Path, text string) {
 		if n := utf8.RuneCountInString(text); n > maxText {
@@ -93,21 +96,39 @@ func (c *compiler) checkSettings(at *field.Path, t v1alpha1.Tier) {
 	}
 }
 
+// maxFQDNs is the most DNS names in one entry of a SecurityGroup.
+const maxFQDNs = 32
+
 // add appends an entry, in as many parts as a SecurityGroup's limits call for.
 func (t *tier) add(e Entry) {
 	n := 0
-	for _, prefixes := range chunks(e.Prefixes, neutron.MaxCIDRs) {
+	for _, part := range e.splitPeers() {
 		for _, ports := range chunks(e.Ports, neutron.MaxPorts) {
 			if t.overfull() {
 				return
 			}
 			n++
-			part := e
-			part.Name, part.Prefixes, part.Ports = e.name(n), prefixes, ports
+			part.Name, part.Ports = e.name(n), ports
 			t.group.Entries = append(t.group.Entries, part)
-			t.size += max(len(prefixes), 1) * max(len(ports), 1)
+			t.size += max(len(part.Prefixes), len(part.Peer.fqdns()), 1) * max(len(ports), 1)
 		}
 	}
+}
+
+// splitPeers returns a copy of the entry for each share of its addresses or DNS names.
+func (e Entry) splitPeers() []Entry {
+	var parts []Entry
+	for _, prefixes := range chunks(e.Prefixes, neutron.MaxCIDRs) {
+		for _, names := range chunks(e.Peer.fqdns(), maxFQDNs) {
+			part := e
+			part.Prefixes = prefixes
+			if names != nil {
+				part.Peer.Remote = &neutron.Remote{FQDNs: names}
+			}
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 // chunks splits a list into parts of up to n items. An empty list is one part.

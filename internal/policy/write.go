@@ -65,8 +65,8 @@ func (c *compiler) write(f flow) {
 	}
 }
 
-// allow adds e once for the peers' addresses, and once for each peer tier.
-func (t *tier) allow(e Entry, peers end, tierFamilies families) {
+// allow adds e once for the peers' addresses, and once for each named peer.
+func (t *tier) allow(e Entry, peers end, namedFamilies families) {
 	if t.overfull() || e.Direction == rule.Egress && t.open.has(e.Family) {
 		return
 	}
@@ -75,11 +75,11 @@ func (t *tier) allow(e Entry, peers end, tierFamilies families) {
 		byAddress.Prefixes = prefixes
 		t.add(byAddress)
 	}
-	if !tierFamilies.has(e.Family) {
+	if !namedFamilies.has(e.Family) {
 		return
 	}
-	for _, peer := range peers.tiers {
-		e.PeerTier = peer
+	for _, peer := range peers.named {
+		e.Peer = peer
 		t.add(e)
 	}
 }

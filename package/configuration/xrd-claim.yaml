@@ -36,7 +36,11 @@ spec:
               reach and leave them.
             properties:
               attachmentMode:
-                description: 'Reserved: a policy that sets attachmentMode is not applied.'
+                description: |-
+                  AttachmentMode is what becomes of the other groups on the ports that tiers
+                  attach to. Additive, the default, leaves them, so a port that has the
+                  project's default group keeps its open egress. Exclusive takes them off, and
+                  gives them back when the port leaves the policy.
                 enum:
                 - Additive
                 - Exclusive
@@ -148,9 +152,9 @@ spec:
                 x-kubernetes-list-type: map
               ipFamilies:
                 description: |-
-                  IPFamilies are the families in which tiers, "anywhere", "metadata" and
-                  Open egress are meant. An address that is written out keeps its own
-                  family. The default is IPv4 alone.
+                  IPFamilies are the families in which tiers, DNS names, groups, "anywhere",
+                  "metadata" and Open egress are meant. An address that is written out keeps
+                  its own family. The default is IPv4 alone.
                 items:
                   description: An IPFamily is a version of the Internet Protocol.
                   enum:
@@ -172,12 +176,19 @@ spec:
                 description: Networks name sets of addresses. "anywhere" and "metadata"
                   are built in.
                 items:
-                  description: A Network is a named set of addresses.
+                  description: |-
+                    A Network is a named set of addresses outside the policy's tiers. It has exactly
+                    one of cidrs, fqdns, groupRef, groupID and addressGroupID.
                   properties:
                     addressGroupID:
-                      description: 'Reserved: a policy that sets addressGroupID is
-                        not applied.'
+                      description: |-
+                        AddressGroupID is the addresses of the Neutron address group with this id.
+                        It needs a config with addressGroupsEnforced.
+                      maxLength: 64
                       type: string
+                      x-kubernetes-validations:
+                      - message: write Neutron's id, a UUID, and not a name
+                        rule: self.matches('^[0-9a-fA-F-]{36}$')
                     cidrs:
                       description: |-
                         CIDRs are the prefixes and single addresses of the network, of either
@@ -204,16 +215,30 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     fqdns:
-                      description: 'Reserved: a policy that sets fqdns is not applied.'
+                      description: FQDNs are DNS names, which the provider resolves
+                        and keeps fresh.
                       items:
+                        description: An FQDN is a DNS name, with no wildcard.
+                        maxLength: 253
+                        pattern: ^([A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?\.)+[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?\.?$
                         type: string
+                      maxItems: 256
+                      minItems: 1
                       type: array
                       x-kubernetes-list-type: atomic
                     groupID:
-                      description: 'Reserved: a policy that sets groupID is not applied.'
+                      description: |-
+                        GroupID is the members of the Neutron security group with this id. The
+                        policy writes no rule into that group.
+                      maxLength: 64
                       type: string
+                      x-kubernetes-validations:
+                      - message: write Neutron's id, a UUID, and not a name
+                        rule: self.matches('^[0-9a-fA-F-]{36}$')
                     groupRef:
-                      description: 'Reserved: a policy that sets groupRef is not applied.'
+                      description: |-
+                        GroupRef is the members of a SecurityGroup in the policy's namespace, other
+                        than a tier's. The policy writes no rule into that group.
                       properties:
                         name:
                           description: Name of the object.
@@ -333,26 +358,57 @@ spec:
                     security group.'
                   properties:
                     attachTo:
-                      description: 'Reserved: a policy that sets attachTo is not applied.'
+                      description: |-
+                        AttachTo selects the ports that get the tier's group. A port that several
+                        tiers select gets the groups of all.
                       properties:
                         portIDs:
                           description: PortIDs selects ports by id.
                           items:
+                            description: An ID is the UUID of something in Neutron.
+                            maxLength: 64
                             type: string
+                            x-kubernetes-validations:
+                            - message: write Neutron's id, a UUID, and not a name
+                              rule: self.matches('^[0-9a-fA-F-]{36}$')
+                          maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave portIDs out'
+                            rule: size(self) > 0
                         portTags:
-                          description: PortTags selects ports by their tags.
+                          description: PortTags selects the ports that have all of
+                            these tags, in their exact case.
                           items:
+                            description: A Tag is a Neutron tag.
+                            maxLength: 255
+                            minLength: 1
                             type: string
+                          maxItems: 16
                           type: array
                           x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave portTags out'
+                            rule: size(self) > 0
                         serverIDs:
-                          description: ServerIDs selects the ports of servers.
+                          description: ServerIDs selects every port of these servers.
                           items:
+                            description: An ID is the UUID of something in Neutron.
+                            maxLength: 64
                             type: string
+                            x-kubernetes-validations:
+                            - message: write Neutron's id, a UUID, and not a name
+                              rule: self.matches('^[0-9a-fA-F-]{36}$')
+                          maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave serverIDs out'
+                            rule: size(self) > 0
                       type: object
                     description:
                       description: Description is the group's description in Neutron.
@@ -390,7 +446,13 @@ spec:
                           x-kubernetes-list-type: atomic
                       type: object
                     logging:
-                      description: 'Reserved: a policy that sets logging is not applied.'
+                      description: |-
+                        Logging has Neutron log the packets that the group accepts, drops, or both:
+                        Accept, Drop or All. By default Neutron lets only admins do that.
+                      enum:
+                      - Accept
+                      - Drop
+                      - All
                       type: string
                     managementPolicies:
                       description: 'Reserved: a policy that sets managementPolicies
@@ -487,8 +549,9 @@ spec:
                         spec asks for.
                       type: boolean
                     rules:
-                      description: Rules is the number of Neutron rules that the tier
-                        compiles to.
+                      description: |-
+                        Rules is the number of Neutron rules that the tier compiles to, less those
+                        of DNS names, which only the provider knows.
                       type: integer
                   required:
                   - name

@@ -25,5 +25,6 @@ const (
 	ClaimKind   = "CloudNetworkPolicyClaim"
 )
 
-// LabelTier is on each composed SecurityGroup, and holds the name of its tier.
+// LabelTier is on each composed SecurityGroup and SecurityGroupLog, and holds the
+// name of its tier.
 const LabelTier = Group + "/tier"

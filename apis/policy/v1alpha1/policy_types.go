@@ -24,9 +24,9 @@ type PolicySpec struct {
 	// +kubebuilder:default={kind: ClusterProviderConfig, name: default}
 	ProviderConfigRef *ProviderConfigReference `json:"providerConfigRef,omitempty"`
 
-	// IPFamilies are the families in which tiers, "anywhere", "metadata" and
-	// Open egress are meant. An address that is written out keeps its own
-	// family. The default is IPv4 alone.
+	// IPFamilies are the families in which tiers, DNS names, groups, "anywhere",
+	// "metadata" and Open egress are meant. An address that is written out keeps
+	// its own family. The default is IPv4 alone.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
@@ -62,10 +62,12 @@ type PolicySpec struct {
 	// +kubebuilder:validation:MaxItems=2000
 	Flows []Flow `json:"flows,omitempty"`
 
-	// Reserved: a policy that sets attachmentMode is not applied.
+	// AttachmentMode is what becomes of the other groups on the ports that tiers
+	// attach to. Additive, the default, leaves them, so a port that has the
+	// project's default group keeps its open egress. Exclusive takes them off, and
+	// gives them back when the port leaves the policy.
 	// +optional
-	// +kubebuilder:validation:Enum=Additive;Exclusive
-	AttachmentMode string `json:"attachmentMode,omitempty"`
+	AttachmentMode neutron.AttachmentMode `json:"attachmentMode,omitempty"`
 
 	// Reserved: a policy that sets managementPolicies is not applied.
 	// +optional
@@ -96,7 +98,8 @@ type ProviderConfigReference struct {
 // +kubebuilder:validation:MaxLength=49
 type CIDR string
 
-// A Network is a named set of addresses.
+// A Network is a named set of addresses outside the policy's tiers. It has exactly
+// one of cidrs, fqdns, groupRef, groupID and addressGroupID.
 type Network struct {
 	// Name is how flows refer to the network. No tier may have the same one.
 	Name Name `json:"name"`
@@ -115,22 +118,27 @@ type Network struct {
 	// +kubebuilder:validation:MaxItems=5000
 	Except []CIDR `json:"except,omitempty"`
 
-	// Reserved: a policy that sets fqdns is not applied.
+	// FQDNs are DNS names, which the provider resolves and keeps fresh.
 	// +optional
 	// +listType=atomic
-	FQDNs []string `json:"fqdns,omitempty"`
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	FQDNs []neutron.FQDN `json:"fqdns,omitempty"`
 
-	// Reserved: a policy that sets groupRef is not applied.
+	// GroupRef is the members of a SecurityGroup in the policy's namespace, other
+	// than a tier's. The policy writes no rule into that group.
 	// +optional
 	GroupRef *neutron.Reference `json:"groupRef,omitempty"`
 
-	// Reserved: a policy that sets groupID is not applied.
+	// GroupID is the members of the Neutron security group with this id. The
+	// policy writes no rule into that group.
 	// +optional
-	GroupID string `json:"groupID,omitempty"`
+	GroupID neutron.ID `json:"groupID,omitempty"`
 
-	// Reserved: a policy that sets addressGroupID is not applied.
+	// AddressGroupID is the addresses of the Neutron address group with this id.
+	// It needs a config with addressGroupsEnforced.
 	// +optional
-	AddressGroupID string `json:"addressGroupID,omitempty"`
+	AddressGroupID neutron.ID `json:"addressGroupID,omitempty"`
 }
 
 // A ServiceLiteral spells out a protocol and its ports: tcp/22, udp/1000-2000,

@@ -1,8 +1,8 @@
 package v1alpha1
 
-// TypePolicyValid says whether the spec compiles. While it is False the groups
-// stay as they were, and the message lists the causes. While it is True the
-// message lists any warnings.
+// TypePolicyValid says whether the spec compiles. While it is False all that the
+// policy composed stays as it was, and the message lists the causes. While it is
+// True the message lists any warnings.
 const TypePolicyValid = "PolicyValid"
 
 // Reasons for PolicyValid.
@@ -12,14 +12,18 @@ const (
 )
 
 // TypePolicyApplied says whether Neutron holds what the spec asks for. When it
-// does not, the message names the tiers and repeats what their groups report.
+// does not, the message names the tiers and repeats what the provider reports. When
+// it does, the message names tiers whose ports carry other groups too, and tiers
+// that select no port.
 const TypePolicyApplied = "PolicyApplied"
 
 // Reasons for PolicyApplied, besides ReasonInvalid.
 const (
-	ReasonApplied     = "Applied"
-	ReasonApplying    = "Applying"
-	ReasonGroupFailed = "GroupFailed"
+	ReasonApplied          = "Applied"
+	ReasonApplying         = "Applying"
+	ReasonGroupFailed      = "GroupFailed"
+	ReasonAttachmentFailed = "AttachmentFailed"
+	ReasonLogFailed        = "LogFailed"
 )
 
 // A PolicyStatus reports how much of a policy is in place.
@@ -46,7 +50,8 @@ type TierStatus struct {
 	// +optional
 	GroupID string `json:"groupID,omitempty"`
 
-	// Rules is the number of Neutron rules that the tier compiles to.
+	// Rules is the number of Neutron rules that the tier compiles to, less those
+	// of DNS names, which only the provider knows.
 	Rules int `json:"rules"`
 
 	// Ready is true when the group holds what the current spec asks for.

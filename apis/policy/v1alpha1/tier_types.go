@@ -50,6 +50,16 @@ type Tier struct {
 	// +optional
 	UpdateStrategy neutron.UpdateStrategy `json:"updateStrategy,omitempty"`
 
+	// AttachTo selects the ports that get the tier's group. A port that several
+	// tiers select gets the groups of all.
+	// +optional
+	AttachTo *neutron.PortSelector `json:"attachTo,omitempty"`
+
+	// Logging has Neutron log the packets that the group accepts, drops, or both:
+	// Accept, Drop or All. By default Neutron lets only admins do that.
+	// +optional
+	Logging neutron.LogEvent `json:"logging,omitempty"`
+
 	// Stateful is true, the default. Reserved: a policy that sets it to false
 	// is not applied.
 	// +optional
@@ -64,14 +74,6 @@ type Tier struct {
 	// +optional
 	MatchBy string `json:"matchBy,omitempty"`
 
-	// Reserved: a policy that sets attachTo is not applied.
-	// +optional
-	AttachTo *Attachment `json:"attachTo,omitempty"`
-
-	// Reserved: a policy that sets logging is not applied.
-	// +optional
-	Logging string `json:"logging,omitempty"`
-
 	// Reserved: a policy that sets import is not applied.
 	// +optional
 	Import *Import `json:"import,omitempty"`
@@ -80,24 +82,6 @@ type Tier struct {
 	// +optional
 	// +listType=atomic
 	ManagementPolicies []string `json:"managementPolicies,omitempty"`
-}
-
-// An Attachment selects the ports that carry a tier's group.
-type Attachment struct {
-	// PortIDs selects ports by id.
-	// +optional
-	// +listType=atomic
-	PortIDs []string `json:"portIDs,omitempty"`
-
-	// ServerIDs selects the ports of servers.
-	// +optional
-	// +listType=atomic
-	ServerIDs []string `json:"serverIDs,omitempty"`
-
-	// PortTags selects ports by their tags.
-	// +optional
-	// +listType=atomic
-	PortTags []string `json:"portTags,omitempty"`
 }
 
 // An Import selects an existing group for a tier to adopt.

@@ -1,0 +1,98 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+)
+
+// The most ids of one sort, and the most tags, in a target of a PortAttachment.
+const (
+	maxTargetIDs  = 256
+	maxTargetTags = 16
+)
+
+// An Attachment says which ports carry the group of which tier. A policy has one
+// for all its tiers, so that a port moves between two in one write.
+type Attachment struct {
+	Mode neutron.AttachmentMode
+	// Targets are sorted by tier.
+	Targets []Target
+}
+
+// A Target is the ports of one tier.
+type Target struct {
+	Tier  string
+	Ports neutron.PortSelector
+}
+
+// Parameters returns the attachment as a PortAttachment's forProvider, with
+// targets named after their tiers. objectName gives the name of a tier's SecurityGroup.
+func (a Attachment) Parameters(objectName func(tier string) string) neutron.PortAttachmentParameters {
+	p := neutron.PortAttachmentParameters{Mode: a.Mode}
+	for _, t := range a.Targets {
+		p.Targets = append(p.Targets, neutron.AttachmentTarget{
+			Name: t.Tier, GroupRefs: []neutron.Reference{{Name: objectName(t.Tier)}}, PortSelector: t.Ports,
+		})
+	}
+	return p
+}
+
+func (c *compiler) resolveAttachment(root *field.Path, spec *v1alpha1.PolicySpec) *Attachment {
+	checkEnum(c, root.Child("attachmentMode"), spec.AttachmentMode, neutron.Additive, neutron.Exclusive)
+	a := &Attachment{Mode: cmp.Or(spec.AttachmentMode, neutron.Additive)}
+	for i, t := range spec.Tiers {
+		if t.AttachTo != nil {
+			at := root.Child("tiers").Index(i).Child("attachTo")
+			a.Targets = append(a.Targets, Target{Tier: string(t.Name), Ports: c.resolveSelector(at, *t.AttachTo)})
+		}
+	}
+	if len(a.Targets) == 0 {
+		if a.Mode == neutron.Exclusive {
+			c.warnf(root.Child("attachmentMode"), "no tier has attachTo, so no group is taken off any port")
+		}
+		return nil
+	}
+	slices.SortFunc(a.Targets, func(a, b Target) int { return cmp.Compare(a.Tier, b.Tier) })
+	return a
+}
+
+// resolveSelector reports what a PortAttachment would refuse.
+func (c *compiler) resolveSelector(at *field.Path, s neutron.PortSelector) neutron.PortSelector {
+	if s.PortIDs == nil && s.ServerIDs == nil && s.PortTags == nil {
+		c.errorf(at, "selects no port: set portIDs, serverIDs or portTags, or leave attachTo out")
+	}
+	checkCount(c, at.Child("portTags"), s.PortTags, maxTargetTags)
+	for i, tag := range s.PortTags {
+		if tag == "" || utf8.RuneCountInString(string(tag)) > maxText || strings.Contains(string(tag), ",") {
+			c.errorf(at.Child("portTags").Index(i), "Neutron cannot look for this tag: write 1 to %d characters, with no comma", maxText)
+		}
+	}
+	return neutron.PortSelector{
+		PortIDs:   c.resolveIDs(at.Child("portIDs"), s.PortIDs),
+		ServerIDs: c.resolveIDs(at.Child("serverIDs"), s.ServerIDs),
+		PortTags:  distinct(s.PortTags),
+	}
+}
+
+func (c *compiler) resolveIDs(list *field.Path, given []neutron.ID) []neutron.ID {
+	checkCount(c, list, given, maxTargetIDs)
+	ids := make([]neutron.ID, len(given))
+	for i, id := range given {
+		ids[i] = c.resolveID(list.Index(i), id)
+	}
+	return distinct(ids)
+}
+
+// checkCount reports a list that is set, and is empty or too long.
+func checkCount[T any](c *compiler, at *field.Path, list []T, most int) {
+	if list != nil && len(list) == 0 || len(list) > most {
+		c.errorf(at, "has %d items: list 1 to %d, or leave it out", len(list), most)
+	}
+}
