@@ -98,8 +98,10 @@ func newRecorder(ctx context.Context, mgr ctrl.Manager) (event.Recorder, error) 
 		return nil, err
 	}
 	b := record.NewBroadcaster(record.WithContext(logr.NewContext(ctx, mgr.GetLogger())), record.WithCorrelatorOptions(record.CorrelatorOptions{
-		QPS:         1.0 / 60,
-		SpamKeyFunc: func(e *corev1.Event) string { return string(e.InvolvedObject.UID) + e.Reason },
+		// The default of 4,096 holds megabytes of events for objects long gone.
+		LRUCacheSize: 256,
+		QPS:          1.0 / 60,
+		SpamKeyFunc:  func(e *corev1.Event) string { return string(e.InvolvedObject.UID) + e.Reason },
 	}))
 	b.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
 	return event.NewAPIRecorder(b.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: "provider-neutron"})), nil

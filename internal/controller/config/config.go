@@ -115,6 +115,9 @@ func (r *configs) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 	before := cfg.DeepCopyObject().(index.Config)
 	cfg.SetUsers(int64(len(names)))
 	cfg.SetConditions(r.login(ctx, cfg).WithObservedGeneration(cfg.GetGeneration()))
+	if ctx.Err() != nil { // A shutdown says nothing about the login.
+		return reconcile.Result{}, nil //nolint:nilerr // The next leader checks it again.
+	}
 	if meta.WasDeleted(cfg) {
 		cfg.SetConditions(providerconfig.Terminating().WithMessage("still used by " + plan.Summarize(names)).WithObservedGeneration(cfg.GetGeneration()))
 	}
