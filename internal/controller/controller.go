@@ -34,6 +34,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/config"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/portattachment"
 	"github.com/provider-neutron/provider-neutron/internal/controller/rbacpolicy"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
@@ -80,6 +81,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 	rules := ruleset.NewEngine(o)
 	securitygroup.Setup(rules)
 	securitygrouprule.Setup(rules)
+	portattachment.Setup(o)
 	addressgroup.Setup(o)
 	rbacpolicy.Setup(o)
 	securitygrouplog.Setup(o)

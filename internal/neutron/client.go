@@ -62,6 +62,8 @@ type request struct {
 	route  route
 	query  url.Values
 	body   any
+	// ifMatch is for a port's PUT. Neutron answers 500 to it on some other calls.
+	ifMatch string
 }
 
 // call sends a request, and decodes the answer into out unless that is nil.
@@ -89,9 +91,13 @@ func (c *Client) send(ctx context.Context, t *token, r request, out any) error {
 	if len(r.query) > 0 {
 		target += "?" + r.query.Encode()
 	}
+	headers := map[string]string{"X-Auth-Token": string(t.id)}
+	if r.ifMatch != "" {
+		headers["If-Match"] = r.ifMatch
+	}
 	resp, err := c.neutron.Request(named(ctx, r.route.pattern), r.method, target, &gophercloud.RequestOpts{
 		JSONBody:         r.body,
-		MoreHeaders:      map[string]string{"X-Auth-Token": string(t.id)},
+		MoreHeaders:      headers,
 		OkCodes:          []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
 		KeepResponseBody: true,
 	})

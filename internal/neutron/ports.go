@@ -3,17 +3,41 @@ package neutron
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 // A Port is a Neutron port.
 type Port struct {
-	ID             string   `json:"id"`
-	Name           string   `json:"name"`
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	ProjectID string `json:"project_id"`
+	// TenantID is all that older backends give; ProjectID is filled in from it.
+	TenantID       string   `json:"tenant_id"`
 	DeviceID       string   `json:"device_id"`
+	DeviceOwner    string   `json:"device_owner"`
+	Tags           []string `json:"tags"`
 	SecurityGroups []string `json:"security_groups"`
+	// PortSecurity and Revision are nil on a cloud that lacks their extension.
+	PortSecurity *bool `json:"port_security_enabled"`
+	Revision     *int  `json:"revision_number"`
 }
+
+// complete refuses an answer with parts missing, which must not pass for a port
+// that has no groups.
+func (p *Port) complete() error {
+	if p.ProjectID = cmp.Or(p.ProjectID, p.TenantID); !IsID(p.ID) || p.SecurityGroups == nil {
+		return garbled(network)
+	}
+	return nil
+}
+
+const portPattern = "ports/{id}"
 
 // PortsUsing returns the ports that carry a group, of those that the login can
 // see, in order of id.
@@ -26,4 +50,151 @@ func (c *Client) PortsUsing(ctx context.Context, groupID string) ([]Port, error)
 	ports = slices.DeleteFunc(ports, func(p Port) bool { return !slices.Contains(p.SecurityGroups, groupID) })
 	slices.SortFunc(ports, func(a, b Port) int { return cmp.Compare(a.ID, b.ID) })
 	return ports, err
+}
+
+// A PortFilter finds the ports of a project that any of its other fields names.
+type PortFilter struct {
+	ProjectID      string
+	IDs, DeviceIDs []string
+	// TagSets finds the ports that have all tags of any one set.
+	TagSets [][]string
+}
+
+// ListPorts returns at least the ports that match, by id, in few requests. It may
+// return others of the project: Neutron's matching is blind to case.
+func (c *Client) ListPorts(ctx context.Context, f PortFilter) (map[string]Port, error) {
+	if f.ProjectID == "" {
+		return nil, failure(ErrRefused, "a list of ports needs a project")
+	}
+	found := map[string]Port{}
+	read := func(queries []url.Values) error {
+		for _, query := range queries {
+			query.Set("project_id", f.ProjectID)
+			ports, err := list[Port](ctx, c, "ports", "ports", query)
+			if err != nil {
+				return err
+			}
+			for _, p := range ports {
+				if err := p.complete(); err != nil {
+					return err
+				}
+				found[p.ID] = p
+			}
+		}
+		return nil
+	}
+	if err := read(append(tagQueries(f.TagSets), idQueries("device_id", f.DeviceIDs)...)); err != nil {
+		return nil, err
+	}
+	rest := slices.DeleteFunc(slices.Clone(f.IDs), func(id string) bool { return found[id].ID != "" })
+	if err := read(idQueries("id", rest)); err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(found, func(_ string, p Port) bool { return p.ProjectID != f.ProjectID })
+	return found, nil
+}
+
+// tagQueries asks for one tag of each set: the longest, as the likeliest to be rare.
+func tagQueries(tagSets [][]string) []url.Values {
+	var tags []string
+	for _, set := range slices.DeleteFunc(slices.Clone(tagSets), func(set []string) bool { return len(set) == 0 }) {
+		// Neutron would split a tag at its commas, so only the whole project's list has it.
+		usable := slices.DeleteFunc(slices.Clone(set), func(t string) bool { return t == "" || strings.Contains(t, ",") })
+		if len(usable) == 0 {
+			return []url.Values{{}}
+		}
+		tags = append(tags, slices.MaxFunc(usable, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
+	}
+	var queries []url.Values
+	for _, chunk := range chunks(tags) {
+		queries = append(queries, url.Values{"tags-any": {strings.Join(chunk, ",")}})
+	}
+	return queries
+}
+
+// idQueries returns none for no ids, since an empty filter would match everything.
+func idQueries(key string, ids []string) []url.Values {
+	var queries []url.Values
+	for _, chunk := range chunks(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !IsID(id) })) {
+		queries = append(queries, url.Values{key: chunk})
+	}
+	return queries
+}
+
+// chunks splits distinct values into runs that fit a URL, which Neutron limits to 8 KiB.
+func chunks(values []string) [][]string {
+	const room, overhead = 6 << 10, len("&device_id=")
+	var all [][]string
+	left := 0
+	for _, v := range slices.Compact(slices.Sorted(slices.Values(values))) {
+		size := len(url.QueryEscape(v)) + overhead
+		if size > left {
+			all, left = append(all, nil), room
+		}
+		all[len(all)-1], left = append(all[len(all)-1], v), left-size
+	}
+	return all
+}
+
+// GetPort reads a port. Only ErrNotFound means that it is gone.
+func (c *Client) GetPort(ctx context.Context, id string) (Port, error) {
+	return c.callPort(ctx, id, request{method: http.MethodGet})
+}
+
+// SetPortGroups replaces the groups of a port, unless it has changed since it was
+// read; see Stale. That does not stop a write that is in flight, so read back.
+func (c *Client) SetPortGroups(ctx context.Context, p Port, groupIDs []string) error {
+	r := request{method: http.MethodPut, body: map[string]map[string][]string{"port": {"security_groups": append([]string{}, groupIDs...)}}}
+	if p.Revision != nil {
+		r.ifMatch = fmt.Sprint("revision_number=", *p.Revision)
+	}
+	_, err := c.callPort(ctx, p.ID, r)
+	return err
+}
+
+// Stale reports whether a write was refused because its port had changed.
+func Stale(err error) bool { return statusOf(err) == http.StatusPreconditionFailed }
+
+func (c *Client) callPort(ctx context.Context, id string, r request) (_ Port, err error) {
+	if r.route, err = at(portPattern, id); err != nil {
+		return Port{}, err
+	}
+	var out struct{ Port Port }
+	if err := c.call(ctx, r, &out); err != nil {
+		return Port{}, err
+	}
+	if out.Port.complete() != nil || out.Port.ID != id {
+		return Port{}, garbled(network)
+	}
+	return out.Port, nil
+}
+
+// GroupsByID reads groups that ports carry or are to carry, shared ones too. It
+// leaves one out only if a GET says that it is missing.
+func (c *Client) GroupsByID(ctx context.Context, ids []string) (map[string]*Group, error) {
+	found := map[string]*Group{}
+	for _, query := range idQueries("id", ids) {
+		groups, err := list[*Group](ctx, c, "security-groups", "security_groups", query)
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range groups {
+			if err := g.complete(); err != nil {
+				return nil, err
+			}
+			found[g.ID] = g
+		}
+	}
+	for _, id := range ids {
+		if found[id] != nil || !IsID(id) {
+			continue
+		}
+		switch g, err := c.GetGroup(ctx, id); {
+		case err == nil:
+			found[id] = g
+		case !errors.Is(err, ErrNotFound):
+			return nil, err
+		}
+	}
+	return found, nil
 }

@@ -102,12 +102,16 @@ type TargetStatus struct {
 	// +optional
 	Message string `json:"message,omitempty"`
 
-	// PortIDs are the ports that it selects.
+	// PortCount is the number of ports that it selects.
+	// +optional
+	PortCount int `json:"portCount"`
+
+	// PortIDs are the first 32 of those ports.
 	// +optional
 	// +listType=atomic
 	PortIDs []string `json:"portIDs,omitempty"`
 
-	// ForeignGroupIDs are the groups on those ports that no attachment put there.
+	// ForeignGroupIDs are the first 32 groups on its ports that no attachment wants.
 	// +optional
 	// +listType=atomic
 	ForeignGroupIDs []string `json:"foreignGroupIDs,omitempty"`

@@ -310,8 +310,8 @@ spec:
                       description: TargetStatus is how one target stands.
                       properties:
                         foreignGroupIDs:
-                          description: ForeignGroupIDs are the groups on those ports
-                            that no attachment put there.
+                          description: ForeignGroupIDs are the first 32 groups on
+                            its ports that no attachment wants.
                           items:
                             type: string
                           type: array
@@ -322,8 +322,11 @@ spec:
                         name:
                           description: Name of the target.
                           type: string
+                        portCount:
+                          description: PortCount is the number of ports that it selects.
+                          type: integer
                         portIDs:
-                          description: PortIDs are the ports that it selects.
+                          description: PortIDs are the first 32 of those ports.
                           items:
                             type: string
                           type: array

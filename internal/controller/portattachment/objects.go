@@ -1,0 +1,138 @@
+package portattachment
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/attach"
+	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
+)
+
+func recordOf(pa *object) attach.Record { return attach.ParseRecord(pa.Annotations[Annotation]) }
+
+// attachment returns what an object wants now, and its record with the references' present ids.
+func (e *external) attachment(ctx context.Context, pa *object) (attach.Attachment, attach.Record, error) {
+	record, spec := recordOf(pa), pa.Spec.ForProvider
+	a := attach.Attachment{
+		Name: pa.Namespace + "/" + pa.Name, Exclusive: spec.Mode == v1alpha1.Exclusive, Holdings: record.Holdings, Passive: passive(pa),
+	}
+	if meta.WasDeleted(pa) && reconciler.May(pa).Delete {
+		return a, record, nil
+	}
+	refs := map[string]string{}
+	for _, t := range spec.Targets {
+		target := attach.Target{Name: t.Name, PortIDs: ids(t.PortIDs), ServerIDs: ids(t.ServerIDs)}
+		for _, tag := range t.PortTags {
+			target.Tags = append(target.Tags, string(tag))
+		}
+		for _, ref := range t.GroupRefs {
+			g, err := e.resolve(ctx, pa.Namespace, ref.Name)
+			if err != nil {
+				return a, record, err
+			}
+			// Through doubt, a reference stands for the group that it last did.
+			if g.ID = cmp.Or(g.ID, record.Refs[ref.Name]); g.ID != "" {
+				refs[ref.Name] = g.ID
+			}
+			target.Groups = append(target.Groups, g)
+		}
+		for _, id := range sets.List(ids(t.GroupIDs)) {
+			target.Groups = append(target.Groups, attach.Group{ID: id, Ready: true})
+		}
+		a.Targets = append(a.Targets, target)
+	}
+	record.Refs = refs
+	return a, record, nil
+}
+
+func ids(list []v1alpha1.ID) attach.IDs {
+	set := attach.IDs{}
+	for _, id := range list {
+		set.Insert(strings.ToLower(string(id)))
+	}
+	return set
+}
+
+func (e *external) resolve(ctx context.Context, namespace, name string) (attach.Group, error) {
+	g := attach.Group{Ref: name}
+	mg, err := e.options.Index.Get(ctx, v1alpha1.SecurityGroupKind, namespace, name)
+	sg, ok := mg.(*v1alpha1.SecurityGroup)
+	if !ok || !neutron.IsID(index.ExternalID(sg)) {
+		return g, err
+	}
+	g.ID = index.ExternalID(sg)
+	// A new id is saved before the status that speaks of it.
+	g.Ready = sg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && sg.Status.AtProvider.ID == g.ID && !meta.WasDeleted(sg)
+	return g, nil
+}
+
+// passive reports whether an attachment cannot be counted on to write.
+func passive(pa *object) bool {
+	may := reconciler.May(pa)
+	writes := may.Update || may.Create && !ledger.Read(pa).Ready
+	return !writes || meta.IsPaused(pa) || meta.WasDeleted(pa) ||
+		pa.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonUnreachable
+}
+
+// dying returns the groups that the namespace's objects are trying to delete.
+func (e *external) dying(ctx context.Context) (attach.IDs, error) {
+	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
+	dying := attach.IDs{}
+	for _, sg := range groups {
+		id := index.ExternalID(sg)
+		if meta.WasDeleted(sg) && reconciler.May(sg).Delete && ledger.Read(sg).About(id).Claimed && sg.Status.AtProvider.Name != "default" {
+			dying.Insert(id)
+		}
+	}
+	return dying, err
+}
+
+// peers returns the other attachments, of any namespace, that have a say in these ports.
+func (e *external) peers(ctx context.Context, ports []attach.Port) ([]attach.Attachment, error) {
+	all, err := index.Find[*object](ctx, e.options.Index, v1alpha1.PortAttachmentKind, index.Everywhere)
+	if err != nil {
+		return nil, err
+	}
+	var peers []attach.Attachment
+	for _, pa := range all {
+		if pa.UID == e.pa.UID || e.elsewhere(pa) {
+			continue
+		}
+		a, _, err := e.attachment(ctx, pa)
+		if err != nil {
+			return nil, err
+		}
+		reaches := func(ctx context.Context, conn *cloud.Conn) bool {
+			return pass.Project(conn, pa.Spec.ForProvider.ProjectID) == e.project && conn.ActsFor(ctx, e.project)
+		}
+		switch {
+		case !slices.ContainsFunc(ports, a.Concerns):
+		case e.pass.Credits(ctx, pa, reaches):
+			peers = append(peers, a)
+		case slices.ContainsFunc(ports, a.Holds): // Its login may only be failing for now.
+			e.world.Doubt = true
+		}
+	}
+	return peers, nil
+}
+
+// elsewhere reports whether an attachment is known to work in another project or
+// region, where the same tags mean other ports.
+func (e *external) elsewhere(pa *object) bool {
+	l := ledger.Read(pa)
+	return cmp.Or(string(pa.Spec.ForProvider.ProjectID), l.Project, e.project) != e.project ||
+		l.Region != "" && e.conn.Region != "" && l.Region != e.conn.Region
+}

@@ -1,0 +1,52 @@
+package portattachment
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/attach"
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/status"
+)
+
+// maxListed bounds a target's lists, to keep a status inside etcd's limit on an object's size.
+const maxListed = 32
+
+var states = map[attach.State]struct {
+	reason xpv2.ConditionReason
+	target v1alpha1.RuleState
+}{
+	attach.Applied:  {v1alpha1.ReasonApplied, v1alpha1.RuleApplied},
+	attach.Waiting:  {v1alpha1.ReasonWaitingForReference, v1alpha1.RulePending},
+	attach.Applying: {v1alpha1.ReasonApplying, v1alpha1.RulePending},
+	attach.Rejected: {v1alpha1.ReasonRejected, v1alpha1.RuleRejected},
+	attach.Blocked:  {v1alpha1.ReasonRevocationBlocked, v1alpha1.RulePending},
+	attach.Conflict: {v1alpha1.ReasonConflict, v1alpha1.RuleRejected},
+}
+
+// report sets the status from the last read.
+func (e *external) report() status.Outcome {
+	r, l := e.plan.Report(e.refused), e.pass.Ledger
+	e.pa.Status.AtProvider = v1alpha1.PortAttachmentObservation{PortCount: new(e.plan.Selected())}
+	for _, t := range r.Targets {
+		e.pa.Status.AtProvider.Targets = append(e.pa.Status.AtProvider.Targets, v1alpha1.TargetStatus{
+			Name: t.Name, State: states[t.State].target, Message: t.Message(),
+			PortCount: len(t.PortIDs), PortIDs: first(t.PortIDs), ForeignGroupIDs: first(sets.List(t.Foreign)),
+		})
+	}
+
+	outcome := status.Outcome{Reason: states[r.State].reason, Message: r.Message()}
+	switch {
+	case r.State == attach.Applied:
+		outcome.Message = r.Remarks
+		l.Ready = l.Ready || !reconciler.ObserveOnly(e.pa)
+	case r.State != attach.Conflict && len(e.plan.Writes()) > 0 && !e.mayWrite():
+		outcome = status.Is(v1alpha1.ReasonDrifted, "the management policies forbid changing the ports: %s", outcome.Message)
+	}
+	status.CountBlocked(e.pa, r.BlockedPairs)
+	status.Set(e.pa, l.Ready || r.State == attach.Applied, outcome)
+	return outcome
+}
+
+func first(ids []string) []string { return ids[:min(len(ids), maxListed)] }
