@@ -3,6 +3,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -14,11 +15,15 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/internal/controller"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/dns"
 	"github.com/provider-neutron/provider-neutron/internal/version"
 )
 
 // drainTimeout leaves room to release the lease in a pod's 30 seconds of grace.
 const drainTimeout = 20 * time.Second
+
+// dnsTimeout is the longest that a new name can delay its object's first pass.
+const dnsTimeout = 5 * time.Second
 
 type cli struct {
 	Poll               time.Duration `default:"1m"    env:"POLL_INTERVAL"        help:"Longest time between two checks of a resource for drift."`
@@ -32,6 +37,10 @@ type cli struct {
 	PprofAddress       string        `default:"0"     env:"PPROF_ADDRESS"        help:"Address of /debug/pprof, or 0 for none. It has no authentication."`
 	Debug              bool          `short:"d"       env:"DEBUG"                help:"Log each reconcile."`
 
+	DNSServer      []string      `env:"DNS_SERVER"    help:"Addresses of the resolvers for remote.fqdns, in place of those in /etc/resolv.conf." name:"dns-server" placeholder:"IP[:PORT]"`
+	DNSMinTTL      time.Duration `default:"30s" env:"DNS_MIN_TTL" help:"Shortest time between two look-ups of a name, whatever its TTL." name:"dns-min-ttl"`
+	DNSGracePeriod time.Duration `default:"10m" env:"DNS_GRACE_PERIOD" help:"How long an address stays allowed after it has left a name's answer." name:"dns-grace-period"`
+
 	Version kong.VersionFlag `help:"Print the version and exit."`
 }
 
@@ -39,18 +48,40 @@ func (c *cli) Validate() error {
 	if c.Poll <= 0 || c.RequestTimeout <= 0 || c.ReconcilesPerCloud <= 0 || c.OwnerGracePeriod < 0 {
 		return errors.New("--poll, --request-timeout and --reconciles-per-cloud must be above 0, and --owner-grace-period at least 0")
 	}
+	if c.DNSMinTTL < time.Second || c.DNSGracePeriod < 0 {
+		return errors.New("--dns-min-ttl must be at least 1s, and --dns-grace-period at least 0")
+	}
 	return nil
+}
+
+func (c *cli) dns() (dns.Settings, error) {
+	s := dns.Settings{MinTTL: c.DNSMinTTL, Grace: c.DNSGracePeriod, Timeout: dnsTimeout}
+	for _, text := range c.DNSServer {
+		server, err := dns.ParseServer(text)
+		if err != nil {
+			return s, fmt.Errorf("--dns-server: %w", err)
+		}
+		s.Servers = append(s.Servers, server)
+	}
+	if len(s.Servers) == 0 {
+		s.Servers = dns.ServersIn("/etc/resolv.conf")
+	}
+	return s, nil
 }
 
 func (c *cli) Run() error {
 	log := zap.New(zap.UseDevMode(c.Debug)).WithName("provider-neutron")
 	ctrl.SetLogger(log)
 	klog.SetLogger(log)
+	names, err := c.dns()
+	if err != nil {
+		return err
+	}
 	cfg, err := ctrl.GetConfig()
 	if err != nil {
 		return err
 	}
-	log.Info("Starting", "version", version.Version, "poll", c.Poll.String())
+	log.Info("Starting", "version", version.Version, "poll", c.Poll.String(), "dnsServers", fmt.Sprint(names.Servers))
 	o := ctrl.Options{
 		Metrics:                metrics.Options{BindAddress: c.MetricsAddress},
 		HealthProbeBindAddress: c.HealthAddress,
@@ -68,6 +99,7 @@ func (c *cli) Run() error {
 		ReconcilesPerCloud: c.ReconcilesPerCloud,
 		SettleTime:         c.RequestTimeout / 4,
 		DrainTimeout:       drainTimeout,
+		DNS:                names,
 	})
 }
 

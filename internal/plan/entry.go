@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
 
@@ -16,22 +17,36 @@ import (
 type Entry struct {
 	Marker      Marker
 	Description string
-	// Rules are sorted and distinct.
+	// Rules are sorted and distinct. Some may be stand-ins, which are never created
+	// but overlap whatever the real rules will.
 	Rules []rule.Rule
-	// Awaits names a peer that has no id yet. Rules then hold a stand-in for it,
-	// which is never created but overlaps whatever the real rules will.
+	// Awaits says which remote is not known yet.
 	Awaits string
+	// Refusal says why the provider will not create some or all of the rules. Unlike
+	// Err, it leaves the object's other entries alone.
+	Refusal string
+	// Warning says which addresses may be out of date.
+	Warning string
 	// Err is why the entry could not be expanded.
 	Err error
 }
 
-// Peers gives the ids of the groups that rules name.
+// Peers gives what the remotes of rules stand for.
 type Peers struct {
 	// Self is the id of the rules' own group.
 	Self string
 	// ByName has the ids of the namespace's SecurityGroups, where known.
 	ByName map[string]string
+	// AddressGroups has those of its AddressGroups.
+	AddressGroups map[string]string
+	// AddressGroupsEnforced lets a rule name an address group.
+	AddressGroupsEnforced bool
+	// Names has the addresses of DNS names.
+	Names fqdn.Book
 }
+
+const notEnforced = "some backends, such as OVN before Neutron 26, accept a rule with an address group and then let everyone through: " +
+	"if this cloud enforces such rules, set spec.addressGroupsEnforced: true on the provider config, and otherwise write remote.cidrs"
 
 // A Source is one rule of a spec, with the marker that its Neutron rules get.
 type Source struct {
@@ -42,20 +57,15 @@ type Source struct {
 // Expand turns the rules of one object into entries. If it returns an error,
 // nothing may be written for the object; its sound entries are still returned.
 func Expand(sources []Source, peers Peers) ([]Entry, error) {
-	entries := make([]Entry, len(sources))
+	entries, room := measure(sources)
 	var problems []string
-	room := v1alpha1.MaxNeutronRules
 	for i, s := range sources {
 		e := &entries[i]
-		*e = Entry{Marker: s.Marker, Description: s.Rule.Description}
-		// Count first: the largest list that the schema admits is 8 million rules.
-		n := max(len(s.Rule.Ports), 1) * max(len(s.Rule.Remote.CIDRs), 1)
-		if n > room {
-			e.Err = fmt.Errorf("its %d combinations of ports and CIDRs take the spec past the limit of %d Neutron rules: merge them into ranges, or use several groups",
-				n, v1alpha1.MaxNeutronRules)
-		} else {
-			room -= n
-			e.Err = e.expand(s.Rule, peers)
+		if e.Err == nil {
+			// What DNS answers is no fault of the spec, so names get the room that is left.
+			room += combinations(s.Rule)
+			e.Err = e.expand(s.Rule, peers, room)
+			room -= max(len(e.Rules), combinations(s.Rule))
 		}
 		if e.Err != nil {
 			problems = append(problems, fmt.Sprintf("rule %q: %v", e.Marker, e.Err))
@@ -67,22 +77,49 @@ func Expand(sources []Source, peers Peers) ([]Entry, error) {
 	return entries, nil
 }
 
-func (e *Entry) expand(r v1alpha1.Rule, peers Peers) error {
+// measure starts the entries, and returns how many more rules there is room for.
+// It comes first because the largest list that the schema admits is 8 million rules.
+func measure(sources []Source) ([]Entry, int) {
+	entries, room, names := make([]Entry, len(sources)), v1alpha1.MaxNeutronRules, nameSet{}
+	for i, s := range sources {
+		e := &entries[i]
+		*e = Entry{Marker: s.Marker, Description: s.Rule.Description}
+		switch n := combinations(s.Rule); {
+		case !names.admit(namesOf(s.Rule)):
+			e.Err = fmt.Errorf("remote.fqdns: takes the spec past the limit of %d names: move some to a SecurityGroupRule", fqdn.MaxNames)
+		case n > room:
+			e.Err = fmt.Errorf("its %d combinations of ports and remotes take the spec past the limit of %d Neutron rules: merge them into ranges, or use several groups",
+				n, v1alpha1.MaxNeutronRules)
+		default:
+			room -= n
+		}
+	}
+	return entries, room
+}
+
+// combinations counts a rule's Neutron rules, with one address for each name.
+func combinations(r v1alpha1.Rule) int {
+	return max(len(r.Ports), 1) * max(len(r.Remote.CIDRs)+len(r.Remote.FQDNs), 1)
+}
+
+// An end is a remote in one family.
+type end struct {
+	remote rule.Remote
+	family rule.Family
+}
+
+func (e *Entry) expand(r v1alpha1.Rule, peers Peers, room int) error {
 	spec, ports, err := traffic(r)
 	if err != nil {
 		return err
 	}
-	remotes, err := e.remotes(r.Remote, peers)
+	ends, err := e.ends(r, peers, max(room, combinations(r))/len(ports))
 	if err != nil {
 		return err
 	}
-	rules := make([]rule.Rule, 0, len(remotes)*len(ports))
-	for _, spec.Remote = range remotes {
-		spec.Family = rule.IPv4
-		if p, ok := spec.Remote.Prefix(); ok {
-			spec.Family = rule.FamilyOf(p)
-		}
-		spec.Family = cmp.Or(rule.Family(r.Ethertype), spec.Family)
+	rules := make([]rule.Rule, 0, len(ends)*len(ports))
+	for _, end := range ends {
+		spec.Remote, spec.Family = end.remote, cmp.Or(rule.Family(r.Ethertype), end.family)
 		for _, spec.Ports = range ports {
 			one, err := rule.New(spec)
 			if err != nil {
@@ -133,7 +170,30 @@ func widen(n *int32) *int {
 	return new(int(*n))
 }
 
-func (e *Entry) remotes(r v1alpha1.Remote, peers Peers) ([]rule.Remote, error) {
+// ends returns a rule's remotes. Its names may stand for at most so many addresses.
+func (e *Entry) ends(r v1alpha1.Rule, peers Peers, most int) ([]end, error) {
+	groups := e.groups(r.Remote, peers)
+	switch {
+	case len(groups)+min(len(r.Remote.CIDRs), 1)+min(len(r.Remote.FQDNs), 1) != 1:
+		return nil, errors.New("remote: set exactly one of cidrs, fqdns, self, groupRef, groupID, addressGroupRef and addressGroupID")
+	case len(groups) > 0:
+		return []end{{groups[0], rule.IPv4}}, nil
+	case len(r.Remote.FQDNs) > 0:
+		return e.hosts(r, peers.Names, most), nil
+	}
+	ends := make([]end, len(r.Remote.CIDRs))
+	for i, cidr := range r.Remote.CIDRs {
+		p, err := rule.ParsePrefix(string(cidr))
+		if err != nil {
+			return nil, fmt.Errorf("remote.cidrs[%d]: %w", i, err)
+		}
+		ends[i] = end{rule.FromPrefix(p), rule.FamilyOf(p)}
+	}
+	return ends, nil
+}
+
+// groups returns each security group and address group that a remote names.
+func (e *Entry) groups(r v1alpha1.Remote, peers Peers) []rule.Remote {
 	var groups []rule.Remote
 	if r.Self != nil && *r.Self {
 		groups = append(groups, rule.FromGroup(peers.Self))
@@ -141,23 +201,34 @@ func (e *Entry) remotes(r v1alpha1.Remote, peers Peers) ([]rule.Remote, error) {
 	if r.GroupID != "" {
 		groups = append(groups, rule.FromGroup(strings.ToLower(string(r.GroupID))))
 	}
-	if r.GroupRef != nil {
-		id := peers.ByName[r.GroupRef.Name]
-		if id == "" {
-			e.Awaits, id = r.GroupRef.Name, fmt.Sprintf("%q", r.GroupRef.Name)
-		}
-		groups = append(groups, rule.FromGroup(id))
+	if ref := r.GroupRef; ref != nil {
+		groups = append(groups, e.refer(v1alpha1.SecurityGroupKind, ref.Name, peers.ByName, rule.FromGroup))
 	}
-	if len(groups)+min(len(r.CIDRs), 1) != 1 {
-		return nil, errors.New("remote: set exactly one of cidrs, self, groupRef and groupID")
+	if r.AddressGroupID != "" {
+		groups = append(groups, e.guard("addressGroupID", rule.FromAddressGroup(strings.ToLower(string(r.AddressGroupID))), peers))
 	}
-	remotes := groups
-	for i, cidr := range r.CIDRs {
-		p, err := rule.ParsePrefix(string(cidr))
-		if err != nil {
-			return nil, fmt.Errorf("remote.cidrs[%d]: %w", i, err)
-		}
-		remotes = append(remotes, rule.FromPrefix(p))
+	if ref := r.AddressGroupRef; ref != nil {
+		groups = append(groups, e.guard("addressGroupRef", e.refer(v1alpha1.AddressGroupKind, ref.Name, peers.AddressGroups, rule.FromAddressGroup), peers))
 	}
-	return remotes, nil
+	return groups
+}
+
+// refer returns the remote that an object is, or a stand-in until it has an id.
+func (e *Entry) refer(kind, name string, ids map[string]string, from func(id string) rule.Remote) rule.Remote {
+	if id := ids[name]; id != "" {
+		return from(id)
+	}
+	object := fmt.Sprintf("%s %q", kind, name)
+	e.Awaits = "waiting for " + object + " to exist and have an id"
+	return rule.StandIn(object)
+}
+
+// guard swaps an address group that may not be enforced for a stand-in. So its rule
+// is never created, and one that exists is not wanted and replaces nothing.
+func (e *Entry) guard(field string, r rule.Remote, peers Peers) rule.Remote {
+	if peers.AddressGroupsEnforced {
+		return r
+	}
+	e.Awaits, e.Refusal = "", "remote."+field+": "+notEnforced
+	return rule.StandIn(r.String())
 }

@@ -27,7 +27,7 @@ func TestExpand(t *testing.T) {
 		"ICMPZeroes":        {rule: `protocol: icmp, icmp: {type: 0, code: 0}, remote: {self: true}`, want: []string{"icmp/0:0 from group me (IPv4)"}},
 		"GroupIDInAnyCase":  {rule: ssh + `ethertype: IPv6, remote: {groupID: AB}`, want: []string{"tcp/22 from group ab (IPv6)"}},
 		"Peer":              {rule: ssh + `remote: {groupRef: {name: db}}`, want: []string{"tcp/22 from group db-id (IPv4)"}},
-		"PeerWithoutID":     {rule: ssh + `remote: {groupRef: {name: new}}`, want: []string{`tcp/22 from group "new" (IPv4)`}, awaits: "new"},
+		"PeerWithoutID":     {rule: ssh + `remote: {groupRef: {name: new}}`, want: []string{`tcp/22 from SecurityGroup "new" (IPv4)`}, awaits: `waiting for SecurityGroup "new" to exist and have an id`},
 
 		"ProtocolZero":    {rule: `protocol: ip, remote: {self: true}`, err: "protocol: "},
 		"NoPorts":         {rule: `protocol: tcp, remote: {self: true}`, err: "ports: tcp needs ports"},

@@ -26,7 +26,9 @@ type Owner struct {
 	// IgnoresMarkers is for a group object that has never listed a rule, so that
 	// entry markers in the group are a predecessor's.
 	IgnoresMarkers bool
-	Record         Record
+	// AddressGroupsEnforced is what the owner's config says of the cloud.
+	AddressGroupsEnforced bool
+	Record                Record
 }
 
 // A Record is what an owner must remember about rules whose markers do not say.
@@ -60,6 +62,13 @@ func (o *Owner) marked(f Found) bool {
 }
 
 func (o *Owner) holds(f Found) bool { return o.marked(f) || o.Record.Adopted.Has(f.ID) }
+
+// distrusts reports whether a rule of the owner's may be letting everyone through,
+// which is worse than any cut: it goes without waiting for a replacement.
+func (o *Owner) distrusts(f Found) bool {
+	_, byAddressGroup := f.Rule.Spec().Remote.AddressGroup()
+	return byAddressGroup && !o.AddressGroupsEnforced && o.holds(f)
+}
 
 // wants yields each rule that the owner wants, in the order of its spec.
 func (o *Owner) wants(yield func(Want) bool) {

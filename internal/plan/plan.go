@@ -82,7 +82,7 @@ func Make(s State) Plan {
 		}
 		w, held := pinned[f.ID]
 		// Nobody asked for a default rule, so there is no traffic of it to keep.
-		if !held && !s.RevokeFirst && !p.Record.Defaults.Has(f.ID) {
+		if !held && !s.RevokeFirst && !p.Record.Defaults.Has(f.ID) && !s.Actor.distrusts(f) {
 			var gap rule.Rule
 			gap, held = gaps.find(f.Rule)
 			w = awaited[gap]
@@ -113,7 +113,7 @@ func (s *State) missing() (add []Want, awaited map[rule.Rule]Want, pinned map[st
 		switch {
 		case seen[w.Rule]:
 			continue
-		case w.Entry.Awaits != "" || s.Deferred[w.Rule]:
+		case w.Rule.IsStandIn() || s.Deferred[w.Rule]:
 			awaited[w.Rule] = w
 		default:
 			add = append(add, w)

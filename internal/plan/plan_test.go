@@ -99,7 +99,13 @@ func TestMake(t *testing.T) {
 	with := func(o Owner, r Record) Owner { o.Record = r; return o }
 	others := func(o ...Owner) []Owner { return o }
 	deferred := map[rule.Rule]bool{service("80-81"): true}
-	awaiting := Owner{Entries: []Entry{{Awaits: "db", Rules: []rule.Rule{service("80-81")}}}}
+	unknown := service("80-81").Spec()
+	unknown.Remote = rule.StandIn("db")
+	standIn, err := rule.New(unknown)
+	if err != nil {
+		t.Fatal(err)
+	}
+	awaiting := Owner{Entries: []Entry{{Rules: []rule.Rule{standIn}}}}
 	adopted, lent, defaults := Record{Adopted: ids("a")}, Record{Lent: ids("a")}, Record{Defaults: ids("a")}
 
 	cases := map[string]struct {

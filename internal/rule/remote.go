@@ -15,6 +15,7 @@ const (
 	byPrefix remoteKind = iota + 1
 	byGroup
 	byAddressGroup
+	standIn
 )
 
 // A Remote is the other end of a rule's traffic. The zero value is no remote,
@@ -34,6 +35,10 @@ func FromGroup(id string) Remote { return Remote{kind: byGroup, id: id} }
 // FromAddressGroup returns the addresses of an address group.
 func FromAddressGroup(id string) Remote { return Remote{kind: byAddressGroup, id: id} }
 
+// StandIn returns a remote that takes the place of one that is unknown or may not
+// be used. It may overlap any other, and equals none that is read from Neutron.
+func StandIn(what string) Remote { return Remote{kind: standIn, id: what} }
+
 // Prefix returns the remote's prefix, if it is one.
 func (r Remote) Prefix() (netip.Prefix, bool) { return r.prefix, r.kind == byPrefix }
 
@@ -52,6 +57,8 @@ func (r Remote) String() string {
 		return "group " + r.id
 	case byAddressGroup:
 		return "address group " + r.id
+	case standIn:
+		return r.id
 	}
 	return "nowhere"
 }

@@ -62,7 +62,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.ports) || (type(self.protocol) in [int] ? self.protocol in [6, 17, 33, 132, 136] || self.protocol < 1 || self.protocol > 255 : !(self.protocol.charAt(0) in ['a', 'A', 'e', 'E', 'g', 'G', 'i', 'I', 'o', 'O', 'p', 'P', 'r', 'R', 'v', 'V', '1', '2', '3', '4', '5', '6', '7', '8', '9']) || self.protocol in ['6', '17', '33', '132', '136'])",message="only tcp, udp, sctp, dccp and udplite have ports: name one of them or leave ports out (an ICMP type goes in icmp.type)",fieldPath=".ports"
 // +kubebuilder:validation:XValidation:rule="!has(self.icmp) || (type(self.protocol) in [int] ? self.protocol in [1, 58] : self.protocol in ['1', '58'] || size(self.protocol) > 3 && self.protocol.charAt(0) in ['i', 'I'] && (self.protocol.charAt(1) in ['c', 'C'] || size(self.protocol) == 9 && self.protocol.charAt(5) in ['i', 'I']))",message="only ICMP has a type and code: set protocol to icmp, or leave icmp out",fieldPath=".icmp"
 // +kubebuilder:validation:XValidation:rule="!has(self.ethertype) || !has(self.remote.cidrs) || self.remote.cidrs.all(c, c.contains(':') == (self.ethertype == 'IPv6'))",message="ethertype and remote.cidrs are of different families: leave ethertype out, and it follows the CIDRs (anywhere is 0.0.0.0/0 in IPv4 and ::/0 in IPv6)",fieldPath=".ethertype"
-// +kubebuilder:validation:XValidation:rule="!(type(self.protocol) in [int] ? self.protocol in [41, 43, 44, 58, 59, 60] : self.protocol in ['41', '43', '44', '58', '59', '60'] || size(self.protocol) > 5 && self.protocol.charAt(0) in ['i', 'I']) || (has(self.ethertype) ? self.ethertype == 'IPv6' : has(self.remote.cidrs) && self.remote.cidrs.all(c, c.contains(':')))",message="this protocol exists only in IPv6: set ethertype to IPv6, and list only IPv6 CIDRs",fieldPath=".protocol"
+// +kubebuilder:validation:XValidation:rule="!(type(self.protocol) in [int] ? self.protocol in [41, 43, 44, 58, 59, 60] : self.protocol in ['41', '43', '44', '58', '59', '60'] || size(self.protocol) > 5 && self.protocol.charAt(0) in ['i', 'I']) || (has(self.ethertype) ? self.ethertype == 'IPv6' : has(self.remote.fqdns) || has(self.remote.cidrs) && self.remote.cidrs.all(c, c.contains(':')))",message="this protocol exists only in IPv6: set ethertype to IPv6, and list only IPv6 CIDRs",fieldPath=".protocol"
 type Rule struct {
 	// Description is stored on the Neutron rules, followed by a short ownership
 	// marker. Neutron cannot edit a description, so rewording replaces nothing.
@@ -74,8 +74,8 @@ type Rule struct {
 	// traffic from them.
 	Direction Direction `json:"direction"`
 
-	// Ethertype is the IP family. It follows remote.cidrs if there are any, and
-	// is otherwise IPv4.
+	// Ethertype is the IP family. It follows the addresses of remote.cidrs or
+	// remote.fqdns, and is otherwise IPv4.
 	// +optional
 	Ethertype Ethertype `json:"ethertype,omitempty"`
 
@@ -136,7 +136,7 @@ type Remote struct {
 	CIDRs []CIDR `json:"cidrs,omitempty"`
 
 	// FQDNs are DNS names, which the provider resolves into a rule for each address:
-	// of both families, unless the rule sets ethertype.
+	// of both families, unless the rule sets ethertype, an ICMP type or an IPv6 protocol.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
@@ -187,8 +187,8 @@ type RuleStatus struct {
 	// +optional
 	State RuleState `json:"state,omitempty"`
 
-	// Message says why the rule is not applied, or that Neutron holds another
-	// description of it.
+	// Message says why the rule is not applied, that a look-up of its names is
+	// failing, or that Neutron holds another description of it.
 	// +optional
 	Message string `json:"message,omitempty"`
 

@@ -13,6 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/dns"
 )
 
 // Settings are what an operator may tune.
@@ -30,6 +31,8 @@ type Settings struct {
 	SettleTime time.Duration
 	// DrainTimeout is how long passes in flight may go on after a signal to stop.
 	DrainTimeout time.Duration
+	// DNS is how the names in rules are resolved.
+	DNS dns.Settings
 }
 
 // Options are what all controllers share.

@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
@@ -48,6 +49,8 @@ type Kind struct {
 	AwaitsReady bool
 	// Forget, if set, drops what is kept in memory about a resource that is gone.
 	Forget func(index.Managed)
+	// Source, if set, asks for passes that no change of an object explains.
+	Source source.Source
 }
 
 // An External returns the client for one pass. Its Disconnect is always called.
@@ -101,7 +104,11 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 		}
 		return true
 	}}
-	c, err := ctrl.NewControllerManagedBy(o.Manager).
+	b := ctrl.NewControllerManagedBy(o.Manager)
+	if k.Source != nil {
+		b = b.WatchesRawSource(k.Source)
+	}
+	c, err := b.
 		Named(name).
 		For(o.Index.Object(k.Name), builder.WithPredicates(forget, OnUpdate(desireChanged))).
 		WatchesRawSource(l).

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
@@ -47,8 +48,8 @@ func (w *work) add(ctx context.Context, wants []plan.Want) {
 			!neutron.Refused(err) && !errors.Is(err, neutron.ErrInternal):
 			w.postpone(fmt.Errorf("cannot add rules: %w", err), wants...)
 			return
-		case errors.Is(err, neutron.ErrNotFound) && slices.ContainsFunc(batch, names(id)):
-			w.refuse(err, wants, names(id))
+		case slices.ContainsFunc(batch, blamedBy(err)):
+			w.refuse(err, wants, blamedBy(err))
 			batches = slices.Insert(batches, 0, batch)
 		case len(batch) > 1:
 			batches = slices.Insert(batches, 0, batch[:len(batch)/2], batch[len(batch)/2:])
@@ -122,9 +123,20 @@ func (w *work) postpone(err error, wants ...plan.Want) {
 
 func everything(plan.Want) bool { return true }
 
-func names(remote string) func(plan.Want) bool {
+// blamedBy matches the rules that a refusal is about, where it says so: their remote
+// is missing, or the cloud has no address groups at all.
+func blamedBy(err error) func(plan.Want) bool {
+	var missing string
+	if errors.Is(err, neutron.ErrNotFound) {
+		missing = neutron.MentionedID(err)
+	}
+	unsupported := neutron.Refused(err) && strings.Contains(err.Error(), "Unrecognized attribute(s) 'remote_address_group_id'")
 	return func(want plan.Want) bool {
-		id, isGroup := want.Rule.Spec().Remote.Group()
-		return isGroup && id == remote
+		remote := want.Rule.Spec().Remote
+		if id, ok := remote.AddressGroup(); ok {
+			return unsupported || id == missing
+		}
+		id, ok := remote.Group()
+		return ok && id == missing
 	}
 }

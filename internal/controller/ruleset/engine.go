@@ -19,6 +19,7 @@ type Engine struct {
 
 	locks  pass.Locks
 	doubts doubts
+	names  *names
 
 	mu       sync.Mutex
 	memories map[types.UID]*memory
@@ -26,7 +27,12 @@ type Engine struct {
 
 // NewEngine returns an engine for both controllers to use.
 func NewEngine(o reconciler.Options) *Engine {
-	return &Engine{Options: o, memories: map[types.UID]*memory{}}
+	return &Engine{Options: o, names: newNames(o.DNS), memories: map[types.UID]*memory{}}
+}
+
+// Kind returns how to run a kind whose objects want rules.
+func (e *Engine) Kind(name string) reconciler.Kind {
+	return reconciler.Kind{Name: name, Forget: e.Forget, Source: e.names.source(name)}
 }
 
 // Forget drops what is remembered about an object that is gone.
@@ -35,6 +41,7 @@ func (e *Engine) Forget(mg index.Managed) {
 	defer e.mu.Unlock()
 	delete(e.memories, mg.GetUID())
 	e.doubts.forget(mg)
+	e.names.forget(mg)
 }
 
 // takeMemory lends a pass its object's memory, which putMemory takes back.

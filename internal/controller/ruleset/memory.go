@@ -54,6 +54,20 @@ func (r refusal) again(err error, now time.Time, poll time.Duration) refusal {
 	return refusal{err: err, wait: wait, retryAt: now.Add(wait)}
 }
 
+// keepWanted forgets the refusals of rules that are no longer wanted, which would
+// pile up under a name whose addresses keep changing.
+func (m *memory) keepWanted(entries []plan.Entry) {
+	refused := map[rule.Rule]refusal{}
+	for _, e := range entries {
+		for _, r := range e.Rules {
+			if was, ok := m.refused[r]; ok {
+				refused[r] = was
+			}
+		}
+	}
+	m.refused = refused
+}
+
 // keepOnly forgets what is about rules that are now in place or gone, and starts
 // the grace of newly stranded ones.
 func (m *memory) keepOnly(found []plan.Found, stranded []plan.Found, now time.Time) {

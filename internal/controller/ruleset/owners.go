@@ -21,9 +21,16 @@ type owner struct {
 	invalid error
 }
 
-// ownerOf says what an object wants of the group that l is about.
-func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, l *ledger.Ledger) (owner, error) {
-	o := owner{Owner: plan.Owner{Record: l.Record}}
+// otherOwner is ownerOf for any object but the actor. It asks nothing of DNS or the cloud.
+func (e *Engine) otherOwner(ctx context.Context, mg index.Managed, l *ledger.Ledger) (owner, error) {
+	// A config that cannot be read is for its own users to report, and vouches for nothing.
+	cfg, err := e.Connector.Config(ctx, mg)
+	return e.ownerOf(ctx, mg, l, plan.Peers{Names: savedBook(mg), AddressGroupsEnforced: err == nil && cfg.Settings().AddressGroupsEnforced})
+}
+
+// ownerOf says what an object wants of the group that l is about. It adds the ids to peers.
+func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, l *ledger.Ledger, peers plan.Peers) (owner, error) {
+	o := owner{Owner: plan.Owner{Record: l.Record, AddressGroupsEnforced: peers.AddressGroupsEnforced}}
 	may := reconciler.May(mg)
 	var active bool
 	switch mg := mg.(type) {
@@ -36,8 +43,8 @@ func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, l *ledger.Ledger
 	}
 
 	sources := sourcesOf(mg)
-	peers, err := e.peers(ctx, mg.GetNamespace(), l.ID, sources)
-	if err != nil {
+	peers.Self = l.ID
+	if err := e.identify(ctx, mg.GetNamespace(), sources, &peers); err != nil {
 		return owner{}, err
 	}
 	o.Entries, o.invalid = plan.Expand(sources, peers)
@@ -71,21 +78,23 @@ func sourcesOf(mg index.Managed) []plan.Source {
 	return sources
 }
 
-// peers looks up the groups that rules name. It needs only their ids, not their
+// identify looks up the objects that rules name. It needs only their ids, not their
 // readiness, so groups may name each other.
-func (e *Engine) peers(ctx context.Context, namespace, self string, sources []plan.Source) (plan.Peers, error) {
-	peers := plan.Peers{Self: self, ByName: map[string]string{}}
+func (e *Engine) identify(ctx context.Context, namespace string, sources []plan.Source, peers *plan.Peers) error {
+	peers.ByName, peers.AddressGroups = map[string]string{}, map[string]string{}
 	for _, s := range sources {
-		ref := s.Rule.Remote.GroupRef
-		if ref == nil {
-			continue
-		}
 		var err error
-		if peers.ByName[ref.Name], err = e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, ref.Name); err != nil {
-			return peers, err
+		switch r := s.Rule.Remote; {
+		case r.GroupRef != nil:
+			peers.ByName[r.GroupRef.Name], err = e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, r.GroupRef.Name)
+		case r.AddressGroupRef != nil:
+			peers.AddressGroups[r.AddressGroupRef.Name], err = e.Index.IDOf(ctx, v1alpha1.AddressGroupKind, namespace, r.AddressGroupRef.Name)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return peers, nil
+	return nil
 }
 
 // handsOff reports whether a group was adopted with nothing said about its rules.
@@ -125,7 +134,7 @@ func (e *Engine) ruleOwners(ctx context.Context, actor index.Managed, id string,
 		if target.ID != id && l.ID != id {
 			continue
 		}
-		o, err := e.ownerOf(ctx, r, l.About(id))
+		o, err := e.otherOwner(ctx, r, l.About(id))
 		if err != nil {
 			return nil, err
 		}

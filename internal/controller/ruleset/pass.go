@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -14,6 +15,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
+	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 )
@@ -28,12 +30,16 @@ type Pass struct {
 	mem     *memory
 	work    *work
 	invalid error
+	// book is what the object's DNS names stand for in this pass.
+	book fqdn.Book
 }
 
-// Begin makes a pass one over rules. The caller must Close it.
+// Begin makes a pass one over rules. It may wait for DNS, and holds no lock yet. The
+// caller must Close it.
 func (e *Engine) Begin(base *pass.Pass) *Pass {
 	mg := base.Object
 	p := &Pass{Pass: base, engine: e, unlock: func() {}, mem: e.takeMemory(mg.GetUID())}
+	p.book = e.names.follow(mg)
 	e.doubts.inherit(mg, e.SettleTime)
 	asked, _ := meta.GetReconcileRequest(mg)
 	p.mem.enter(fmt.Sprint(mg.GetGeneration(), " ", asked))
@@ -75,10 +81,11 @@ func (p *Pass) Plan(ctx context.Context, g *neutron.Group, leave bool) error {
 	}
 
 	local := p.local(claimants)
-	actor, err := p.engine.ownerOf(ctx, p.Object, p.Ledger)
+	actor, err := p.engine.ownerOf(ctx, p.Object, p.Ledger, plan.Peers{Names: p.book, AddressGroupsEnforced: p.Conn.Settings.AddressGroupsEnforced})
 	if err != nil {
 		return err
 	}
+	p.noteRemotes(actor.Entries)
 	if leave && reconciler.May(p.Object).Update {
 		actor.Standing, actor.invalid = plan.Leaving, nil
 	}
@@ -91,7 +98,7 @@ func (p *Pass) Plan(ctx context.Context, g *neutron.Group, leave bool) error {
 		s.Sweep = sweeps(sg, p.Ledger)
 	case len(local) > 0:
 		sg = local[0]
-		o, err := p.engine.ownerOf(ctx, sg, ledger.Read(sg).About(g.ID))
+		o, err := p.engine.otherOwner(ctx, sg, ledger.Read(sg).About(g.ID))
 		if err != nil {
 			return err
 		}
@@ -103,6 +110,18 @@ func (p *Pass) Plan(ctx context.Context, g *neutron.Group, leave bool) error {
 	p.work = newWork(p.Conn, pace{now: time.Now, poll: p.PollInterval, grace: p.OwnerGracePeriod, phase: p.RequestTimeout / 2}, p.mem, g, s)
 	p.record()
 	return nil
+}
+
+// noteRemotes puts the addresses of names on the object, to be saved with the ledger.
+// What DNS or the config has changed is no drift.
+func (p *Pass) noteRemotes(entries []plan.Entry) {
+	moved := saveBook(p.Object, p.book)
+	if moved {
+		p.mem.keepWanted(entries)
+	}
+	if moved || slices.ContainsFunc(entries, func(e plan.Entry) bool { return e.Refusal != "" }) {
+		p.Expect()
+	}
 }
 
 // Reject stops the pass from writing, for a fault in the spec.

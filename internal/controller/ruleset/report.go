@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
@@ -26,7 +27,7 @@ func describeFound(f plan.Found) string {
 type survey struct {
 	rules []v1alpha1.RuleStatus
 	// Each of these has one line for an entry, however many rules it stands for.
-	rejected, overQuota, waiting, missing []string
+	rejected, overQuota, waiting, missing, warnings []string
 	// present is whether the group has any rule that the actor wants.
 	present bool
 }
@@ -48,7 +49,7 @@ func (w *work) surveyEntry(s *survey, e *plan.Entry, byRule map[rule.Rule][]plan
 	text, _ := plan.SplitDescription(e.Marker.Describe(e.Description))
 	var missing []plan.Want
 	for _, r := range e.Rules {
-		if len(byRule[r]) == 0 {
+		if len(byRule[r]) == 0 && !r.IsStandIn() {
 			missing = append(missing, plan.Want{Rule: r, Entry: e})
 		}
 		for _, f := range byRule[r] {
@@ -63,9 +64,9 @@ func (w *work) surveyEntry(s *survey, e *plan.Entry, byRule map[rule.Rule][]plan
 	switch {
 	case e.Err != nil:
 		st.State, st.Message = v1alpha1.RuleRejected, e.Err.Error()
-	case e.Awaits != "":
-		st.State, st.Message = v1alpha1.RulePending, w.whyMissing(missing[0])
-		s.waiting = append(s.waiting, fmt.Sprintf("rule %q: %s", e.Marker, st.Message))
+	case e.Refusal != "":
+		st.State, st.Message = v1alpha1.RuleRejected, e.Refusal
+		s.rejected = append(s.rejected, about(e, e.Refusal))
 	case refused >= 0:
 		want, list := missing[refused], &s.rejected
 		if errors.Is(w.mem.refused[want.Rule].err, neutron.ErrOverQuota) {
@@ -76,15 +77,29 @@ func (w *work) surveyEntry(s *survey, e *plan.Entry, byRule map[rule.Rule][]plan
 	case len(missing) > 0:
 		st.State, st.Message = v1alpha1.RulePending, fmt.Sprintf("Neutron lacks %d of its %d rules", len(missing), len(e.Rules))
 		s.missing = append(s.missing, describe(missing[0]))
+	case e.Awaits != "":
+		st.State, st.Message = v1alpha1.RulePending, ""
+		s.waiting = append(s.waiting, about(e, e.Awaits))
 	}
+	if e.Warning != "" {
+		s.warnings = append(s.warnings, about(e, e.Warning))
+	}
+	st.Message = sentences(st.Message, e.Awaits, e.Warning)
 	return st
+}
+
+func about(e *plan.Entry, text string) string { return fmt.Sprintf("rule %q: %s", e.Marker, text) }
+
+// sentences joins the texts that are not empty.
+func sentences(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(t string) bool { return t == "" }), ". Also ")
 }
 
 func (w *work) whyMissing(want plan.Want) string {
 	err := w.mem.refused[want.Rule].err
 	switch {
-	case want.Entry.Awaits != "":
-		return fmt.Sprintf("waiting for SecurityGroup %q to exist and have an id", want.Entry.Awaits)
+	case want.Rule.IsStandIn():
+		return cmp.Or(want.Entry.Awaits, want.Entry.Refusal)
 	case errors.Is(err, neutron.ErrOverQuota) && len(w.plan.Held) > 0:
 		return fmt.Sprintf("%v: raise the quota, or set updateStrategy: RevokeFirst on the group and accept a short cut in traffic", err)
 	case errors.Is(err, neutron.ErrOverQuota):
@@ -120,9 +135,16 @@ func (w *work) unwanted() []plan.Found {
 	return rules
 }
 
-// outcome sums a survey up, worst first: an open port that should be closed
-// matters more than a closed one that should be open.
+// outcome sums a survey up. Whatever its reason, it tells of addresses that may be stale.
 func (w *work) outcome(s survey) status.Outcome {
+	o := w.worst(s)
+	o.Message = sentences(o.Message, plan.Summarize(s.warnings))
+	return o
+}
+
+// worst picks the reason: an open port that should be closed matters more than a
+// closed one that should be open.
+func (w *work) worst(s survey) status.Outcome {
 	unwanted := w.unwanted()
 	if w.state.Actor.Standing == plan.Frozen && len(s.missing)+len(unwanted) > 0 {
 		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending this: %s", differences(s.missing, unwanted))

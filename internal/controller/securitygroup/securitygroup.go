@@ -23,7 +23,7 @@ type object = v1alpha1.SecurityGroup
 // Setup starts the controller once the kind has a CRD.
 func Setup(e *ruleset.Engine) {
 	lifecycle.Setup(e.Options, lifecycle.Kind[*object]{
-		Kind:  reconciler.Kind{Name: v1alpha1.SecurityGroupKind, Forget: e.Forget},
+		Kind:  e.Kind(v1alpha1.SecurityGroupKind),
 		Noun:  "group",
 		Owner: ruleset.GroupOwner,
 		Driver: func(_ context.Context, p *pass.Pass, sg *object) (lifecycle.Driver, error) {

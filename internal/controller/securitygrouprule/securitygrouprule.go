@@ -25,7 +25,7 @@ type object = v1alpha1.SecurityGroupRule
 
 // Setup starts the controller once the kind has a CRD.
 func Setup(e *ruleset.Engine) {
-	reconciler.Setup(e.Options, reconciler.Kind{Name: v1alpha1.SecurityGroupRuleKind, Forget: e.Forget},
+	reconciler.Setup(e.Options, e.Kind(v1alpha1.SecurityGroupRuleKind),
 		func(c *cloud.Conn) managed.TypedExternalClient[*object] { return &external{engine: e, conn: c} })
 }
 

@@ -12,6 +12,7 @@ import (
 	"flag"
 	"fmt"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,7 +32,9 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/dns"
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/internal/lab/dnstest"
 	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/internal/lab/sim"
 )
@@ -125,6 +128,11 @@ func Poll(d time.Duration) Option { return func(o *options) { o.settings.PollInt
 // Tune changes any of the provider's settings.
 func Tune(change func(*reconciler.Settings)) Option { return func(o *options) { change(&o.settings) } }
 
+// DNS makes the provider ask this server, often. Without it, no query is sent anywhere.
+func DNS(s *dnstest.Server) Option {
+	return func(o *options) { o.settings.DNS.Servers = []netip.AddrPort{s.Addr} }
+}
+
 // Simulated uses a simulator with these options, even under the e2e tag.
 func Simulated(with ...sim.Option) Option { return func(o *options) { o.sim = sim.New(with...) } }
 
@@ -138,6 +146,7 @@ func New(t *testing.T, with ...Option) *Rig {
 	o := options{settings: reconciler.Settings{
 		PollInterval: time.Hour, RequestTimeout: time.Minute, OwnerGracePeriod: time.Hour, ReconcilesPerCloud: 4,
 		SettleTime: 100 * time.Millisecond,
+		DNS:        dns.Settings{MinTTL: 100 * time.Millisecond, Timeout: 20 * time.Second},
 	}}
 	for _, option := range with {
 		option(&o)

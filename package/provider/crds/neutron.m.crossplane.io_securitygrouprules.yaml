@@ -95,8 +95,8 @@ spec:
                     type: string
                   ethertype:
                     description: |-
-                      Ethertype is the IP family. It follows remote.cidrs if there are any, and
-                      is otherwise IPv4.
+                      Ethertype is the IP family. It follows the addresses of remote.cidrs or
+                      remote.fqdns, and is otherwise IPv4.
                     enum:
                     - IPv4
                     - IPv6
@@ -236,7 +236,7 @@ spec:
                       fqdns:
                         description: |-
                           FQDNs are DNS names, which the provider resolves into a rule for each address:
-                          of both families, unless the rule sets ethertype.
+                          of both families, unless the rule sets ethertype, an ICMP type or an IPv6 protocol.
                         items:
                           description: An FQDN is a DNS name, with no wildcard.
                           maxLength: 253
@@ -388,8 +388,8 @@ spec:
                     44, 58, 59, 60] : self.protocol in [''41'', ''43'', ''44'', ''58'',
                     ''59'', ''60''] || size(self.protocol) > 5 && self.protocol.charAt(0)
                     in [''i'', ''I'']) || (has(self.ethertype) ? self.ethertype ==
-                    ''IPv6'' : has(self.remote.cidrs) && self.remote.cidrs.all(c,
-                    c.contains('':'')))'
+                    ''IPv6'' : has(self.remote.fqdns) || has(self.remote.cidrs) &&
+                    self.remote.cidrs.all(c, c.contains('':'')))'
               managementPolicies:
                 default:
                 - '*'
@@ -490,8 +490,8 @@ spec:
                     x-kubernetes-list-type: atomic
                   message:
                     description: |-
-                      Message says why the rule is not applied, or that Neutron holds another
-                      description of it.
+                      Message says why the rule is not applied, that a look-up of its names is
+                      failing, or that Neutron holds another description of it.
                     type: string
                   securityGroupID:
                     description: SecurityGroupID is the Neutron id of the rule's group.
