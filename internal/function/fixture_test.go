@@ -26,7 +26,7 @@ const (
 
 // complete is the fields of a spec that composes every kind.
 const complete = `tiers: [{name: web, attachTo: {portTags: [web]}}, {name: db, attachTo: {portTags: [db]}, logging: Drop}],
-	networks: [{name: ops, groupRef: {name: bastion}}], flows: [{name: sql, from: [web, ops], to: [db], services: [postgres]}]`
+	networks: [{name: ops, groupRef: {name: bastion}}, {name: api, fqdns: [api.example.org]}], flows: [{name: sql, from: [web, ops, api], to: [db], services: [postgres]}]`
 
 // message reads a protobuf message from YAML.
 func message[M proto.Message](t *testing.T, into M, text string) M {

@@ -13,6 +13,7 @@ import (
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 )
 
 // A phase is how far a child is. A worse phase is a greater one.
@@ -48,7 +49,7 @@ func (c composer) assess(s slot, want object) state {
 		}
 	}
 	out := state{phase: p}
-	if p != applied {
+	if message != "" {
 		for _, tier := range tiers {
 			out.reports = append(out.reports, report{tier, message})
 		}
@@ -56,8 +57,8 @@ func (c composer) assess(s slot, want object) state {
 	return out
 }
 
-// judge returns the phase of an observed object, which may be nil, and unless that
-// is applied, the reason for it. The object predates this run's output, so its
+// judge returns the phase of an observed object, which may be nil, and what there
+// is to say of it. The object predates this run's output, so its
 // conditions count only once it has the wanted spec.
 func (c composer) judge(k *kind, want, got object) (phase, string) {
 	switch {
@@ -67,6 +68,8 @@ func (c composer) judge(k *kind, want, got object) (phase, string) {
 		return applying, "the " + k.name + " is being deleted, and will be created again"
 	case !equality.Semantic.DeepEqual(k.owned(want), k.owned(got)):
 		return applying, "waiting for the " + k.name + " to take the new spec"
+	case handingOver(got):
+		return applying, "waiting for the provider to apply the " + k.name
 	}
 
 	synced, parts := current(got, xpv2.TypeSynced), current(got, neutron.TypeSubResourcesReady)
@@ -79,15 +82,27 @@ func (c composer) judge(k *kind, want, got object) (phase, string) {
 		return failed, cmp.Or(parts.Message, string(parts.Reason))
 	case synced.Status == corev1.ConditionFalse:
 		return failed, cmp.Or(synced.Message, string(synced.Reason))
-	// Unlike a tier's group, a network's may never come.
+	// Unlike a tier's group, what a network names may never come.
 	case waiting && c.namesNetwork(parts.Message):
 		return applying, parts.Message
 	case parts.Status != corev1.ConditionTrue,
 		current(got, xpv2.TypeReady).Status != corev1.ConditionTrue,
 		current(got, neutron.TypeProgressing).Status == corev1.ConditionTrue:
 		return applying, "waiting for the provider to apply the " + k.name
+	case k == groupKind && c.namesNetwork(parts.Message): // A look-up fails, and the last addresses stay.
+		return applied, parts.Message
 	}
 	return applied, ""
+}
+
+// handingOver reports whether an attachment keeps old groups on its ports only
+// until the new ones are Ready, as it does whenever a tier is renamed.
+func handingOver(o object) bool {
+	a, ok := o.(*neutron.PortAttachment)
+	has := func(s neutron.RuleState) bool {
+		return slices.ContainsFunc(a.Status.AtProvider.Targets, func(t neutron.TargetStatus) bool { return t.State == s })
+	}
+	return ok && current(a, neutron.TypeSubResourcesReady).Reason == neutron.ReasonRevocationBlocked && has(neutron.RulePending) && !has(neutron.RuleRejected)
 }
 
 // current returns a condition if it describes the object's current generation.
@@ -98,10 +113,11 @@ func current(o object, t xpv2.ConditionType) xpv2.Condition {
 	return xpv2.Condition{}
 }
 
-// namesNetwork reports whether a message quotes the groupRef of some network.
+// namesNetwork reports whether a message has the groupRef or a DNS name of some network.
 func (c composer) namesNetwork(message string) bool {
 	return slices.ContainsFunc(c.spec.Networks, func(n v1alpha1.Network) bool {
-		return n.GroupRef != nil && strings.Contains(message, strconv.Quote(n.GroupRef.Name))
+		return n.GroupRef != nil && strings.Contains(message, strconv.Quote(n.GroupRef.Name)) ||
+			slices.ContainsFunc(n.FQDNs, func(name neutron.FQDN) bool { return strings.Contains(message, fqdn.Canonical(string(name))) })
 	})
 }
 
@@ -110,8 +126,12 @@ func (c composer) namesNetwork(message string) bool {
 // come and go with no write to the composite.
 func reportTargets(p phase, o object) []report {
 	a, ok := o.(*neutron.PortAttachment)
-	// While the cloud cannot be read, the targets are those of an earlier pass.
-	if !ok || p == applying || p == failed && current(a, neutron.TypeSubResourcesReady).Status != corev1.ConditionFalse {
+	if !ok || p == applying {
+		return nil
+	}
+	// While the cloud cannot be read, the targets are those of an earlier pass. And
+	// only the condition tells of a group that a port should have lost.
+	if c := current(a, neutron.TypeSubResourcesReady); p == failed && (c.Status != corev1.ConditionFalse || c.Reason == neutron.ReasonRevocationBlocked) {
 		return nil
 	}
 	var reports []report

@@ -172,6 +172,31 @@ func TestReadinessOfEveryKind(t *testing.T) {
 			want:    `Applying: tier db: waiting for "bastion".`,
 			unready: []string{"port-attachment", "tier-db"},
 		},
+		"StaleName": {
+			reason: "Rules that no longer follow their name are in place, but not in silence.",
+			change: func(o objects) {
+				mark(o.db, neutron.TypeSubResourcesReady, corev1.ConditionTrue, neutron.ReasonApplied, "cannot look up api.example.org")
+			},
+			want: "Applied: tier db: cannot look up api.example.org.",
+		},
+		"HandingOver": {
+			reason: "A port that keeps its old group until the new one is Ready has not failed.",
+			change: func(o objects) {
+				report(o.ports, neutron.ReasonRevocationBlocked, "a port keeps its group")
+				o.ports.Status.AtProvider.Targets[0].State = neutron.RulePending
+			},
+			want:    "Applying: tiers db, web: waiting for the provider to apply the PortAttachment.",
+			unready: []string{"port-attachment"},
+		},
+		"Stuck": {
+			reason: "One that cannot lose its old group has.",
+			change: func(o objects) {
+				rejectWeb(o)
+				report(o.ports, neutron.ReasonRevocationBlocked, "a port keeps its group")
+			},
+			want:    "AttachmentFailed: tiers db, web: a port keeps its group.",
+			unready: []string{"port-attachment"},
+		},
 		"FailedTarget": {
 			reason:  "A target's failure is its tier's alone.",
 			change:  rejectWeb,

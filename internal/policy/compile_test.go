@@ -228,12 +228,18 @@ func TestSplitting(t *testing.T) {
 	}
 }
 
-func TestSplittingNames(t *testing.T) {
+// named returns a policy with one flow from some DNS names.
+func named(n int) *v1alpha1.PolicySpec {
 	spec := large("f", 0, 1)
-	var names []neutron.FQDN
-	for i := range 33 {
-		names = append(names, neutron.FQDN(fmt.Sprintf("h%02d.example.org", i)))
+	for i := range n {
+		spec.Networks[0].FQDNs = append(spec.Networks[0].FQDNs, neutron.FQDN(fmt.Sprintf("h%02d.example.org", i)))
 	}
+	return spec
+}
+
+func TestSplittingNames(t *testing.T) {
+	spec := named(33)
+	names := spec.Networks[0].FQDNs
 	spec.Networks[0].FQDNs = append([]neutron.FQDN{"H32.Example.org."}, names...)
 
 	got := map[string][]neutron.FQDN{}
@@ -242,6 +248,25 @@ func TestSplittingNames(t *testing.T) {
 	}
 	if diff := cmp.Diff(map[string][]neutron.FQDN{"f.from-net.tcp.v4": names[:32], "f.from-net.tcp.v4.2": names[32:]}, got); diff != "" {
 		t.Errorf("names by entry: -want, +got:\n%s", diff)
+	}
+}
+
+// An entry for IPv6 alone would wait for ever for a name that has only IPv4.
+func TestNamesShareAnEntryBetweenFamilies(t *testing.T) {
+	spec := named(1)
+	spec.IPFamilies = []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}
+	spec.Flows[0].Services = []v1alpha1.ServiceReference{"dns", "icmp", "ping"}
+
+	got := map[string]neutron.Ethertype{}
+	for _, r := range Compile("p", spec).Groups[0].Parameters(objectOf).Rules {
+		got[r.Name] = r.Ethertype
+	}
+	want := map[string]neutron.Ethertype{
+		"f.from-net.tcp.dual": "", "f.from-net.udp.dual": "", "f.from-net.icmp.dual": "",
+		"f.from-net.icmp-8.v4": "IPv4", "f.from-net.ipv6-icmp-128.v6": "IPv6",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("ethertype by entry: -want, +got:\n%s", diff)
 	}
 }
 
@@ -261,6 +286,8 @@ func TestLimits(t *testing.T) {
 	}{
 		"MostEntries":    {flows(neutron.MaxRules), nil},
 		"TooManyEntries": {flows(neutron.MaxRules + 1), []string{"spec.tiers[0]"}},
+		"MostNames":      {named(100), nil},
+		"TooManyNames":   {named(101), []string{"spec.tiers[0]"}},
 		"TooManyRules":   {large("f", 5000, 256), []string{"spec.tiers[0]"}},
 	}
 	for name, tc := range cases {

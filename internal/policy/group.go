@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/netip"
@@ -40,8 +41,9 @@ type Entry struct {
 	Flow string
 
 	Direction rule.Direction
-	Family    rule.Family
-	Protocol  rule.Protocol
+	// Family is empty for DNS names that are meant in both.
+	Family   rule.Family
+	Protocol rule.Protocol
 	// Ports is empty exactly when the protocol has none.
 	Ports []rule.PortRange
 	ICMP  rule.ICMP
@@ -135,7 +137,7 @@ func (e Entry) name(part int) string {
 		protocol += "-" + strings.ReplaceAll(e.ICMP.String(), ":", "-")
 	}
 
-	name := strings.Join([]string{e.Flow, peer, protocol, family}, ".")
+	name := strings.Join([]string{e.Flow, peer, protocol, cmp.Or(family, "dual")}, ".")
 	if part > 1 {
 		name += "." + strconv.Itoa(part)
 	}

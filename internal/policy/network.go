@@ -12,6 +12,7 @@ import (
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
 
@@ -93,7 +94,7 @@ func (c *compiler) resolveFQDNs(list *field.Path, n v1alpha1.Network) []neutron.
 	}
 	var names []neutron.FQDN
 	for i, text := range n.FQDNs {
-		name := strings.TrimSuffix(strings.ToLower(string(text)), ".")
+		name := fqdn.Canonical(string(text))
 		if len(name) > validation.DNS1123SubdomainMaxLength || !fqdnPattern.MatchString(name) {
 			c.errorf(list.Index(i), "%q is not a DNS name: write one in full, such as api.example.org, with no wildcard", text)
 		}

@@ -42,8 +42,7 @@ func (g Group) LogParameters(objectName func(tier string) string) neutron.Securi
 	return neutron.SecurityGroupLogParameters{Name: g.Name, SecurityGroupRef: &neutron.Reference{Name: objectName(g.Tier)}, Event: g.Logging}
 }
 
-// apiRule returns all of the entry but its remote. It always has an ethertype:
-// without one, DNS names would be meant in both families.
+// apiRule returns all of the entry but its remote.
 func (e Entry) apiRule() neutron.Rule {
 	r := neutron.Rule{
 		Description: "Flow " + e.Flow,

@@ -207,7 +207,7 @@ func flowMatches(spec *v1alpha1.PolicySpec, f v1alpha1.Flow, tier string, d neut
 
 // ruleMatches reads a SecurityGroup's rule as Neutron would.
 func ruleMatches(t *rapid.T, r neutron.Rule, tier string, d neutron.Direction, p packet) bool {
-	bothFamilies := r.Ethertype == "" && r.Remote.FQDNs != nil
+	bothFamilies := r.Ethertype == "" && r.Remote.FQDNs != nil && r.ICMP == nil
 	if r.Direction != d || !bothFamilies && string(r.Ethertype) != string(p.family()) {
 		return false
 	}

@@ -19,6 +19,19 @@ type channel struct {
 	icmp     rule.ICMP
 }
 
+// twin returns the channel that is spelt the same in the other family. An ICMP
+// type has none, since the families number them differently.
+func (ch channel) twin() (channel, bool) {
+	twin := channel{family: rule.IPv4, protocol: ch.protocol}
+	if ch.family == rule.IPv4 {
+		twin.family = rule.IPv6
+	}
+	if ch.protocol.IsICMP() {
+		twin.protocol = map[rule.Family]rule.Protocol{rule.IPv4: rule.ICMPv4, rule.IPv6: rule.ICMPv6}[twin.family]
+	}
+	return twin, ch.icmp == rule.ICMP{}
+}
+
 // A service is a range of ports on a channel. The range is the zero value for a
 // protocol that has no ports.
 type service struct {

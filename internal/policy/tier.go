@@ -11,6 +11,7 @@ import (
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
 
@@ -148,6 +149,13 @@ func (c *compiler) finish(t *tier) Group {
 	if t.overfull() {
 		c.errorf(t.at, "tier %q needs more than the %d entries or the %d Neutron rules that a SecurityGroup holds: merge flows, name fewer peers, or split the tier",
 			t.group.Tier, neutron.MaxRules, neutron.MaxNeutronRules)
+	}
+	var names []neutron.FQDN
+	for _, e := range t.group.Entries {
+		names = append(names, e.Peer.fqdns()...)
+	}
+	if n := len(distinct(names)); n > fqdn.MaxNames {
+		c.errorf(t.at, "the flows of tier %q have %d DNS names, and a SecurityGroup follows %d: write some as cidrs, or split the tier", t.group.Tier, n, fqdn.MaxNames)
 	}
 	slices.SortFunc(t.group.Entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
 	return t.group

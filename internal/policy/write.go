@@ -57,29 +57,44 @@ func (c *compiler) write(f flow) {
 	channels := f.ports()
 	for _, s := range f.sides() {
 		for _, name := range s.tiers {
-			for ch, ports := range channels {
-				e := Entry{Flow: f.name, Direction: s.direction, Family: ch.family, Protocol: ch.protocol, ICMP: ch.icmp, Ports: ports}
-				c.tiers[name].allow(e, s.peers, f.families)
-			}
+			c.tiers[name].allow(f, s, channels)
 		}
 	}
 }
 
-// allow adds e once for the peers' addresses, and once for each named peer.
-func (t *tier) allow(e Entry, peers end, namedFamilies families) {
-	if t.overfull() || e.Direction == rule.Egress && t.open.has(e.Family) {
-		return
+// allow adds, for each channel, an entry for the peers' addresses and one for each named peer.
+func (t *tier) allow(f flow, s side, channels map[channel][]rule.PortRange) {
+	needs := func(ch channel) bool {
+		_, inFlow := channels[ch]
+		return inFlow && (s.direction == rule.Ingress || !t.open.has(ch.family))
 	}
-	if prefixes := peers.prefixes[e.Family]; len(prefixes) > 0 {
-		byAddress := e
-		byAddress.Prefixes = prefixes
-		t.add(byAddress)
-	}
-	if !namedFamilies.has(e.Family) {
-		return
-	}
-	for _, peer := range peers.named {
-		e.Peer = peer
-		t.add(e)
+	for ch, ports := range channels {
+		if t.overfull() || !needs(ch) {
+			continue
+		}
+		e := Entry{Flow: f.name, Direction: s.direction, Family: ch.family, Protocol: ch.protocol, ICMP: ch.icmp, Ports: ports}
+		if prefixes := s.peers.prefixes[ch.family]; len(prefixes) > 0 {
+			byAddress := e
+			byAddress.Prefixes = prefixes
+			t.add(byAddress)
+		}
+		if !f.families.has(ch.family) {
+			continue
+		}
+		twin, hasTwin := ch.twin()
+		dual := hasTwin && needs(twin) && f.families.has(twin.family)
+		for _, peer := range s.peers.named {
+			byName := e
+			byName.Peer = peer
+			// An entry waits until each of its DNS names has an address, and many
+			// names have none in IPv6. So one entry serves both families.
+			if dual && peer.fqdns() != nil {
+				if ch.family == rule.IPv6 {
+					continue
+				}
+				byName.Family = ""
+			}
+			t.add(byName)
+		}
 	}
 }

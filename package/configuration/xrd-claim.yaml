@@ -222,7 +222,7 @@ spec:
                         maxLength: 253
                         pattern: ^([A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?\.)+[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?\.?$
                         type: string
-                      maxItems: 256
+                      maxItems: 100
                       minItems: 1
                       type: array
                       x-kubernetes-list-type: atomic

@@ -122,7 +122,7 @@ type Network struct {
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
-	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:MaxItems=100
 	FQDNs []neutron.FQDN `json:"fqdns,omitempty"`
 
 	// GroupRef is the members of a SecurityGroup in the policy's namespace, other
