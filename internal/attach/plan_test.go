@@ -1,0 +1,167 @@
+package attach_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/provider-neutron/provider-neutron/internal/attach"
+)
+
+func ids(text string) attach.IDs { return sets.New(strings.Fields(text)...) }
+
+// wanting returns an attachment for the port "p". A group that ends in ? is not ready.
+func wanting(groups string, h attach.Holding) attach.Attachment {
+	a := attach.Attachment{Name: "other", Holdings: map[string]attach.Holding{"p": h}}
+	for g := range strings.FieldsSeq(groups) {
+		id, unready := strings.CutSuffix(g, "?")
+		a.Targets = append(a.Targets, attach.Target{Name: id, PortIDs: ids("p"), Groups: []attach.Group{{Ref: id, ID: id, Ready: !unready}}})
+	}
+	return a
+}
+
+func exclusive(a attach.Attachment) attach.Attachment {
+	a.Exclusive = true
+	return a
+}
+
+func paused(a attach.Attachment) attach.Attachment {
+	a.Passive = true
+	return a
+}
+
+func TestPlan(t *testing.T) {
+	type holding = attach.Holding
+	type result struct {
+		Groups, Heir string
+		State        attach.State
+		Drift        bool
+	}
+	cases := map[string]struct {
+		reason     string
+		on         string
+		self, peer attach.Attachment
+		doubt      bool
+		want       result
+	}{
+		"Move": {
+			reason: "One write swaps the groups.",
+			on:     "a x", self: wanting("b", holding{Added: ids("a")}), want: result{Groups: "b x", State: attach.Applying},
+		},
+		"MoveWaits": {
+			reason: "The old group stays until the new one is ready.",
+			on:     "a", self: wanting("b?", holding{Added: ids("a")}), want: result{Groups: "a", State: attach.Blocked},
+		},
+		"MoveToAMissingGroup": {
+			reason: "A mistyped id takes nothing off.",
+			on:     "a", self: wanting("gone", holding{Added: ids("a")}), want: result{Groups: "a", State: attach.Blocked},
+		},
+		"UnreadyAndOn": {
+			reason: "Doubt about a group that is still named is no revocation, and Exclusive waits for it.",
+			on:     "a x", self: exclusive(wanting("a?", holding{Added: ids("a")})), want: result{Groups: "a x", State: attach.Waiting},
+		},
+		"Drift": {
+			reason: "A group that it held has been taken off.",
+			self:   wanting("a", holding{Found: ids("a")}), want: result{Groups: "a", State: attach.Applying, Drift: true},
+		},
+		"Intruder": {
+			reason: "A group has been put on a port that it keeps to itself.",
+			on:     "a x", self: exclusive(wanting("a", holding{Added: ids("a")})), want: result{Groups: "a", State: attach.Applying, Drift: true},
+		},
+		"DyingAndNamed": {
+			reason: "A group that is still named stays, though it is being deleted.",
+			on:     "dying", self: wanting("dying?", holding{Added: ids("dying")}), want: result{Groups: "dying", State: attach.Waiting},
+		},
+		"DyingAndForeign": {
+			reason: "A dying group that it never named is not its to remove.",
+			on:     "a dying", self: wanting("a", holding{}), want: result{Groups: "a dying"},
+		},
+		"GiveBack": {
+			reason: "What is gone, or soon will be, is not given back.",
+			on:     "a", self: wanting("", holding{Added: ids("a"), Taken: ids("x gone dying")}), want: result{Groups: "x", State: attach.Applying},
+		},
+		"MixInOneSpec": {
+			reason: "The first target gets its group.",
+			self:   wanting("stateless a", holding{}), want: result{Groups: "stateless", State: attach.Rejected},
+		},
+		"HeirYetToRun": {
+			reason: "The pair must not be forgotten before its other owner has recorded it.",
+			on:     "a", self: wanting("", holding{Added: ids("a")}), peer: wanting("a", holding{}), want: result{Groups: "a", Heir: "other"},
+		},
+		"HeirPaused": {
+			reason: "A paused attachment keeps its group, and holds up no deletion.",
+			on:     "a", self: wanting("", holding{Added: ids("a")}), peer: paused(wanting("a", holding{})), want: result{Groups: "a"},
+		},
+		"HeirOfTaken": {
+			reason: "What another Exclusive would take again is left to it.",
+			on:     "b", self: wanting("", holding{Taken: ids("x")}), peer: exclusive(wanting("b", holding{})), want: result{Groups: "b", Heir: "other"},
+		},
+		"PeerMoving": {
+			reason: "Exclusive leaves no gap in another attachment's move.",
+			on:     "a x", self: exclusive(wanting("a", holding{})), peer: wanting("b?", holding{Found: ids("x")}), want: result{Groups: "a x"},
+		},
+		"PeerMissing": {
+			reason: "Halfway through a restore it still spares what it spared, and only that.",
+			on:     "a b x", self: exclusive(wanting("a", holding{Spared: ids("b")})), doubt: true, want: result{Groups: "a b", State: attach.Applying},
+		},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			plan := tc.self.Plan(attach.World{
+				Ports: []attach.Port{{ID: "p", Groups: ids(tc.on)}}, Peers: []attach.Attachment{tc.peer}, Doubt: tc.doubt, Dying: ids("dying"),
+				Facts: map[string]attach.Fact{"a": {}, "b": {}, "x": {}, "gone": {Gone: true}, "stateless": {Stateless: true}},
+			})
+			s := plan.Steps[0]
+			got := result{Groups: strings.Join(sets.List(s.Groups()), " "), Heir: s.Heir, State: plan.Report(nil).State, Drift: s.Drift}
+			if diff := cmp.Diff(tc.want, got); diff != "" {
+				t.Errorf("%s\n-want +got:\n%s", tc.reason, diff)
+			}
+		})
+	}
+}
+
+// Running providers have saved this format.
+func TestRecordFormat(t *testing.T) {
+	const text = `{"uid":"u","refs":{"web":"a"},"ports":[{"ids":"p r","added":"a b","taken":"x"},{"ids":"q","found":"a","spared":"c"}]}`
+	same := attach.Holding{Added: ids("b a"), Taken: ids("x")}
+	record := attach.Record{
+		UID: "u", Refs: map[string]string{"web": "a"},
+		Holdings: map[string]attach.Holding{"p": same, "q": {Found: ids("a"), Spared: ids("c")}, "r": same},
+	}
+	if got := record.String(); got != text {
+		t.Errorf("want %s, got %s", text, got)
+	}
+	for text, want := range map[string]attach.Record{text: record, "": {}, `{"ports":7}`: {}} {
+		if diff := cmp.Diff(want, attach.ParseRecord(text), cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%q: -want +got:\n%s", text, diff)
+		}
+	}
+}
+
+func TestCheckSize(t *testing.T) {
+	uuid := func(i int) string { return fmt.Sprintf("%036d", i) }
+	cases := map[string]struct {
+		ports, kinds int
+		want         string
+	}{
+		"AtTheLimit":    {ports: attach.MaxPorts, kinds: 100},
+		"TooManyPorts":  {ports: attach.MaxPorts + 1, kinds: 1, want: "the limit is 2000"},
+		"EachDifferent": {ports: attach.MaxPorts, kinds: attach.MaxPorts, want: "128 KiB"},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			var w attach.World
+			for i := range tc.ports {
+				w.Ports = append(w.Ports, attach.Port{ID: uuid(i), Tags: []string{"web"}, Groups: ids(uuid(i % tc.kinds))})
+			}
+			a := attach.Attachment{Exclusive: true, Targets: []attach.Target{{Tags: []string{"web"}, Groups: []attach.Group{{ID: uuid(-1), Ready: true}}}}}
+			if err := a.Plan(w).CheckSize(nil); (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
+				t.Errorf("want an error with %q, got %v", tc.want, err)
+			}
+		})
+	}
+}
