@@ -64,3 +64,38 @@ func testPortRefusals(t *testing.T, f fixture) {
 	}
 	same(t, "groups", []string{web.ID}, must(f.GetPort(ctx, p.ID))(t).Groups)
 }
+
+func testPortFilters(t *testing.T, f fixture) {
+	ctx, web, network := t.Context(), f.group(t, "web"), must(f.CreateNetwork(t.Context(), "net"))(t)
+	port := func(p raw.Port, tags ...string) string {
+		p.NetworkID = network.ID
+		id := must(f.CreatePort(ctx, p))(t).ID
+		check(t, f.SetPortTags(ctx, id, tags...))
+		return id
+	}
+	server := port(raw.Port{Name: "server", DeviceID: "vm", DeviceOwner: "compute:nova", Groups: []string{web.ID}}, "front", "blue")
+	open := port(raw.Port{Name: "open", PortSecurity: new(false)}, "front")
+	dhcp := must(f.GetPort(ctx, port(raw.Port{Name: "dhcp", DeviceOwner: "network:dhcp"}, "back")))(t)
+	same(t, "a DHCP port's security", new(false), dhcp.PortSecurity)
+	same(t, "its groups", nil, dhcp.Groups)
+
+	for query, want := range map[string][]string{
+		"id=" + server + "&id=" + open + "&id=" + missingID: {"open", "server"},
+		"device_id=vm&device_id=none":                       {"server"},
+		"device_owner=network:dhcp":                         {"dhcp"},
+		"tags=front,blue":                                   {"server"},
+		"tags=FRONT":                                        {"open", "server"},
+		"tags-any=blue,back":                                {"dhcp", "server"},
+		"project_id=" + f.ProjectID:                         {"dhcp", "open", "server"},
+		"project_id=" + f.admin.ProjectID:                   nil,
+		"security_groups=" + web.ID:                         {"server"},
+	} {
+		same(t, query, want, sorted(must(f.ListPorts(ctx, must(url.ParseQuery(query))(t)))(t), func(p raw.Port) string { return p.Name }))
+	}
+	refused(t, "groups without port security", refusal{status: 400, kind: "PortSecurityAndIPRequiredForSecurityGroups"}, errOf(f.SetPortGroups(ctx, open, web.ID)))
+
+	before := must(f.GetPort(ctx, server))(t)
+	after := must(f.IfMatch(before.Revision).SetPortGroups(ctx, server))(t)
+	same(t, "groups after a current If-Match", nil, after.Groups)
+	same(t, "the revision rose", true, must(f.GetPort(ctx, server))(t).Revision > before.Revision)
+}

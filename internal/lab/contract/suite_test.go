@@ -40,6 +40,12 @@ var suite = map[string]func(*testing.T, fixture){
 	"Quotas":                 testQuotas,
 	"Ports":                  testPorts,
 	"PortRefusals":           testPortRefusals,
+	"PortFilters":            testPortFilters,
+	"AddressGroups":          testAddressGroups,
+	"RBACPolicies":           testRBACPolicies,
+	"SharedGroups":           testSharedGroups,
+	"SharedAddressGroups":    testSharedAddressGroups,
+	"Logs":                   testLogs,
 }
 
 // A fixture is a member of a project that one test has to itself.

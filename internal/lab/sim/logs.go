@@ -81,20 +81,20 @@ func (c *Cloud) listLogs(r *call) (reply, error) {
 	})
 }
 
-// findLog gives a member the refusal for a log of its own project.
-func (c *Cloud) findLog(r *call, refusal error) (*log, error) {
+// findLog hides from a member even the logs of its own project.
+func (c *Cloud) findLog(r *call) (*log, error) {
 	l := c.logs[r.PathValue("id")]
 	switch {
 	case l == nil || !r.caller.sees(l.ProjectID):
 		return nil, notFound("LogResourceNotFound", "Log resource %s could not be found.", r.PathValue("id"))
 	case !r.caller.admin():
-		return nil, refusal
+		return nil, errNoResource
 	}
 	return l, nil
 }
 
 func (c *Cloud) showLog(r *call) (reply, error) {
-	l, err := c.findLog(r, errNoResource)
+	l, err := c.findLog(r)
 	if err != nil {
 		return reply{}, err
 	}
@@ -106,7 +106,7 @@ func (c *Cloud) updateLog(r *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	l, err := c.findLog(r, forbidden("update_log"))
+	l, err := c.findLog(r)
 	if err != nil {
 		return reply{}, err
 	}
@@ -120,7 +120,7 @@ func (c *Cloud) updateLog(r *call) (reply, error) {
 }
 
 func (c *Cloud) deleteLog(r *call) (reply, error) {
-	l, err := c.findLog(r, errNoResource)
+	l, err := c.findLog(r)
 	if err != nil {
 		return reply{}, err
 	}

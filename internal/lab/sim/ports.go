@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 )
@@ -124,6 +125,8 @@ func (c *Cloud) createPort(r *call) (reply, error) {
 		return reply{}, err
 	}
 	p := &port{record: c.newRecord(a.projectID(), 1), NetworkID: n.ID, Status: "DOWN", PortSecurity: n.PortSecurity, Groups: []string{}}
+	// Neutron trusts the ports of its own routers and DHCP servers.
+	p.PortSecurity = p.PortSecurity && !strings.HasPrefix(python(a["device_owner"]), "network:")
 	t := c.tenant(p.ProjectID)
 	if err := cmp.Or(t.checkRoom(quotaPorts, 1), c.editPort(p, a)); err != nil {
 		return reply{}, err

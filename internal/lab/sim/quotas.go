@@ -53,7 +53,7 @@ var errNotAdmin = refuse(http.StatusForbidden, "AdminRequired", "User does not h
 
 func (c *Cloud) showQuota(r *call) (reply, error) {
 	if !r.caller.sees(r.PathValue("id")) {
-		return reply{}, errNotAdmin
+		return reply{}, forbidden("get_quota")
 	}
 	return ok(object{"quota": maps.Clone(c.tenant(r.PathValue("id")).limits)})
 }

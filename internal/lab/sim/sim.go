@@ -3,8 +3,8 @@
 // servers do.
 //
 // It differs from them on purpose in two ways. Requests run one at a time, so
-// Neutron's races do not happen, and tags that collide in the database are
-// refused at once, where Neutron first retries for over two minutes.
+// Neutron's races do not happen, and tags or RBAC policies that collide in the
+// database are refused at once, where Neutron first retries for over two minutes.
 package sim
 
 import (
