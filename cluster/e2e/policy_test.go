@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -96,31 +95,6 @@ func TestDefaultProviderConfig(t *testing.T) {
 	if _, err := cloud.GetGroup(t.Context(), id); !raw.IsNotFound(err) {
 		t.Errorf("reading the deleted group gives %v, want 404", err)
 	}
-}
-
-func TestRemovingATier(t *testing.T) {
-	tn := newTenant(t)
-	tn.storeLogin(tn.project.Cloud)
-	const tiers, flows = "  tiers:\n", "  flows:\n"
-	withCache := tn.rollOut(tn.policy(shopClaim,
-		tiers, tiers+"    - {name: cache}\n",
-		flows, flows+"    - {name: app-cache, from: [app], to: [cache], services: [redis]}\n",
-	), status{})
-	if n := len(tn.groups()["shop-cache"].Rules); n != 2 {
-		t.Fatalf("shop-cache has %d rules, want one for each family", n)
-	}
-
-	claim := tn.policy(shopClaim)
-	tn.rollOut(claim, withCache)
-	// Crossplane forgets a composed resource as soon as it has asked for its deletion.
-	tn.eventually("the tier's group to go", func() error {
-		if _, ok := tn.groups()["shop-cache"]; ok {
-			return errors.New("shop-cache is still in Neutron")
-		}
-		return nil
-	})
-	tn.wantRules(shopRules(5432))
-	tn.remove(claim)
 }
 
 func TestKubernetesExample(t *testing.T) {

@@ -120,7 +120,7 @@ func (t *tenant) apply(objects ...*unstructured.Unstructured) {
 	}
 }
 
-// remove deletes objects, and waits until they and all SecurityGroups are gone.
+// remove deletes objects, and waits until they and all that a policy composes are gone.
 func (t *tenant) remove(objects ...*unstructured.Unstructured) {
 	t.Helper()
 	for _, o := range objects {
@@ -136,6 +136,14 @@ func (t *tenant) remove(objects ...*unstructured.Unstructured) {
 		}
 		if left := t.securityGroups(); len(left) > 0 {
 			return fmt.Errorf("SecurityGroup %s is still there: %+v", left[0].Name, left[0].Status.Conditions)
+		}
+		for _, kind := range []string{neutron.PortAttachmentKind, neutron.SecurityGroupLogKind} {
+			left := &unstructured.UnstructuredList{}
+			left.SetGroupVersionKind(neutron.GroupVersion.WithKind(kind + "List"))
+			t.must(kube.List(t.Context(), left, client.InNamespace(t.namespace)))
+			if len(left.Items) > 0 {
+				return fmt.Errorf("%s %s is still there: %v", kind, left.Items[0].GetName(), left.Items[0].Object["status"])
+			}
 		}
 		return nil
 	})

@@ -1,20 +1,22 @@
 # A three-tier shop, as a namespaced composite resource. Each tier becomes one
-# security group: shop-web, shop-app and shop-db.
+# security group: shop-web, shop-app and shop-db. Ports get a tier's group by their tags.
 apiVersion: policy.neutron.m.crossplane.io/v1alpha1
 kind: CloudNetworkPolicy
 metadata:
   name: shop
   namespace: shop
 spec:
+  # A port that kept the project's default group would keep its open egress.
+  attachmentMode: Exclusive
   ipFamilies: [IPv4, IPv6]
   networks:
     - {name: office, cidrs: [203.0.113.0/24]}
   services:
     - {name: api, ports: [tcp/8080, tcp/9000-9100]}
   tiers:
-    - {name: web, egress: Open, description: Web servers, tags: [team-shop]}
-    - {name: app, description: Application servers, tags: [team-shop]}
-    - {name: db, description: Databases, tags: [team-shop]}
+    - {name: web, attachTo: {portTags: [shop-web]}, egress: Open, description: Web servers, tags: [team-shop]}
+    - {name: app, attachTo: {portTags: [shop-app]}, description: Application servers, tags: [team-shop]}
+    - {name: db, attachTo: {portTags: [shop-db]}, description: Databases, tags: [team-shop]}
   flows:
     - {name: public, from: [anywhere], to: [web], services: [https]}
     - {name: web-app, from: [web], to: [app], services: [api]}

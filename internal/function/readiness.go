@@ -68,7 +68,7 @@ func (c composer) judge(k *kind, want, got object) (phase, string) {
 		return applying, "the " + k.name + " is being deleted, and will be created again"
 	case !equality.Semantic.DeepEqual(k.owned(want), k.owned(got)):
 		return applying, "waiting for the " + k.name + " to take the new spec"
-	case handingOver(got):
+	case c.handingOver(got):
 		return applying, "waiting for the provider to apply the " + k.name
 	}
 
@@ -95,14 +95,23 @@ func (c composer) judge(k *kind, want, got object) (phase, string) {
 	return applied, ""
 }
 
-// handingOver reports whether an attachment keeps old groups on its ports only
-// until the new ones are Ready, as it does whenever a tier is renamed.
-func handingOver(o object) bool {
-	a, ok := o.(*neutron.PortAttachment)
-	has := func(s neutron.RuleState) bool {
-		return slices.ContainsFunc(a.Status.AtProvider.Targets, func(t neutron.TargetStatus) bool { return t.State == s })
+// handingOver reports whether an object keeps what it should lose only until a new
+// tier's group is there, as it does whenever a tier is renamed.
+func (c composer) handingOver(o object) bool {
+	parts := current(o, neutron.TypeSubResourcesReady)
+	if parts.Reason != neutron.ReasonRevocationBlocked {
+		return false
 	}
-	return ok && current(a, neutron.TypeSubResourcesReady).Reason == neutron.ReasonRevocationBlocked && has(neutron.RulePending) && !has(neutron.RuleRejected)
+	if a, ok := o.(*neutron.PortAttachment); ok {
+		has := func(s neutron.RuleState) bool {
+			return slices.ContainsFunc(a.Status.AtProvider.Targets, func(t neutron.TargetStatus) bool { return t.State == s })
+		}
+		return has(neutron.RulePending) && !has(neutron.RuleRejected)
+	}
+	// The provider speaks of a peer by its object's name only until it has an id.
+	return slices.ContainsFunc(c.spec.Tiers, func(t v1alpha1.Tier) bool {
+		return strings.Contains(parts.Message, strconv.Quote(c.groupName(string(t.Name))))
+	})
 }
 
 // current returns a condition if it describes the object's current generation.

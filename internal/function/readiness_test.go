@@ -180,16 +180,17 @@ func TestReadinessOfEveryKind(t *testing.T) {
 			want: "Applied: tier db: cannot look up api.example.org.",
 		},
 		"HandingOver": {
-			reason: "A port that keeps its old group until the new one is Ready has not failed.",
+			reason: "Nothing has failed while a rule or a port keeps the old tier until the new one is there.",
 			change: func(o objects) {
+				report(o.db, neutron.ReasonRevocationBlocked, `a rule stays: waiting for "`+o.ports.Spec.ForProvider.Targets[1].GroupRefs[0].Name+`"`)
 				report(o.ports, neutron.ReasonRevocationBlocked, "a port keeps its group")
 				o.ports.Status.AtProvider.Targets[0].State = neutron.RulePending
 			},
-			want:    "Applying: tiers db, web: waiting for the provider to apply the PortAttachment.",
-			unready: []string{"port-attachment"},
+			want:    "Applying: tier db: waiting for the provider to apply the SecurityGroup.",
+			unready: []string{"port-attachment", "tier-db"},
 		},
 		"Stuck": {
-			reason: "One that cannot lose its old group has.",
+			reason: "A port that cannot lose its old group is a failure.",
 			change: func(o objects) {
 				rejectWeb(o)
 				report(o.ports, neutron.ReasonRevocationBlocked, "a port keeps its group")

@@ -1,5 +1,5 @@
 // Package demo shows a policy's life, with the commands that a user would type
-// and the rules that the cloud then holds.
+// and the rules and ports that the cloud then holds.
 package demo
 
 import (
@@ -24,6 +24,8 @@ const (
 	claim      = "cloudnetworkpolicyclaim/shop"
 	editedFlow = "app-db"
 
+	defaultGroup = "default"
+
 	waitLimit = 5 * time.Minute
 )
 
@@ -42,7 +44,7 @@ func Run(ctx context.Context, root string, out *progress.Printer) error {
 		return fmt.Errorf("cannot log in to the lab's cloud: %w", err)
 	}
 	d := demo{root: root, out: out, cloud: cloud}
-	for _, scene := range []func(context.Context) error{d.packages, d.apply, d.edit, d.remove} {
+	for _, scene := range []func(context.Context) error{d.packages, d.boot, d.apply, d.edit, d.remove} {
 		if err := scene(ctx); err != nil {
 			return err
 		}
@@ -70,7 +72,7 @@ func (d demo) apply(ctx context.Context) error {
 		return err
 	}
 
-	d.heading("Crossplane composed one security group for each tier")
+	d.heading("Crossplane composed one security group for each tier, and one attachment")
 	if err := d.show(ctx, "crossplane", "resource", "trace", "-n", namespace, claim); err != nil {
 		return err
 	}
@@ -84,12 +86,18 @@ func (d demo) apply(ctx context.Context) error {
 		return errors.New("the claim is ready, but the cloud holds none of its rules")
 	}
 	d.out.Say("%s", table(rows(groups)))
-	return nil
+
+	d.heading("Each port now has the group of its tier, in place of the default")
+	return d.showPorts(ctx, func(tag string) string { return tag })
 }
 
 func (d demo) edit(ctx context.Context) error {
 	d.heading("The database moves to another port, so the team edits the flow " + editedFlow)
 	before, err := d.groups(ctx)
+	if err != nil {
+		return err
+	}
+	portsBefore, err := d.ports(ctx)
 	if err != nil {
 		return err
 	}
@@ -119,11 +127,20 @@ func (d demo) edit(ctx context.Context) error {
 		return errors.New("the edit is reported as applied, but no rule in the cloud changed")
 	}
 	d.out.Say("%s\nThe other %d rules were not touched: they have the same ids.", table(changed), kept)
+
+	portsAfter, err := d.ports(ctx)
+	if err != nil {
+		return err
+	}
+	if !slices.Equal(portsBefore, portsAfter) {
+		return fmt.Errorf("a rule edit changed the ports from %v to %v", portsBefore, portsAfter)
+	}
+	d.out.Say("Nor was any port: each has the same revision.")
 	return nil
 }
 
 func (d demo) remove(ctx context.Context) error {
-	d.heading("Deleting the claim deletes its groups")
+	d.heading("Deleting the claim takes its groups off the ports, and deletes them")
 	err := d.out.Step("Deleting", func() error {
 		if err := d.show(ctx, "kubectl", "delete", "-f", example, "--timeout", waitLimit.String()); err != nil {
 			return err
@@ -139,11 +156,11 @@ func (d demo) remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := d.show(ctx, "kubectl", "get", "securitygroups", "--all-namespaces"); err != nil {
+	if err := d.show(ctx, "kubectl", "get", "securitygroups,portattachments", "--all-namespaces"); err != nil {
 		return err
 	}
-	d.out.Say("The cloud has no group left but the project's own default.\n")
-	return nil
+	d.out.Say("The cloud has no group left but the project's own default, and the ports have that back.\n")
+	return d.showPorts(ctx, func(string) string { return defaultGroup })
 }
 
 // policy is what the demo reads of the claim.
@@ -193,7 +210,7 @@ func (d demo) awaitApplied(ctx context.Context, oldHash string) error {
 // groups returns the project's groups, less the one that Neutron gives each project.
 func (d demo) groups(ctx context.Context) ([]raw.Group, error) {
 	groups, err := d.cloud.ListGroups(ctx, nil)
-	return slices.DeleteFunc(groups, func(g raw.Group) bool { return g.Name == "default" }), err
+	return slices.DeleteFunc(groups, func(g raw.Group) bool { return g.Name == defaultGroup }), err
 }
 
 func (d demo) heading(text string) { d.out.Say("\n=== %s\n", text) }

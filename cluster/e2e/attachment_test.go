@@ -1,0 +1,215 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
+)
+
+// A fleet is a tenant with ports, whose provider reaches Neutron through a proxy.
+type fleet struct {
+	*tenant
+
+	proxy *proxy.Proxy
+	// ports has ids by name.
+	ports map[string]string
+}
+
+// newFleet makes a port for each name, with the default group and the tag shop-NAME.
+func newFleet(t *testing.T, names ...string) fleet {
+	t.Helper()
+	f := fleet{tenant: newTenant(t), ports: map[string]string{}}
+	var err error
+	f.proxy, err = proxy.Start(admin.NetworkURL)
+	f.must(err)
+	t.Cleanup(f.proxy.Close)
+	f.storeLogin(f.project.Cloud.Via(raw.Endpoints{NetworkURL: f.proxy.URL}))
+
+	network, err := f.project.CreateNetwork(t.Context(), "net")
+	f.must(err)
+	for _, name := range names {
+		port, err := f.project.CreatePort(t.Context(), raw.Port{NetworkID: network.ID, Name: name})
+		f.must(err)
+		f.must(f.project.SetPortTags(t.Context(), port.ID, "shop-"+name))
+		f.ports[name] = port.ID
+	}
+	return f
+}
+
+func TestPortsFollowThePolicy(t *testing.T) {
+	f := newFleet(t, "web", "app", "db", "cache")
+	withTier := func(name string, replacements ...string) []string {
+		return append(replacements,
+			"  tiers:\n", fmt.Sprintf("  tiers:\n    - {name: %s, attachTo: {portIDs: [%s]}}\n", name, f.ports["cache"]),
+			"  flows:\n", fmt.Sprintf("  flows:\n    - {name: app-cache, from: [app], to: [%s], services: [redis]}\n", name))
+	}
+
+	t.Log("Exclusive puts each tier's group in place of the default.")
+	live := f.rollOut(f.policy(shopClaim, withTier("cache")...), status{})
+	f.wantWrites("app: shop-app", "cache: shop-cache", "db: shop-db", "web: shop-web")
+
+	t.Log("A rule edit writes no port.")
+	before := f.readPorts()
+	mysql := []string{"[postgres]", "[mysql]"}
+	live = f.rollOut(f.policy(shopClaim, withTier("cache", mysql...)...), live)
+	f.wantWrites()
+	if diff := cmp.Diff(before, f.readPorts()); diff != "" {
+		t.Errorf("ports: -before, +after:\n%s", diff)
+	}
+
+	t.Log("A port is never without a group, whether its tier is renamed or it moves to another.")
+	live = f.rollOut(f.policy(shopClaim, withTier("store", mysql...)...), live)
+	f.must(f.project.SetPortTags(t.Context(), f.ports["web"], "shop-app"))
+	f.await(f.policy(shopClaim), "without web servers", func(s status) bool {
+		return s.GetCondition(v1alpha1.TypePolicyApplied).Message == "tier web: attachTo selects no port yet"
+	})
+	f.wantWrites("cache: shop-store", "web: shop-app")
+	f.awaitNoGroup("shop-cache")
+
+	t.Log("The port of a removed tier gets the default back, and the group goes.")
+	claim := f.policy(shopClaim, mysql...)
+	f.rollOut(claim, live)
+	f.wantWrites("cache: default")
+	f.awaitNoGroup("shop-store")
+	f.wantRules(shopRules(3306))
+
+	t.Log("So do all when the claim is deleted.")
+	start := time.Now()
+	f.remove(claim)
+	t.Logf("Deletion took %v.", time.Since(start).Round(time.Second))
+	f.wantWrites("app: default", "db: default", "web: default")
+}
+
+func TestWhatAPolicyLacksReachesTheClaim(t *testing.T) {
+	f := newFleet(t, "db")
+	const missingPort = "6f1c2d9e-0b7a-4c53-9a41-3e8f5d27c6b0"
+	policy := func(tiers string) *unstructured.Unstructured {
+		claim := f.policy(shopClaim)
+		spec := claim.Object["spec"].(map[string]any)
+		delete(spec, "attachmentMode")
+		f.must(yaml.Unmarshal([]byte(`{ipFamilies: [IPv4], tiers: [`+tiers+`], networks: [{name: front, groupRef: {name: web}}],
+ flows: [{name: sql, from: [front], to: [data], services: [postgres]}]}`), &spec))
+		claim.Object["spec"] = spec
+		return claim
+	}
+	const data = `{name: data, attachTo: {portTags: [shop-db]}}`
+
+	t.Log("A network's group does not exist yet.")
+	claim := policy(data)
+	f.apply(claim)
+	f.await(claim, "waiting for web", func(s status) bool {
+		message := s.GetCondition(v1alpha1.TypePolicyApplied).Message
+		return strings.HasPrefix(message, "tier data: ") && strings.Contains(message, `SecurityGroup "web"`)
+	})
+	f.wantWrites()
+
+	t.Log("Additive leaves the default group, and says so.")
+	web := f.example("provider/securitygroup.yaml")[0]
+	unstructured.RemoveNestedField(web.Object, "spec", "forProvider", "rules")
+	f.apply(web)
+	live := f.await(claim, "Ready", status.ready)
+	f.wantOnce(live.GetCondition(v1alpha1.TypePolicyApplied).Message, "tier data: ", "default", "Exclusive")
+	f.wantRules(rules{"web": nil, "shop-data": {"ingress IPv4 tcp 5432-5432 web"}})
+	f.wantWrites("db: default shop-data")
+
+	t.Log("A missing port, and a log that a member may not have, each name their tier.")
+	f.apply(policy(data + `, {name: lost, attachTo: {portIDs: [` + missingPort + `]}}, {name: audited, logging: Drop}`))
+	f.await(claim, "failing for both", func(s status) bool {
+		c := s.GetCondition(v1alpha1.TypePolicyApplied)
+		ports, log, _ := strings.Cut(c.Message, "; tier audited: ")
+		return !s.ready() && c.Reason == v1alpha1.ReasonAttachmentFailed &&
+			strings.HasPrefix(ports, "tier lost: ") && strings.Contains(ports, missingPort) && strings.Contains(log, "an admin must allow it")
+	})
+	f.wantWrites()
+
+	t.Log("The last attachTo takes the attachment with it.")
+	claim = policy(`{name: data}`)
+	f.rollOut(claim, live)
+	f.eventually("the port to be written", func() error {
+		if len(f.readPorts()["db"].Groups) != 1 {
+			return errors.New("it still has two groups")
+		}
+		return nil
+	})
+	f.wantWrites("db: default")
+	f.remove(claim, web)
+}
+
+func (f fleet) readPorts() map[string]raw.Port {
+	f.Helper()
+	ports := map[string]raw.Port{}
+	for name, id := range f.ports {
+		port, err := f.project.GetPort(f.Context(), id)
+		f.must(err)
+		ports[name] = port
+	}
+	return ports
+}
+
+// wantWrites checks every write to a port since the last call, each given as
+// "PORT: GROUP...", and that the ports hold what was written.
+func (f fleet) wantWrites(want ...string) {
+	f.Helper()
+	groups, err := f.project.ListGroups(f.Context(), nil)
+	f.must(err)
+	describe := func(ids []string) string {
+		names := slices.Clone(ids)
+		for _, g := range groups {
+			if i := slices.Index(ids, g.ID); i >= 0 {
+				names[i] = g.Name
+			}
+		}
+		slices.Sort(names)
+		return strings.Join(names, " ")
+	}
+
+	var got []string
+	ports := f.readPorts()
+	for _, req := range f.proxy.Writes() {
+		for name, port := range ports {
+			if !strings.Contains(req.Path, "/ports/"+port.ID) {
+				continue
+			}
+			var body struct{ Port raw.Port }
+			f.must(json.Unmarshal(req.Body, &body))
+			written := describe(body.Port.Groups)
+			if held := describe(port.Groups); held != written {
+				f.Errorf("%s set the groups %q, and the port has %q", req, written, held)
+			}
+			got = append(got, name+": "+written)
+		}
+	}
+	f.proxy.Reset()
+	slices.Sort(got)
+	if diff := cmp.Diff(want, got); diff != "" {
+		f.Fatalf("writes to ports: -want, +got:\n%s", diff)
+	}
+}
+
+// awaitNoGroup waits for a removed tier's group to go. Crossplane forgets a composed
+// resource as soon as it has asked for its deletion, so the claim does not wait.
+func (f fleet) awaitNoGroup(name string) {
+	f.Helper()
+	start := time.Now()
+	f.eventually(name+" to go", func() error {
+		if _, ok := f.groups()[name]; ok {
+			return errors.New("it is still in Neutron")
+		}
+		return nil
+	})
+	f.Logf("%s went after %v.", name, time.Since(start).Round(time.Second))
+}
