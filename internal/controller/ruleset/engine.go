@@ -27,7 +27,7 @@ type Engine struct {
 
 // NewEngine returns an engine for both controllers to use.
 func NewEngine(o reconciler.Options) *Engine {
-	return &Engine{Options: o, names: newNames(o.DNS), memories: map[types.UID]*memory{}}
+	return &Engine{Options: o, names: newNames(o.DNS, o.Index), memories: map[types.UID]*memory{}}
 }
 
 // Kind returns how to run a kind whose objects want rules.

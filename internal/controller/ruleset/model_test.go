@@ -32,7 +32,7 @@ var packets = func() []packet {
 	}
 	var all []packet
 	for _, direction := range []string{"ingress", "egress"} {
-		for _, peer := range []string{"10.0.0.1", "10.0.0.2", "10.0.1.1", "192.0.2.1", "2001:db8::1", "fe80::1"} {
+		for _, peer := range []string{"10.0.0.1", "10.0.0.2", "10.0.1.1", "192.0.2.1", "2001:db8::1", "2001:db8::2", "fe80::1"} {
 			for _, groups := range [][]string{nil, {selfID}, {peerID}, {selfID, peerID}} {
 				for _, s := range services {
 					all = append(all, packet{direction, netip.MustParseAddr(peer), groups, s[0], s[1], s[2]})
@@ -44,7 +44,7 @@ var packets = func() []packet {
 }()
 
 // traffic has a bit for each packet.
-type traffic [12]uint64
+type traffic [14]uint64
 
 func union(all ...traffic) (sum traffic) {
 	for _, t := range all {
@@ -120,8 +120,19 @@ func trafficOf(r neutron.Rule) traffic {
 	return filter{r.Direction, r.Protocol, r.RemoteIPPrefix, r.RemoteGroupID, r.Ethertype == "IPv6", orAny(r.PortRangeMin), orAny(r.PortRangeMax)}.traffic()
 }
 
+// zone has the addresses of the names that drawRule uses.
+var zone = map[v1alpha1.FQDN][]string{"one.test": {"10.0.0.1"}, "both.test": {"10.0.0.1", "10.0.0.2", "2001:db8::1"}}
+
 // askedBy returns the traffic of each Neutron rule that an entry stands for.
 func askedBy(r v1alpha1.Rule) []traffic {
+	if len(r.Remote.FQDNs) > 0 {
+		r.Remote.CIDRs = nil
+		for _, a := range zone[r.Remote.FQDNs[0]] {
+			if r.ICMP == nil || !strings.Contains(a, ":") {
+				r.Remote.CIDRs = append(r.Remote.CIDRs, v1alpha1.CIDR(a))
+			}
+		}
+	}
 	f := filter{direction: string(r.Direction), protocol: r.Protocol.String(), min: -1, max: -1}
 	if r.ICMP != nil {
 		f.min, f.max = orAny(r.ICMP.Type), orAny(r.ICMP.Code)
@@ -170,7 +181,9 @@ func drawRule(t *rapid.T) v1alpha1.Rule {
 	case 1:
 		r.ICMP = pick(t, nil, &v1alpha1.ICMP{Type: new(int32(0))}, &v1alpha1.ICMP{Type: new(int32(8))}, &v1alpha1.ICMP{Type: new(int32(8)), Code: new(int32(0))})
 	}
-	switch pick(t, "cidrs", "cidrs", "peer", "self") {
+	switch pick(t, "cidrs", "cidrs", "peer", "self", "name") {
+	case "name":
+		r.Remote.FQDNs = []v1alpha1.FQDN{pick[v1alpha1.FQDN](t, "one.test", "both.test")}
 	case "peer":
 		r.Remote.GroupRef = &v1alpha1.Reference{Name: "peer"}
 	case "self":

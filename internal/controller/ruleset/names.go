@@ -24,6 +24,7 @@ const AddressesAnnotation = ledger.Prefix + "addresses"
 // names follows the DNS names of all objects, and asks for a pass when one changes.
 type names struct {
 	resolver *dns.Resolver
+	index    *index.Index
 
 	mu        sync.Mutex
 	kinds     map[string]running
@@ -36,8 +37,8 @@ type running struct {
 	queue workqueue.TypedInterface[reconcile.Request]
 }
 
-func newNames(s dns.Settings) *names {
-	return &names{resolver: dns.NewResolver(s), kinds: map[string]running{}, followers: map[types.UID]*dns.Follower{}}
+func newNames(s dns.Settings, x *index.Index) *names {
+	return &names{resolver: dns.NewResolver(s), index: x, kinds: map[string]running{}, followers: map[types.UID]*dns.Follower{}}
 }
 
 // source is how names learns of a kind's queue, before that kind's first pass.
@@ -65,7 +66,13 @@ func (n *names) follow(mg index.Managed) fqdn.Book {
 		n.followers[mg.GetUID()] = f
 	}
 	n.mu.Unlock()
-	return f.Follow(kind.life, questions)
+	book := f.Follow(kind.life, questions)
+	// An object that has vanished during this pass was forgotten too early.
+	if cached, err := n.index.Get(kind.life, index.KindOf(mg), mg.GetNamespace(), mg.GetName()); err == nil && (cached == nil || cached.GetUID() != mg.GetUID()) {
+		f.Stop()
+		n.forget(mg)
+	}
+	return book
 }
 
 func (n *names) forget(mg index.Managed) {

@@ -3,6 +3,7 @@ package ruleset
 import (
 	"flag"
 	"fmt"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
@@ -241,6 +243,17 @@ func (w *world) ownerOf(p *party) plan.Owner {
 	for i, r := range p.rules {
 		if sources[i] = (plan.Source{Marker: p.Object, Rule: r}); p.Object == "" {
 			sources[i].Marker = plan.Marker(fmt.Sprint("entry", i))
+		}
+	}
+	peers.Names = fqdn.Book{}
+	for _, q := range plan.Questions(sources) {
+		var answer fqdn.Answer
+		for _, a := range zone[v1alpha1.FQDN(q.Name)] {
+			answer.Addresses = append(answer.Addresses, netip.MustParseAddr(a))
+		}
+		peers.Names.Learn(q, answer, w.time, 0)
+		if w.flaky { // A failing look-up must change nothing but a message.
+			peers.Names.Learn(q, fqdn.Answer{Failure: "no answer"}, w.time, 0)
 		}
 	}
 	o := p.Owner

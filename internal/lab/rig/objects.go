@@ -261,9 +261,9 @@ func (r *Rig) Await(check func() error) {
 }
 
 func describe(mg index.Managed) string {
-	text := fmt.Sprintf("at generation %d:", mg.GetGeneration())
+	lines := []string{fmt.Sprintf("at generation %d:", mg.GetGeneration())}
 	for _, c := range mg.ManagedStatus().Conditions {
-		text += fmt.Sprintf("\n  %s=%s/%s (generation %d) %s", c.Type, c.Status, c.Reason, c.ObservedGeneration, c.Message)
+		lines = append(lines, fmt.Sprintf("%s=%s/%s (generation %d) %s", c.Type, c.Status, c.Reason, c.ObservedGeneration, c.Message))
 	}
-	return text
+	return strings.Join(lines, "\n  ")
 }
