@@ -41,6 +41,8 @@ const (
 	ErrInUse Fault = "in use"
 	// ErrOverQuota means that the project has no room.
 	ErrOverQuota Fault = "over quota"
+	// ErrUnsupported means that the cloud lacks an extension.
+	ErrUnsupported Fault = "unsupported"
 	// ErrRefused is any other refusal, which a repeat would meet again.
 	ErrRefused Fault = "refused"
 )
@@ -67,11 +69,17 @@ func Refused(err error) bool {
 	if !errors.As(err, &f) {
 		return false
 	}
-	return f == ErrNotFound || f == ErrExists || f == ErrInUse || f == ErrOverQuota || f == ErrRefused
+	return f == ErrNotFound || f == ErrExists || f == ErrInUse || f == ErrOverQuota || f == ErrUnsupported || f == ErrRefused
 }
 
 // Forbidden reports whether Neutron's policy does not allow a request.
 func Forbidden(err error) bool { return statusOf(err) == http.StatusForbidden }
+
+// Hidden reports whether Neutron answered 404 without saying that a resource is
+// missing, as it does to a request that its policy forbids or that it has no route for.
+func Hidden(err error) bool {
+	return errors.Is(err, ErrRefused) && statusOf(err) == http.StatusNotFound
+}
 
 func statusOf(err error) int {
 	var e *Error

@@ -17,5 +17,5 @@ func (c *Client) ActsFor(ctx context.Context, project string) bool {
 		return false
 	}
 	err := c.call(ctx, request{method: http.MethodGet, route: route{path: "quotas/" + project, pattern: "quotas/{id}"}}, new(json.RawMessage))
-	return err == nil || statusOf(err) == http.StatusNotFound
+	return err == nil || Hidden(err)
 }

@@ -3,6 +3,7 @@ package neutron
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,7 +40,11 @@ type Collection[T item, F any] struct {
 
 // Get reads a resource. Only ErrNotFound means that it is gone.
 func (c Collection[T, F]) Get(ctx context.Context, id string) (T, error) {
-	return c.at(ctx, http.MethodGet, "", id, nil)
+	got, err := c.at(ctx, http.MethodGet, "", id, nil)
+	if Hidden(err) {
+		err = fmt.Errorf("%w: this cloud lacks the %s extension, or its policy forbids the login to read this", err, c.extension)
+	}
+	return got, err
 }
 
 // Owner reads the project that a resource belongs to.
@@ -79,8 +84,8 @@ func (c Collection[T, F]) List(ctx context.Context, projectID string, filter map
 		}
 	}
 	all, err := list[T](ctx, c.client, c.path, c.many, query)
-	if statusOf(err) == http.StatusNotFound {
-		return nil, failure(ErrRefused, "Neutron answered 404 for %s: this cloud seems to lack the %s extension", c.path, c.extension)
+	if Hidden(err) { // A policy only shortens a list.
+		return nil, failure(ErrUnsupported, "Neutron answered 404 for %s: this cloud lacks the %s extension, which only its operator can turn on", c.path, c.extension)
 	}
 	if err != nil {
 		return nil, err

@@ -86,7 +86,9 @@ func (d *driver) Report() lifecycle.Report {
 	diff := lifecycle.NewDiff(d.ag)
 	d.text(diff)
 	outcome, blocked := d.outcome()
-	status.CountBlocked(d.ag, blocked)
+	if outcome.Reason != v1alpha1.ReasonApplying { // The count must not dip during each retry.
+		status.CountBlocked(d.ag, blocked)
+	}
 	return lifecycle.Report{Parts: outcome, Invalid: d.invalid != nil, Attributes: diff.Names}
 }
 

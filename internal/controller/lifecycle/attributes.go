@@ -13,7 +13,10 @@ import (
 
 // DescriptionMarker is a new resource's whole description, until its id is saved.
 // Neutron takes no id or tag in a create, and names are not unique.
-func DescriptionMarker(mg index.Managed) string { return fmt.Sprintf("[xp:creating %s]", mg.GetUID()) }
+// The attributes that cannot change, if there are any, are part of it.
+func DescriptionMarker(mg index.Managed, fixed ...string) string {
+	return fmt.Sprintf("[xp:creating %s]", strings.Join(append([]string{string(mg.GetUID())}, fixed...), " "))
+}
 
 // A Diff names the attributes that differ from the spec.
 type Diff struct {

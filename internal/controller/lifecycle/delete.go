@@ -67,6 +67,10 @@ func (e *external[T]) deleteLeftovers(ctx context.Context) error {
 		e.pass.Tell(fmt.Sprintf("Deleted %s %s, made by a request that landed after its retry", e.kind.Noun, e.strays[0]))
 	}
 	if l.Replaced != "" {
+		// It stays until the successor's id is saved.
+		if err := e.pass.Save(ctx); err != nil {
+			return err
+		}
 		if err := e.deleteUnclaimed(ctx, l.Replaced); err != nil {
 			return err
 		}

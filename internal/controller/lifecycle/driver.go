@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
@@ -22,6 +23,8 @@ type Kind[T index.Identified] struct {
 
 	// Noun is the resource in messages, such as "group".
 	Noun string
+	// Unlisted, if set, is another reason why a search may find nothing.
+	Unlisted string
 	// Owner reads any such resource's project.
 	Owner pass.Owner
 	// Driver returns the driver for one pass.
@@ -31,7 +34,8 @@ type Kind[T index.Identified] struct {
 // A Driver acts on one object's resource for one pass, and holds what it last read.
 type Driver interface {
 	// Marker is what Create leaves on the resource for Find to know it by, until
-	// its id is saved. It is empty if the resource cannot be created yet.
+	// its id is saved. It is empty if the resource cannot be created yet. It must
+	// differ between resources of which one would replace the other.
 	Marker() string
 	// Find returns the project's resources that match exactly, in order of id.
 	Find(ctx context.Context, q Query) ([]Candidate, error)
@@ -124,6 +128,9 @@ type Report struct {
 	Unusable bool
 	// Replace is set if one of them cannot change in place.
 	Replace bool
+	// IfRefused is set if one of them is what the resource is for, and so counts as
+	// a part. It is the reason to give if the change is refused.
+	IfRefused xpv2.ConditionReason
 }
 
 // Setup starts a kind's controller once the kind has a CRD.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
@@ -40,9 +39,15 @@ func (e *external[T]) find(ctx context.Context) error {
 		e.strays, err = e.marked(ctx)
 		return err
 	case imp != nil && !meta.WasDeleted(e.mg):
-		return e.findImport(ctx, imp)
+		err = e.findImport(ctx, imp)
+	default:
+		err = e.findByMarker(ctx)
 	}
-	return e.findByMarker(ctx)
+	// Such a cloud holds nothing of this object's, so its deletion need not wait.
+	if errors.Is(err, neutron.ErrUnsupported) && creates.Unanswered == 0 {
+		return status.Is(v1alpha1.ReasonRejected, "%v", errors.Unwrap(err))
+	}
+	return err
 }
 
 func (e *external[T]) read(ctx context.Context, id string) error {
@@ -129,12 +134,13 @@ func (e *external[T]) own(id string) {
 	meta.SetExternalName(e.mg, id)
 }
 
-// claimedElsewhere reports whether another object has a resource for its own.
+// claimedElsewhere reports whether another object has a resource for its own. To
+// observe a predecessor is not to keep it: it is a share or a log that must end.
 func (e *external[T]) claimedElsewhere(ctx context.Context, id string) (bool, error) {
-	holders, err := index.Find[client.Object](ctx, e.options.Index, e.kind.Name, index.HasID(id))
-	return slices.ContainsFunc(holders, func(o client.Object) bool {
-		return o.GetUID() != e.mg.GetUID() && o.GetNamespace() == e.mg.GetNamespace()
-	}), err
+	holders, err := e.pass.Claimants(ctx, e.kind.Name, id)
+	holders = slices.DeleteFunc(holders, func(o index.Identified) bool { return o.GetUID() == e.mg.GetUID() })
+	nearby := slices.ContainsFunc(holders, func(o index.Identified) bool { return o.GetNamespace() == e.mg.GetNamespace() })
+	return nearby && id != e.pass.Ledger.Replaced || e.pass.ManagerOf(ctx, holders, id, e.kind.Owner) != nil, err
 }
 
 // findImport never leads to a create: what was to be adopted is not made up.
@@ -144,6 +150,9 @@ func (e *external[T]) findImport(ctx context.Context, imp *v1alpha1.Import) erro
 		"no %s of project %s matches spec.forProvider.import, case included: correct it, or remove it to create a new %[1]s", noun, e.project())
 	id := strings.ToLower(string(imp.ID))
 	if id == "" {
+		if e.kind.Unlisted != "" {
+			none.Message += ". " + e.kind.Unlisted
+		}
 		q := Query{ProjectID: e.project(), Name: imp.Name}
 		for _, tag := range imp.Tags {
 			q.Tags = append(q.Tags, string(tag))

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -71,7 +72,10 @@ func (e *external[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 	return managed.ExternalObservation{ResourceExists: reconciler.May(mg).Update}, e.pass.Announce(ctx)
 }
 
-func (e *external[T]) writes(r Report) bool { return !r.Invalid && pass.Writes(e.mg, e.pass.Ledger) }
+func (e *external[T]) writes(r Report) bool {
+	may := reconciler.May(e.mg)
+	return !r.Invalid && pass.Writes(e.mg, e.pass.Ledger) && (!r.Replace || may.Create && may.Delete)
+}
 
 func (e *external[T]) project() string { return pass.Project(e.conn, e.mg.Identity().ProjectID) }
 
@@ -84,18 +88,26 @@ func (e *external[T]) admit(ctx context.Context) error {
 	}
 	observer := reconciler.ObserveOnly(e.mg)
 	if !observer {
-		claimants, err := e.pass.Claimants(ctx, e.kind.Name, e.id)
-		if err != nil {
+		if err := e.checkClaim(ctx, e.id); err != nil {
 			return err
-		}
-		if m := e.pass.ManagerOf(ctx, claimants, e.id, e.kind.Owner); m.GetUID() != e.mg.GetUID() {
-			return status.Is(v1alpha1.ReasonConflict, "%s %s/%s already manages %s %s: delete one of the two objects, or set managementPolicies: [Observe] on one",
-				e.kind.Name, m.GetNamespace(), m.GetName(), e.kind.Noun, e.id)
 		}
 	}
 	l := e.pass.Ledger.About(e.id)
 	l.SeenBy(e.conn.Session)
 	l.Claimed = l.Claimed || !observer
+	return nil
+}
+
+// checkClaim returns a Conflict if another object has a better claim to a resource.
+func (e *external[T]) checkClaim(ctx context.Context, id string) error {
+	claimants, err := e.pass.Claimants(ctx, e.kind.Name, id)
+	if err != nil {
+		return err
+	}
+	if m := e.pass.ManagerOf(ctx, claimants, id, e.kind.Owner); m.GetUID() != e.mg.GetUID() {
+		return status.Is(v1alpha1.ReasonConflict, "%s %s/%s already manages %s %s: delete one of the two objects, or set managementPolicies: [Observe] on one",
+			e.kind.Name, m.GetNamespace(), m.GetName(), e.kind.Noun, id)
+	}
 	return nil
 }
 
@@ -134,26 +146,48 @@ func (e *external[T]) observeMissing() (managed.ExternalObservation, error) {
 func (e *external[T]) report(errAttributes error) Report {
 	r, l, may := e.driver.Report(), e.pass.Ledger, reconciler.May(e.mg)
 	applied, differs, fields := r.Parts.Reason == v1alpha1.ReasonApplied, len(r.Attributes) > 0, strings.Join(r.Attributes, ", ")
-	writes := e.writes(r)
 
 	// Without Update, nothing would mend an attribute once creation is over.
 	if applied && !r.Unusable && (may.Update || !differs) && !reconciler.ObserveOnly(e.mg) {
 		l.Ready = true
 	}
-	if applied && differs && !writes {
-		r.Parts = status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending the %s's %s", e.kind.Noun, fields)
+	if applied {
+		r.Parts = e.judgeAttributes(r, errAttributes)
 	}
 	// A resource that the provider is never to finish is as ready as it will get.
 	status.Set(e.mg, l.Ready || !may.Update && (!l.Created || !may.Create), r.Parts)
 
 	switch {
-	case !applied || !differs || !writes:
+	case r.Parts.Reason != v1alpha1.ReasonApplied || !differs:
 	case errAttributes == nil:
 		status.Progress(e.mg, true, v1alpha1.ReasonUpdating, "changing the "+e.kind.Noun+"'s "+fields)
 	default:
 		status.Progress(e.mg, !neutron.Refused(errAttributes), v1alpha1.ReasonUpdateFailed, errAttributes.Error())
 	}
 	return r
+}
+
+// judgeAttributes returns the outcome for a resource whose parts are in place.
+func (e *external[T]) judgeAttributes(r Report, err error) status.Outcome {
+	noun, fields, old := e.kind.Noun, strings.Join(r.Attributes, ", "), e.pass.Ledger.Replaced
+	writes, refused := e.writes(r), neutron.Refused(err) || errors.As(err, &status.Outcome{})
+	switch {
+	case !writes && r.Replace:
+		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending the %s's %s: replacing it takes Create, Update and Delete", noun, fields)
+	case !writes && fields != "":
+		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending the %s's %s", noun, fields)
+	case !writes && old != "":
+		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid deleting the old %s %s", noun, old)
+	case old != "" && refused:
+		return status.Is(v1alpha1.ReasonRevocationBlocked, "the old %s is still in force: %v", noun, err)
+	case r.IfRefused != "" && refused:
+		return status.Is(r.IfRefused, "the %s is still in force as it was: %v", noun, err)
+	case r.IfRefused != "":
+		return status.Is(v1alpha1.ReasonApplying, "changing the %s's %s", noun, fields)
+	case old != "":
+		return status.Is(v1alpha1.ReasonApplying, "deleting the old %s %s", noun, old)
+	}
+	return r.Parts
 }
 
 func (e *external[T]) Disconnect(context.Context) error {

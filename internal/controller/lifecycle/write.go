@@ -85,8 +85,9 @@ func (e *external[T]) converge(ctx context.Context) error {
 	errAttributes := e.applyAttributes(ctx, r)
 	errLeftovers := e.deleteLeftovers(ctx)
 	r = e.report(cmp.Or(errAttributes, errLeftovers))
-	if errLeftovers != nil && e.pass.Ledger.Replaced != "" {
-		status.Set(e.mg, e.pass.Ledger.Ready, status.Is(v1alpha1.ReasonRevocationBlocked, "the old %s is still in force: %v", e.kind.Noun, errLeftovers))
+	// A driver counts its own parts, and clears the count.
+	if r.Parts.Reason == v1alpha1.ReasonRevocationBlocked && (r.IfRefused != "" || e.pass.Ledger.Replaced != "") {
+		status.CountBlocked(e.mg, 1)
 	}
 	return cmp.Or(r.Parts.Err(), errParts, errAttributes, errLeftovers, e.pass.Finish(ctx))
 }
@@ -113,24 +114,4 @@ func (e *external[T]) applyAttributes(ctx context.Context, r Report) error {
 		e.pass.Tell(fmt.Sprintf("Set the %s's %s", e.kind.Noun, strings.Join(r.Attributes, ", ")))
 	}
 	return err
-}
-
-// replace makes a successor, and leaves the old resource for deleteLeftovers.
-func (e *external[T]) replace(ctx context.Context) error {
-	l := e.pass.Ledger
-	if err := e.deleteLeftovers(ctx); err != nil { // The ledger has room for one.
-		return err
-	}
-	l.Creates.Sent(e.driver.Marker())
-	if err := e.pass.Save(ctx); err != nil {
-		l.Creates.Settled()
-		return err
-	}
-	before := *l
-	if err := e.create(ctx); err != nil {
-		return err
-	}
-	l.Replaced, l.Ready = before.ID, before.Ready
-	// If this fails, the saved ledger still counts the create, and so finds its result.
-	return e.pass.Save(ctx)
 }

@@ -2,6 +2,7 @@
 package rbacpolicy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,8 @@ type driver struct {
 	shared     lifecycle.Referent
 	// policy is nil if there is none.
 	policy *neutron.RBACPolicy
+	// twin is whether another policy has the wanted content.
+	twin bool
 }
 
 func newDriver(ctx context.Context, p *pass.Pass, rp *object) (_ lifecycle.Driver, err error) {
@@ -94,10 +97,42 @@ func (d *driver) Create(ctx context.Context) (string, error) {
 		ProjectID: string(d.rp.Spec.ForProvider.ProjectID),
 	})
 	if err != nil {
-		return "", d.explain(err)
+		return "", cmp.Or(d.missing(ctx, err), d.explain(err))
 	}
 	d.policy, d.rp.Status.AtProvider.ID = p, p.ID
 	return p.ID, nil
+}
+
+// missing explains a failed create if there is nothing to share. Neutron then
+// answers a member with a Python error, and an admin with a 500.
+func (d *driver) missing(ctx context.Context, errCreate error) error {
+	if !errors.Is(errCreate, neutron.ErrRefused) && !errors.Is(errCreate, neutron.ErrInternal) {
+		return nil
+	}
+	var err error
+	if d.objectType == neutron.TypeAddressGroup {
+		_, err = d.Conn.AddressGroups().Get(ctx, d.shared.ID)
+	} else {
+		_, err = d.Conn.GetGroup(ctx, d.shared.ID)
+	}
+	if !errors.Is(err, neutron.ErrNotFound) {
+		return nil
+	}
+	return fmt.Errorf("there is nothing to share: %w", err)
+}
+
+// Plan looks for a twin before a change of target. Neutron would retry such a
+// change for over two minutes, and then fail.
+func (d *driver) Plan(ctx context.Context) error {
+	if d.policy.ObjectID != d.shared.ID || d.policy.Target == d.target {
+		return nil
+	}
+	found, err := d.Find(ctx, lifecycle.Query{ProjectID: d.policy.ProjectID, Marker: d.Marker()})
+	if err != nil {
+		return fmt.Errorf("cannot look for an equal RBAC policy: %w", err)
+	}
+	d.twin = len(found) > 0
+	return nil
 }
 
 func (d *driver) Report() lifecycle.Report {
@@ -110,9 +145,15 @@ func (d *driver) Report() lifecycle.Report {
 		ID: p.ID, ObjectType: p.ObjectType, ObjectID: p.ObjectID, TargetProjectID: p.Target, ProjectID: p.ProjectID,
 	}
 	diff := lifecycle.NewDiff(d.rp)
-	replace := diff.Note("object", true, d.shared.ID != "" && d.shared.ID != p.ObjectID)
-	diff.Note("targetProjectID", true, d.target != p.Target)
-	return lifecycle.Report{Parts: d.shared.Or(v1alpha1.ReasonApplied), Attributes: diff.Names, Unusable: len(diff.Names) > 0, Replace: replace}
+	moved := diff.Note("object", true, d.shared.ID != "" && d.shared.ID != p.ObjectID)
+	retargeted := diff.Note("targetProjectID", true, d.target != p.Target)
+	r := lifecycle.Report{Parts: d.shared.Or(v1alpha1.ReasonApplied), Attributes: diff.Names, Replace: moved || retargeted && d.twin}
+	if moved || retargeted {
+		r.Unusable, r.IfRefused = true, v1alpha1.ReasonRevocationBlocked
+	} else if d.Ledger.Replaced == "" {
+		status.CountBlocked(d.rp, 0)
+	}
+	return r
 }
 
 func (d *driver) ApplyAttributes(ctx context.Context) error {

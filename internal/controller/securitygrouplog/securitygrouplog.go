@@ -21,10 +21,11 @@ type object = v1alpha1.SecurityGroupLog
 // Setup starts the controller once the kind has a CRD.
 func Setup(o reconciler.Options) {
 	lifecycle.Setup(o, lifecycle.Kind[*object]{
-		Kind:   reconciler.Kind{Name: v1alpha1.SecurityGroupLogKind},
-		Noun:   "log",
-		Owner:  func(ctx context.Context, c *cloud.Conn, id string) (string, error) { return c.Logs().Owner(ctx, id) },
-		Driver: newDriver,
+		Kind:     reconciler.Kind{Name: v1alpha1.SecurityGroupLogKind},
+		Noun:     "log",
+		Unlisted: "By default only admins see logs",
+		Owner:    func(ctx context.Context, c *cloud.Conn, id string) (string, error) { return c.Logs().Owner(ctx, id) },
+		Driver:   newDriver,
 	})
 }
 
@@ -51,18 +52,23 @@ func (d *driver) event() string {
 
 func (d *driver) enabled() bool { return d.spec.Enabled == nil || *d.spec.Enabled }
 
-func (d *driver) Marker() string { return lifecycle.DescriptionMarker(d.sl) }
+func (d *driver) Marker() string { return lifecycle.DescriptionMarker(d.sl, d.event(), d.group.ID) }
 
 func (d *driver) Find(ctx context.Context, q lifecycle.Query) ([]lifecycle.Candidate, error) {
 	logs, err := d.Conn.Logs().List(ctx, q.ProjectID, q.Filter(), func(l *neutron.Log) bool { return q.Matches(l.Name, l.Description) })
 	return lifecycle.Candidates(logs, func(l *neutron.Log) (string, string) { return l.ID, l.Name }), explain(err)
 }
 
-func (d *driver) Read(ctx context.Context, id string) (_ string, err error) {
-	if d.log, err = d.Conn.Logs().Get(ctx, id); err != nil {
+func (d *driver) Read(ctx context.Context, id string) (string, error) {
+	l, err := d.Conn.Logs().Get(ctx, id)
+	if neutron.Hidden(err) {
+		return "", fmt.Errorf("%w: %s", err, adminsOnly)
+	}
+	if err != nil {
 		return "", explain(err)
 	}
-	return d.log.ProjectID, nil
+	d.log = l
+	return l.ProjectID, nil
 }
 
 func (d *driver) Prepare() status.Outcome { return d.group.Or(v1alpha1.ReasonApplying) }
@@ -108,9 +114,15 @@ func (d *driver) Report() lifecycle.Report {
 		diff.Note("group", true, d.group.ID != l.ResourceID || l.TargetID != "")
 		diff.Note("event", d.spec.Event != "", d.event() != l.Event)
 	}
-	replace := len(diff.Names) > 0
-	d.editable(diff)
-	return lifecycle.Report{Parts: d.group.Or(v1alpha1.ReasonApplied), Attributes: diff.Names, Unusable: replace, Replace: replace}
+	r := lifecycle.Report{Parts: d.group.Or(v1alpha1.ReasonApplied), Replace: len(diff.Names) > 0}
+	if d.editable(diff).Enabled != nil || r.Replace {
+		r.Unusable, r.IfRefused = true, v1alpha1.ReasonRejected
+	}
+	r.Attributes = diff.Names
+	if d.Ledger.Replaced == "" {
+		status.CountBlocked(d.sl, 0)
+	}
+	return r
 }
 
 func (d *driver) ApplyAttributes(ctx context.Context) error {
@@ -129,9 +141,11 @@ func (d *driver) Delete(ctx context.Context, id string) error {
 	return nil
 }
 
+const adminsOnly = "by default only admins may manage logs, so an admin must allow it in Neutron's policy, or provide a config with an admin's login"
+
 func explain(err error) error {
 	if neutron.Forbidden(err) {
-		return fmt.Errorf("%w: by default only admins may manage logs, so an admin must allow it in Neutron's policy, or provide a config with an admin's login", err)
+		return fmt.Errorf("%w: %s", err, adminsOnly)
 	}
 	return err
 }
