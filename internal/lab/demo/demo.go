@@ -22,6 +22,7 @@ const (
 	example    = "examples/shop/claim.yaml"
 	namespace  = "shop"
 	claim      = "cloudnetworkpolicyclaim/shop"
+	composed   = "securitygroups,portattachments"
 	editedFlow = "app-db"
 
 	defaultGroup = "default"
@@ -146,6 +147,11 @@ func (d demo) remove(ctx context.Context) error {
 			return err
 		}
 		return controlplane.Eventually(ctx, waitLimit, func(ctx context.Context) error {
+			// In a cluster this young, the claim may go a moment before what it composed.
+			left, err := exec.CommandContext(ctx, "kubectl", "-n", namespace, "get", composed, "-o", "name").Output()
+			if err != nil || len(left) > 0 {
+				return errors.Join(err, fmt.Errorf("these objects are left: %q", left))
+			}
 			groups, err := d.groups(ctx)
 			if err == nil && len(groups) > 0 {
 				return fmt.Errorf("group %s is still in the cloud", groups[0].Name)
@@ -156,7 +162,7 @@ func (d demo) remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := d.show(ctx, "kubectl", "get", "securitygroups,portattachments", "--all-namespaces"); err != nil {
+	if err := d.show(ctx, "kubectl", "get", composed, "--all-namespaces"); err != nil {
 		return err
 	}
 	d.out.Say("The cloud has no group left but the project's own default, and the ports have that back.\n")
