@@ -61,6 +61,8 @@ linters:
             - "**/internal/rule/**"
             - "**/internal/plan/**"
             - "**/internal/policy/**"
+            - "**/internal/attach/**"
+            - "**/internal/fqdn/**"
             - "!$test"
           deny:
             - {pkg: github.com/provider-neutron/provider-neutron/internal/controller, desc: imports point inward}
