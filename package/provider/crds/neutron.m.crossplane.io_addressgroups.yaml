@@ -313,8 +313,9 @@ spec:
         - spec
         type: object
         x-kubernetes-validations:
-        - message: 'spec.forProvider.import cannot change once the object has an id,
-            though it can be removed: create another AddressGroup to adopt another'
+        - fieldPath: .spec.forProvider.import
+          message: 'import cannot be added or changed once the object has an id, though
+            it can be removed: create another AddressGroup to adopt another'
           rule: '!has(self.spec.forProvider.__import__) || !oldSelf.?status.?atProvider.?id.hasValue()
             || has(oldSelf.spec.forProvider.__import__) && self.spec.forProvider.__import__
             == oldSelf.spec.forProvider.__import__'
