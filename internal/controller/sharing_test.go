@@ -55,6 +55,8 @@ func TestAShareInUseSaysSoUntilItCanEnd(t *testing.T) {
 func TestAGuestCannotClaimWhatIsSharedWithIt(t *testing.T) {
 	r := rig.New(t, rig.Stopped())
 	guest := r.Neighbour()
+	// Behind its own proxies it would pass for another cloud, whose claims never count.
+	guest.SetSecret("openstack", map[string][]byte{"clouds.yaml": guest.Project.CloudsYAML(r.Via())})
 	r.Start()
 	for kind, shared := range map[string]struct{ objectType, id string }{
 		v1alpha1.SecurityGroupKind: {raw.TypeGroup, r.HandGroup("a").ID},
