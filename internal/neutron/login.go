@@ -113,7 +113,9 @@ func isKeystoneError(body []byte) bool {
 }
 
 // notSent reclasses a failure in which Neutron saw nothing, such as any of a login.
-func notSent(e *Error) *Error { return &Error{Fault: ErrUnavailable, Message: e.Message, Status: e.Status} }
+func notSent(e *Error) *Error {
+	return &Error{Fault: ErrUnavailable, Message: e.Message, Status: e.Status}
+}
 
 func networkEndpoint(catalog []tokens.CatalogEntry, c credentials.Credentials) (endpoint, region string, err error) {
 	var regions []string

@@ -32,8 +32,6 @@ type external[T index.Identified] struct {
 	strays []string
 }
 
-var upToDate = managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
-
 func (e *external[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
 	e.mg, e.pass = mg, pass.Begin(e.options, e.conn, mg)
 	var err error
@@ -66,7 +64,7 @@ func (e *external[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 	case !e.writes(r) && r.Parts.Failed():
 		return managed.ExternalObservation{}, status.Reported(r.Parts)
 	case !e.writes(r) || idle:
-		return upToDate, nil
+		return reconciler.Idle(), nil
 	}
 	// Without the Update policy, it falls to Create to finish a new resource.
 	return managed.ExternalObservation{ResourceExists: reconciler.May(mg).Update}, e.pass.Announce(ctx)
@@ -125,7 +123,7 @@ func (e *external[T]) observeMissing() (managed.ExternalObservation, error) {
 	}
 	if o := e.driver.Prepare(); o.Reason != v1alpha1.ReasonApplying {
 		status.Set(e.mg, false, o)
-		return upToDate, o.Err()
+		return reconciler.Idle(), o.Err()
 	}
 	status.Set(e.mg, false, status.Is(v1alpha1.ReasonApplying, "the %s is being created", noun))
 

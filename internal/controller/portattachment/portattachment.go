@@ -55,9 +55,6 @@ type external struct {
 	refused map[string]error
 }
 
-// nothingToDo ends a pass with Synced True.
-var nothingToDo = managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
-
 func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObservation, error) {
 	may, deleted := reconciler.May(pa), meta.WasDeleted(pa)
 	if deleted && (!may.Delete || len(recordOf(pa).Holdings) == 0) {
@@ -88,7 +85,7 @@ func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObs
 	case working:
 		return work, e.pass.Announce(ctx)
 	case !outcome.Failed():
-		return nothingToDo, nil
+		return reconciler.Idle(), nil
 	case may.Update: // An error here would keep the object from getting its finalizer.
 		return work, nil
 	}

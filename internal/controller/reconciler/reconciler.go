@@ -56,6 +56,11 @@ type Kind struct {
 // An External returns the client for one pass. Its Disconnect is always called.
 type External[T index.Managed] func(*cloud.Conn) managed.TypedExternalClient[T]
 
+// Idle is the observation that ends a pass with Synced True.
+func Idle() managed.ExternalObservation {
+	return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
+}
+
 // Setup starts a kind's controller once the kind has a CRD.
 func Setup[T index.Managed](o Options, k Kind, external External[T]) {
 	o.WhenServed(func() error { return start(o, k, external) }, append(index.ConfigKinds(), k.Name)...)

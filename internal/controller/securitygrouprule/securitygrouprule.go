@@ -38,9 +38,6 @@ type external struct {
 	moving bool
 }
 
-// nothingToDo ends a pass with Synced True.
-var nothingToDo = managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
-
 func (e *external) Observe(ctx context.Context, r *object) (managed.ExternalObservation, error) {
 	e.pass = e.engine.Begin(pass.Begin(e.engine.Options, e.conn, r))
 	if meta.WasDeleted(r) {
@@ -104,7 +101,7 @@ func (e *external) decide(ctx context.Context, r *object) (managed.ExternalObser
 	case !e.pass.Writes():
 		return managed.ExternalObservation{ResourceExists: exists, ResourceUpToDate: true}, nil
 	case !report.Failed() && report.Reason != v1alpha1.ReasonApplying:
-		return nothingToDo, nil
+		return reconciler.Idle(), nil
 	}
 	return managed.ExternalObservation{ResourceExists: may.Update && (exists || e.pass.Ledger.Ready)}, e.pass.Announce(ctx)
 }
@@ -125,7 +122,7 @@ func wait(r *object, why status.Outcome) (managed.ExternalObservation, error) {
 	}
 	r.Status.AtProvider = v1alpha1.SecurityGroupRuleObservation{RuleStatus: v1alpha1.RuleStatus{State: state, Message: why.Message}}
 	status.Set(r, false, why)
-	return nothingToDo, why.Err()
+	return reconciler.Idle(), why.Err()
 }
 
 // observeOldGroup reports whether the object still has rules to take out of the
