@@ -28,6 +28,9 @@ const (
 	defaultGroup = "default"
 
 	waitLimit = 5 * time.Minute
+	// discovery is how long Kubernetes' garbage collector may take to watch new
+	// kinds. A foreground deletion that begins sooner can miss some dependents.
+	discovery = 33 * time.Second
 )
 
 // A demo runs in a lab's environment, which leads its commands to the lab.
@@ -35,6 +38,8 @@ type demo struct {
 	root  string
 	out   *progress.Printer
 	cloud *raw.Client
+	// began is after the kinds were installed.
+	began time.Time
 }
 
 // Run gives the demo from the checkout in root. It fails if the cloud does not
@@ -44,7 +49,7 @@ func Run(ctx context.Context, root string, out *progress.Printer) error {
 	if err != nil {
 		return fmt.Errorf("cannot log in to the lab's cloud: %w", err)
 	}
-	d := demo{root: root, out: out, cloud: cloud}
+	d := demo{root: root, out: out, cloud: cloud, began: time.Now()}
 	for _, scene := range []func(context.Context) error{d.packages, d.boot, d.apply, d.edit, d.remove} {
 		if err := scene(ctx); err != nil {
 			return err
@@ -142,12 +147,22 @@ func (d demo) edit(ctx context.Context) error {
 
 func (d demo) remove(ctx context.Context) error {
 	d.heading("Deleting the claim takes its groups off the ports, and deletes them")
-	err := d.out.Step("Deleting", func() error {
+	err := d.out.Step("Waiting for Kubernetes' garbage collector to learn the new kinds", func() error {
+		select {
+		case <-time.After(time.Until(d.began.Add(discovery))):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	err = d.out.Step("Deleting", func() error {
 		if err := d.show(ctx, "kubectl", "delete", "-f", example, "--timeout", waitLimit.String()); err != nil {
 			return err
 		}
 		return controlplane.Eventually(ctx, waitLimit, func(ctx context.Context) error {
-			// In a cluster this young, the claim may go a moment before what it composed.
 			left, err := exec.CommandContext(ctx, "kubectl", "-n", namespace, "get", composed, "-o", "name").Output()
 			if err != nil || len(left) > 0 {
 				return errors.Join(err, fmt.Errorf("these objects are left: %q", left))
