@@ -86,6 +86,8 @@ func StartAPIServer(variable string) (*envtest.Environment, error) {
 			Etcd:      &envtest.Etcd{Path: filepath.Join(assets, "etcd")},
 		},
 	}
+	// A lab's network has only loopback, so there is no other address to pick.
+	env.ControlPlane.APIServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	if _, err := env.Start(); err != nil {
 		return nil, fmt.Errorf("cannot start the API server in %s: %w", assets, errors.Join(err, env.Stop()))
 	}
