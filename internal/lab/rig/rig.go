@@ -23,6 +23,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -41,6 +42,9 @@ import (
 
 // apiServer is set by Main.
 var apiServer *rest.Config
+
+// The scheme is global, so it must be complete before any test runs.
+func init() { utilruntime.Must(v1alpha1.AddToScheme(scheme.Scheme)) }
 
 // Main runs a package's tests around one API server that has the provider's CRDs.
 func Main(m *testing.M) {
@@ -72,9 +76,6 @@ func StartAPIServer(variable string) (*envtest.Environment, error) {
 	gomod, err := exec.CommandContext(context.Background(), "go", "env", "GOMOD").Output()
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the module's root: %w", err)
-	}
-	if err := v1alpha1.AddToScheme(scheme.Scheme); err != nil {
-		return nil, err
 	}
 	env := &envtest.Environment{
 		CRDDirectoryPaths:        []string{filepath.Join(filepath.Dir(strings.TrimSpace(string(gomod))), "package", "provider", "crds")},
