@@ -66,8 +66,10 @@ check-generated: ## Fail if `make generate` changes anything.
 	@find apis package -type f -exec cksum {} + | sort -k3 | diff .cache/generated.sums - || \
 		{ echo 'These generated files were stale. They are fresh now: commit them.' >&2; exit 1; }
 
+# A cache that checkouts share returns findings under another checkout's paths,
+# which the exclusions then miss.
 lint: .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint ## Lint the code and its tests.
-	$< run --build-tags e2e,soak ./...
+	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' $< run --build-tags e2e,soak ./...
 
 lab-up: bin/lab ## Start a lab that stays up, with the packages installed. [CLOUD=neutron|sim LAB_NAME=]
 	@bin/lab up --cloud $(CLOUD)
