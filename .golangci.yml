@@ -59,6 +59,7 @@ linters:
         pure:
           files:
             - "**/internal/rule/**"
+            - "**/internal/traffic/**"
             - "**/internal/plan/**"
             - "**/internal/policy/**"
             - "**/internal/attach/**"

@@ -68,7 +68,7 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 		return hold(rsp, xr, observed, findings)
 	}
 	c := composer{xr: xr, spec: spec, observed: observed}
-	result := policy.Compile(xr.policyName(), spec)
+	result := policy.Compile(xr.policyName(), spec, nil)
 	out, err := c.compose(result)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -24,6 +25,8 @@ type Attachment struct {
 	Mode neutron.AttachmentMode
 	// Targets are sorted by tier.
 	Targets []Target
+	// ManagementPolicies are those that the tiers share.
+	ManagementPolicies xpv2.ManagementPolicies
 }
 
 // A Target is the ports of one tier.
@@ -44,14 +47,22 @@ func (a Attachment) Parameters(objectName func(tier string) string) neutron.Port
 	return p
 }
 
-func (c *compiler) resolveAttachment(root *field.Path, spec *v1alpha1.PolicySpec) *Attachment {
+func (c *compiler) resolveAttachment(spec *v1alpha1.PolicySpec) *Attachment {
+	root := c.policy.root
 	checkEnum(c, root.Child("attachmentMode"), spec.AttachmentMode, neutron.Additive, neutron.Exclusive)
 	a := &Attachment{Mode: cmp.Or(spec.AttachmentMode, neutron.Additive)}
 	for i, t := range spec.Tiers {
-		if t.AttachTo != nil {
-			at := root.Child("tiers").Index(i).Child("attachTo")
-			a.Targets = append(a.Targets, Target{Tier: string(t.Name), Ports: c.resolveSelector(at, *t.AttachTo)})
+		if t.AttachTo == nil {
+			continue
 		}
+		at, policies := root.Child("tiers").Index(i).Child("attachTo"), c.policy.tiers[string(t.Name)].group.ManagementPolicies
+		if len(a.Targets) == 0 {
+			a.ManagementPolicies = policies
+		} else if !slices.Equal(a.ManagementPolicies, policies) {
+			c.errorf(at, "tiers %q and %q have different managementPolicies, and one PortAttachment serves both: give them the same, or leave attachTo out of one",
+				a.Targets[0].Tier, t.Name)
+		}
+		a.Targets = append(a.Targets, Target{Tier: string(t.Name), Ports: c.resolveSelector(at, *t.AttachTo)})
 	}
 	if len(a.Targets) == 0 {
 		if a.Mode == neutron.Exclusive {
@@ -88,11 +99,4 @@ func (c *compiler) resolveIDs(list *field.Path, given []neutron.ID) []neutron.ID
 		ids[i] = c.resolveID(list.Index(i), id)
 	}
 	return distinct(ids)
-}
-
-// checkCount reports a list that is set, and is empty or too long.
-func checkCount[T any](c *compiler, at *field.Path, list []T, most int) {
-	if list != nil && len(list) == 0 || len(list) > most {
-		c.errorf(at, "has %d items: list 1 to %d, or leave it out", len(list), most)
-	}
 }

@@ -2,22 +2,23 @@
 // their attachment to ports. It does no I/O, and its output does not depend on the
 // order of any list in its input.
 //
-// Compilation has two stages. The first resolves each name and literal, and
-// reports everything that is wrong with them. The second writes each flow into
-// the groups of the tiers that it names.
+// A side is the rules of one tier in one direction and one IP family. Compile
+//
+//  1. resolves each name and literal, and reports all that is wrong with them;
+//  2. hands each flow, in order of rank, to the sides that it binds (side.go);
+//  3. takes each Deny out of the flows after it (subtract.go), and reports where
+//     Neutron cannot follow (conflict.go);
+//  4. does so again for a stateless tier, with its replies (reply.go);
+//  5. merges what is left into few rules (merge.go) and names them (entry.go);
+//  6. holds them against the guardrails and the policy's tests.
 package policy
 
 import (
-	"cmp"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
@@ -34,105 +35,106 @@ type Result struct {
 
 	// Findings are the errors and warnings, all of them at once.
 	Findings Findings
+
+	// Model answers questions about the rules. It is nil if they could not be
+	// written, but not for a failed test or a broken guardrail.
+	Model *Model
 }
 
-// A compiler holds what the names of one policy stand for.
-type compiler struct {
-	findings Findings
-
-	families families
+// A scope is what names stand for. The guardrails have their own, so that a
+// policy cannot redefine a service that they guard.
+type scope struct {
+	root     *field.Path
 	tiers    map[string]*tier
 	networks map[string]*network
-	services map[string][]service
+	services map[string]*namedService
+	// ends remembers lists of endpoints, since many flows repeat one.
+	ends map[string]end
 }
 
-// Compile returns the groups of the policy with the given name. It does not
-// rely on the spec having passed the API server's validation or defaulting.
-func Compile(name string, spec *v1alpha1.PolicySpec) Result {
-	root := field.NewPath("spec")
-	c := &compiler{
-		tiers:    map[string]*tier{},
-		networks: map[string]*network{},
-		services: map[string][]service{},
+func newScope(root string) *scope {
+	return &scope{
+		root:  field.NewPath(root),
+		tiers: map[string]*tier{}, networks: map[string]*network{}, services: map[string]*namedService{}, ends: map[string]end{},
 	}
+}
 
-	c.refuseReserved(root, spec)
-	c.families = c.resolveFamilies(root.Child("ipFamilies"), spec.IPFamilies, families{rule.IPv4})
-	c.declareTiers(root.Child("tiers"), name, spec.Tiers)
-	attachment := c.resolveAttachment(root, spec)
-	c.declareNetworks(root.Child("networks"), spec.Networks)
-	c.declareServices(root.Child("services"), spec.Services)
-	for _, f := range c.resolveFlows(root.Child("flows"), spec.Flows) {
-		c.write(f)
-	}
+// A compiler holds the state of one compilation.
+type compiler struct {
+	reporter
+	meter
 
-	groups := make([]Group, 0, len(c.tiers))
-	for _, name := range slices.Sorted(maps.Keys(c.tiers)) {
-		groups = append(groups, c.finish(c.tiers[name]))
+	families families
+	policy   *scope
+	platform *scope
+	// tiers are sorted by name.
+	tiers []*tier
+	// peers are the networks that are not made of cidrs, by what they are made of.
+	peers     map[string]*peer
+	conflicts []conflict
+}
+
+// Compile returns the groups of the policy with the given name. The guardrails may
+// be nil. It relies on neither having passed any validation or defaulting.
+func Compile(name string, spec *v1alpha1.PolicySpec, guardrails *v1alpha1.Guardrails) Result {
+	if guardrails == nil {
+		guardrails = &v1alpha1.Guardrails{}
 	}
-	if len(c.findings.Of(Error)) > 0 {
+	c := &compiler{policy: newScope("spec"), platform: newScope("guardrails"), peers: map[string]*peer{}}
+	root := c.policy.root
+	if c.checkLimits(spec); c.errors > 0 {
 		return Result{Findings: c.findings}
 	}
-	return Result{Groups: groups, Attachment: attachment, Findings: c.findings}
+
+	c.families = c.resolveFamilies(root.Child("ipFamilies"), spec.IPFamilies, families{rule.IPv4})
+	c.declareTiers(name, spec)
+	c.tiers = slices.SortedFunc(maps.Values(c.policy.tiers), compareTiers)
+	c.declareNetworks(c.platform, baselinePrefix, guardrails.Networks)
+	c.declareServices(c.platform, guardrails.Services)
+	c.declareNetworks(c.policy, "", spec.Networks)
+	c.declareServices(c.policy, spec.Services)
+	// A faulty declaration stands for less than was meant, which would make the
+	// flows that use it look empty.
+	declared := c.errors == 0
+	flows := slices.Concat(c.resolveBaseline(guardrails.Baseline, declared), c.resolveFlows(spec.Flows, declared))
+	limits := c.resolveExposure(guardrails.Exposure)
+	c.write(flows)
+	exact := c.errors == 0
+
+	attachment := c.resolveAttachment(spec)
+	c.checkConfig(spec.ProviderConfigRef, guardrails.AllowedProviderConfigs)
+	c.checkExposure(limits)
+	c.checkBudget(guardrails.MaxRules)
+	model := newModel(c)
+	c.runTests(model, spec.Tests, exact)
+	if !exact {
+		return Result{Findings: c.findings}
+	}
+	c.advise(spec, flows, attachment)
+	if c.errors > 0 {
+		return Result{Findings: c.findings, Model: model}
+	}
+	return Result{Groups: model.Groups(), Attachment: attachment, Findings: c.findings, Model: model}
 }
 
-// checkName reports a name that is malformed, or that seen already holds.
-func (c *compiler) checkName(at *field.Path, name v1alpha1.Name, seen map[v1alpha1.Name]bool) {
-	switch {
-	case len(validation.IsDNS1123Label(string(name))) > 0:
-		c.errorf(at, "%q is not a name: write up to 63 lower-case letters, digits and inner hyphens", name)
-	case seen[name]:
-		c.errorf(at, "%q is declared twice: rename or remove one", name)
-	}
-	seen[name] = true
-}
-
-// checkEnum reports a value that is neither empty nor one of those allowed.
-func checkEnum[T ~string](c *compiler, at *field.Path, value T, allowed ...T) {
-	if value != "" && !slices.Contains(allowed, value) {
-		c.errorf(at, "%q is not known: write one of %q", value, allowed)
-	}
-}
-
-var idPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-
-// resolveID returns an id as Neutron spells it.
-func (c *compiler) resolveID(at *field.Path, given neutron.ID) neutron.ID {
-	id := strings.ToLower(string(given))
-	if !idPattern.MatchString(id) {
-		c.errorf(at, "%q is not an id: write a UUID, and not a name", given)
-	}
-	return neutron.ID(id)
-}
-
-// distinct returns a sorted copy of a list, without repeats.
-func distinct[T cmp.Ordered](list []T) []T { return slices.Compact(slices.Sorted(slices.Values(list))) }
-
-// families is a set of IP families.
-type families []rule.Family
-
-func bothFamilies() families { return families{rule.IPv4, rule.IPv6} }
-
-func (fs families) has(f rule.Family) bool { return slices.Contains(fs, f) }
-
-func (c *compiler) resolveFamilies(at *field.Path, given []v1alpha1.IPFamily, fallback families) families {
-	if given == nil {
-		return fallback
-	}
-	if len(given) == 0 {
-		c.errorf(at, "the list is empty: write IPv4, IPv6 or both, or leave ipFamilies out")
-		return fallback
-	}
-	var fs families
-	for i, text := range given {
-		f, err := rule.ParseFamily(string(text))
-		if err != nil {
-			c.errorf(at.Index(i), "%q is not an IP family: write IPv4 or IPv6", text)
-			return fallback
-		}
-		if !fs.has(f) {
-			fs = append(fs, f)
+// write gives each tier its rules.
+func (c *compiler) write(flows []*flow) {
+	c.distribute(flows)
+	for _, t := range c.tiers {
+		c.subtractAll(t)
+		if t.group.Stateless {
+			c.addReplies(t)
+			c.subtractAll(t)
 		}
 	}
-	return fs
+	if c.exhausted {
+		return
+	}
+	for _, t := range c.tiers {
+		for s := range t.eachSide() {
+			s.rules = merge(s.grants)
+		}
+		c.writeEntries(t)
+	}
+	c.reportConflicts()
 }

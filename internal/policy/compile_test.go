@@ -124,7 +124,7 @@ func TestCompile(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(tc.want, rulesOf(t, Compile("p", parse(t, tc.spec))), anyOrder()); diff != "" {
+			if diff := cmp.Diff(tc.want, rulesOf(t, Compile("p", parse(t, tc.spec), nil)), anyOrder()); diff != "" {
 				t.Errorf("%s\nCompile(...): -want, +got:\n%s", tc.reason, diff)
 			}
 		})
@@ -162,7 +162,7 @@ func TestServices(t *testing.T) {
 				}
 			}
 			spec := parse(t, fmt.Sprintf(`ipFamilies: [IPv4, IPv6], tiers: [{name: a}], flows: [{name: f, from: [anywhere], to: [a], services: [%q]}]`, text))
-			if diff := cmp.Diff(want, rulesOf(t, Compile("p", spec))); diff != "" {
+			if diff := cmp.Diff(want, rulesOf(t, Compile("p", spec, nil))); diff != "" {
 				t.Errorf("Compile(...): -want, +got:\n%s", diff)
 			}
 		})
@@ -171,7 +171,7 @@ func TestServices(t *testing.T) {
 
 func TestCatalogue(t *testing.T) {
 	for name := range catalogue {
-		if services, err := (&compiler{}).lookUpService(name); err != nil || len(services) == 0 {
+		if services, err := (&reporter{}).lookUpService(newScope("spec"), name); err != nil || len(services) == 0 {
 			t.Errorf("lookUpService(%q) = %v, %v; want some services", name, services, err)
 		}
 		if _, err := parseLiteral(name); err == nil {
@@ -210,7 +210,7 @@ func TestSplitting(t *testing.T) {
 	validName := regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			result := Compile("p", large(tc.flow, tc.hosts, tc.ports))
+			result := Compile("p", large(tc.flow, tc.hosts, tc.ports), nil)
 			if got, want := len(rulesOf(t, result)), tc.hosts*tc.ports; got != want {
 				t.Errorf("got %d rules, want %d", got, want)
 			}
@@ -243,7 +243,7 @@ func TestSplittingNames(t *testing.T) {
 	spec.Networks[0].FQDNs = append([]neutron.FQDN{"H32.Example.org."}, names...)
 
 	got := map[string][]neutron.FQDN{}
-	for _, r := range Compile("p", spec).Groups[0].Parameters(objectOf).Rules {
+	for _, r := range Compile("p", spec, nil).Groups[0].Parameters(objectOf).Rules {
 		got[r.Name] = r.Remote.FQDNs
 	}
 	if diff := cmp.Diff(map[string][]neutron.FQDN{"f.from-net.tcp.v4": names[:32], "f.from-net.tcp.v4.2": names[32:]}, got); diff != "" {
@@ -258,7 +258,7 @@ func TestNamesShareAnEntryBetweenFamilies(t *testing.T) {
 	spec.Flows[0].Services = []v1alpha1.ServiceReference{"dns", "icmp", "ping"}
 
 	got := map[string]neutron.Ethertype{}
-	for _, r := range Compile("p", spec).Groups[0].Parameters(objectOf).Rules {
+	for _, r := range Compile("p", spec, nil).Groups[0].Parameters(objectOf).Rules {
 		got[r.Name] = r.Ethertype
 	}
 	want := map[string]neutron.Ethertype{
@@ -292,7 +292,7 @@ func TestLimits(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(tc.want, paths(Compile("p", tc.spec).Findings.Of(Error))); diff != "" {
+			if diff := cmp.Diff(tc.want, paths(Compile("p", tc.spec, nil).Findings.Of(Error))); diff != "" {
 				t.Errorf("Compile(...): -want errors, +got:\n%s", diff)
 			}
 		})

@@ -31,7 +31,7 @@ func example(t *testing.T, path string) *v1alpha1.PolicySpec {
 // The end-to-end tests state each example's rules in full.
 func TestExamplesCompile(t *testing.T) {
 	for path, want := range map[string]int{"shop/claim.yaml": 23, "kubernetes/policy.yaml": 54} {
-		if got := len(rulesOf(t, Compile("p", example(t, path)))); got != want {
+		if got := len(rulesOf(t, Compile("p", example(t, path), nil))); got != want {
 			t.Errorf("%s: got %d rules, want %d", path, got, want)
 		}
 	}

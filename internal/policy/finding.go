@@ -2,7 +2,11 @@ package policy
 
 import (
 	"fmt"
+	"iter"
+	"strings"
 
+	"github.com/agnivade/levenshtein"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -20,7 +24,7 @@ const (
 // A Finding is something wrong with one field of a policy.
 type Finding struct {
 	Severity Severity
-	// Path is the field, as in "spec.flows[2].to[0]".
+	// Path is the field, as in "spec.flows[2].to[0]" or "guardrails.baseline[0]".
 	Path string
 	// Message gives the fault and the way out.
 	Message string
@@ -43,10 +47,55 @@ func (fs Findings) Of(s Severity) Findings {
 	return out
 }
 
-func (c *compiler) errorf(at *field.Path, format string, args ...any) {
-	c.findings = append(c.findings, Finding{Error, at.String(), fmt.Sprintf(format, args...)})
+// A reporter gathers findings, each once.
+type reporter struct {
+	findings Findings
+	errors   int
+	seen     map[Finding]bool
 }
 
-func (c *compiler) warnf(at *field.Path, format string, args ...any) {
-	c.findings = append(c.findings, Finding{Warning, at.String(), fmt.Sprintf(format, args...)})
+func (r *reporter) errorf(at *field.Path, format string, args ...any) {
+	r.errors++
+	r.add(Finding{Error, at.String(), fmt.Sprintf(format, args...)})
+}
+
+func (r *reporter) warnf(at *field.Path, format string, args ...any) {
+	r.add(Finding{Warning, at.String(), fmt.Sprintf(format, args...)})
+}
+
+func (r *reporter) add(f Finding) {
+	if r.seen == nil {
+		r.seen = map[Finding]bool{}
+	}
+	if !r.seen[f] {
+		r.seen[f], r.findings = true, append(r.findings, f)
+	}
+}
+
+// maxSuggestions bounds the errors that get one, since each reads every name.
+const maxSuggestions = 100
+
+// suggest returns ` (did you mean "NAME"?)` for the name nearest to a wrong one,
+// or nothing if none is near.
+func (r *reporter) suggest(wrong string, names ...iter.Seq[string]) string {
+	if r.errors > maxSuggestions || len(wrong) > validation.DNS1123LabelMaxLength {
+		return ""
+	}
+	wrong = strings.ToLower(wrong)
+	best, least := "", max(len(wrong)/3, min(len(wrong)-1, 2))+1
+	for _, list := range names {
+		for name := range list {
+			d := levenshtein.ComputeDistance(wrong, name)
+			if len(wrong) > 2 && len(name) > 2 && (strings.HasPrefix(name, wrong) || strings.HasPrefix(wrong, name)) {
+				d = min(d, 2)
+			}
+			if d < least || d == least && name < best {
+				best, least = name, d
+			}
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (did you mean %q?)", best)
 }

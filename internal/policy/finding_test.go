@@ -161,7 +161,7 @@ func TestFindings(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			got := Compile("p", parse(t, tc.spec))
+			got := Compile("p", parse(t, tc.spec), nil)
 			if diff := cmp.Diff(tc.errors, paths(got.Findings.Of(Error))); diff != "" {
 				t.Errorf("%s\nCompile(...): -want errors, +got:\n%s\n%v", tc.reason, diff, got.Findings)
 			}
@@ -182,7 +182,7 @@ func TestBadServices(t *testing.T) {
 		"proto", "proto/", "proto/0", "proto/256", "ip", "all", "*",
 	} {
 		spec := parse(t, fmt.Sprintf(`tiers: [{name: a}], flows: [{name: f, from: [a], to: [a], services: [%q]}]`, text))
-		if diff := cmp.Diff([]string{"spec.flows[0].services[0]"}, paths(Compile("p", spec).Findings.Of(Error))); diff != "" {
+		if diff := cmp.Diff([]string{"spec.flows[0].services[0]"}, paths(Compile("p", spec, nil).Findings.Of(Error))); diff != "" {
 			t.Errorf("service %q: -want errors, +got:\n%s", text, diff)
 		}
 	}

@@ -1,147 +1,159 @@
 package policy
 
 import (
-	"net/netip"
+	"cmp"
+	"fmt"
+	"math"
 	"slices"
-	"strings"
 
-	"go4.org/netipx"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
-// A flow is a flow of the spec with its names resolved.
+// OpenEgress stands for a flow's name where an Open tier's egress is meant. No
+// flow can have it.
+const OpenEgress = "Open"
+
+// baselinePrefix starts the names of the guardrails' flows and networks.
+const baselinePrefix = "Baseline."
+
+// A flow is a flow of the spec or of the baseline with its names resolved, or the
+// egress of an Open tier.
 type flow struct {
 	at       *field.Path
 	name     string
-	from, to end
-	// services has what each item of the spec's list stands for.
-	services [][]service
-	// families are those in which a named peer is meant.
-	families        families
+	deny     bool
+	baseline bool
+	priority int
+
+	from, to        end
+	spans           byFamily[[]traffic.Span]
 	ingress, egress bool
+
+	usage
 }
 
-// An end is all the sources of a flow, or all its targets.
-type end struct {
-	tiers []string
-	// named are the tiers, and the networks that are not made of cidrs.
-	named    map[string]Peer
-	prefixes map[rule.Family][]netip.Prefix
+func openFlow(t *tier) *flow {
+	return &flow{at: t.at.Child("egress"), name: OpenEgress, priority: math.MaxInt}
+}
+
+// String names the flow in a message.
+func (f *flow) String() string {
+	if f.name == OpenEgress {
+		return "egress: Open"
+	}
+	return fmt.Sprintf("flow %q", f.name)
+}
+
+// compareRank puts first the flow that decides a connection which both match.
+func compareRank(a, b *flow) int {
+	return cmp.Or(trueFirst(a.baseline, b.baseline), cmp.Compare(a.priority, b.priority), trueFirst(a.deny, b.deny), cmp.Compare(a.name, b.name))
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 // resolveFlows checks every flow, and returns the sound ones that are enabled.
-func (c *compiler) resolveFlows(list *field.Path, specs []v1alpha1.Flow) []flow {
-	// A faulty declaration stands for less than was meant, which would make the
-	// flows that use it look empty.
-	declarationsSound := len(c.findings.Of(Error)) == 0
-
-	var flows []flow
+func (c *compiler) resolveFlows(specs []v1alpha1.Flow, declared bool) []*flow {
+	list := c.policy.root.Child("flows")
+	var flows []*flow
 	seen := map[v1alpha1.Name]bool{}
 	for i, spec := range specs {
-		before := len(c.findings)
-		c.checkName(list.Index(i).Child("name"), spec.Name, seen)
-		f := c.resolveFlow(list.Index(i), spec)
-		if !declarationsSound || len(c.findings[before:].Of(Error)) > 0 {
+		at, before := list.Index(i), c.errors
+		c.checkName(at.Child("name"), spec.Name, seen)
+		checkEnum(c, at.Child("sides"), spec.Sides, v1alpha1.SidesBoth, v1alpha1.SidesIngress, v1alpha1.SidesEgress)
+		f := c.newFlow(at, string(spec.Name), spec.Action, spec.Priority)
+		f.ingress, f.egress = spec.Sides != v1alpha1.SidesEgress, spec.Sides != v1alpha1.SidesIngress
+
+		owner := f.String()
+		how := reading{c.resolveFamilies(at.Child("ipFamilies"), spec.IPFamilies, c.families), spec.IPFamilies != nil, f.deny}
+		f.from = c.resolveEnd(c.policy, at.Child("from"), owner, how, spec.From)
+		f.to = c.resolveEnd(c.policy, at.Child("to"), owner, how, spec.To)
+		services := c.resolveServices(c.policy, at.Child("services"), owner, spec.Services)
+		if !declared || c.exhausted || c.errors > before {
 			continue
 		}
-		c.checkEffect(f)
-		if !spec.Disabled {
+		if c.setServices(f, services); !spec.Disabled {
 			flows = append(flows, f)
 		}
 	}
 	return flows
 }
 
-func (c *compiler) resolveFlow(at *field.Path, spec v1alpha1.Flow) flow {
-	checkEnum(c, at.Child("action"), spec.Action, v1alpha1.ActionAllow, v1alpha1.ActionDeny)
-	checkEnum(c, at.Child("sides"), spec.Sides, v1alpha1.SidesBoth, v1alpha1.SidesIngress, v1alpha1.SidesEgress)
-	f := flow{
-		at:       at,
-		name:     string(spec.Name),
-		families: c.resolveFamilies(at.Child("ipFamilies"), spec.IPFamilies, c.families),
-		ingress:  spec.Sides != v1alpha1.SidesEgress,
-		egress:   spec.Sides != v1alpha1.SidesIngress,
+func (c *compiler) newFlow(at *field.Path, name string, action v1alpha1.Action, priority *int32) *flow {
+	checkEnum(c, at.Child("action"), action, v1alpha1.ActionAllow, v1alpha1.ActionDeny)
+	f := &flow{at: at, name: name, deny: action == v1alpha1.ActionDeny, priority: v1alpha1.DefaultPriority}
+	if priority != nil {
+		f.priority = int(*priority)
 	}
-	f.from = c.resolveEnd(at.Child("from"), f, spec.From)
-	f.to = c.resolveEnd(at.Child("to"), f, spec.To)
-	for _, family := range bothFamilies() {
-		if spec.IPFamilies != nil && !f.families.has(family) {
-			delete(f.from.prefixes, family)
-			delete(f.to.prefixes, family)
-		}
-	}
-
-	if len(spec.Services) == 0 {
-		c.errorf(at.Child("services"), "flow %q has no services: list at least one, or write \"any\"", f.name)
-	}
-	for i, text := range spec.Services {
-		services, err := c.lookUpService(string(text))
-		if err != nil {
-			c.errorf(at.Child("services").Index(i), "in flow %q, %v", f.name, err)
-		}
-		f.services = append(f.services, services)
+	if f.priority < 0 {
+		c.errorf(at.Child("priority"), "%d is negative: write 0 or more, where the lowest decides", f.priority)
 	}
 	return f
 }
 
-func (c *compiler) resolveEnd(list *field.Path, f flow, endpoints []v1alpha1.Endpoint) end {
-	if len(endpoints) == 0 {
-		c.errorf(list, "flow %q names nothing here: list a tier, a network or an address, or write \"anywhere\"", f.name)
-	}
-	var tiers []string
-	named := map[string]Peer{}
-	var addresses netipx.IPSetBuilder
-	for i, endpoint := range endpoints {
-		text := strings.TrimSpace(string(endpoint))
-		builtin, isBuiltin := builtinNetwork(text)
-		switch {
-		case c.tiers[text] != nil:
-			tiers, named[text] = append(tiers, text), Peer{Name: text}
-		case c.networks[text] != nil && c.networks[text].addresses != nil:
-			addresses.AddSet(c.networks[text].addresses)
-		case c.networks[text] != nil:
-			named[text] = Peer{Name: text, Remote: &c.networks[text].remote}
-		case isBuiltin:
-			for _, family := range f.families {
-				addresses.AddPrefix(builtin[family])
-			}
-		case strings.ContainsAny(text, ".:"): // No name has either.
-			if p, ok := c.resolvePrefix(list.Index(i), text); ok {
-				addresses.AddPrefix(p)
-			}
-		default:
-			c.errorf(list.Index(i), "in flow %q, %q is not a tier or a network: correct the name, or declare it in spec.tiers or spec.networks", f.name, text)
-		}
-	}
-	return end{tiers: distinct(tiers), named: named, prefixes: prefixesOf(setOf(&addresses))}
+// A binding is one end of a flow, seen from the tiers that get rules for it.
+//
+//	from: [web, office], to: [app, 10.0.0.2]
+//
+//	direction  tiers  far
+//	ingress    app    web, office
+//	egress     web    app, 10.0.0.2
+type binding struct {
+	direction rule.Direction
+	tiers     []*tier
+	far       *end
 }
 
-// checkEffect reports a flow, or a service of it, that can match no traffic.
-func (c *compiler) checkEffect(f flow) {
-	sides := f.sides()
-	if len(sides) == 0 {
-		c.errorf(f.at, "flow %q has no group to write to, since only tiers get rules, and networks never do: name a tier in to, for ingress, or in from, for egress", f.name)
+func (f *flow) bindings() []binding {
+	var out []binding
+	if f.ingress && len(f.to.tiers) > 0 {
+		out = append(out, binding{rule.Ingress, f.to.tiers, &f.from})
+	}
+	if f.egress && len(f.from.tiers) > 0 {
+		out = append(out, binding{rule.Egress, f.from.tiers, &f.to})
+	}
+	return out
+}
+
+// setServices completes a flow, and reports it, or a service of it, if it can
+// match no traffic.
+func (c *compiler) setServices(f *flow, items [][]service) {
+	f.spans = spansOf(slices.Concat(items...))
+	bindings := f.bindings()
+	if len(bindings) == 0 {
+		c.errorf(f.at, "%s has no group to write to, since only tiers get rules, and networks never do: name a tier in to, for ingress, or in from, for egress", f)
 		return
 	}
 	reachesPeer := func(s service) bool {
-		return slices.ContainsFunc(sides, func(sd side) bool {
-			return len(sd.peers.prefixes[s.family]) > 0 || len(sd.peers.named) > 0 && f.families.has(s.family)
+		return slices.ContainsFunc(bindings, func(b binding) bool {
+			ps := b.far.peers.in(s.family)
+			return !ps.addresses.IsEmpty() || len(ps.named) > 0
 		})
 	}
 	var idle []int
-	for i, services := range f.services {
+	for i, services := range items {
 		if !slices.ContainsFunc(services, reachesPeer) {
 			idle = append(idle, i)
 		}
 	}
-	if len(idle) == len(f.services) {
-		c.errorf(f.at, "flow %q allows nothing, since its services and its peers share no IP family: check ipFamilies", f.name)
-		return
-	}
-	for _, i := range idle {
-		c.warnf(f.at.Child("services").Index(i), "flow %q has no peer in this service's IP family: check ipFamilies", f.name)
+	switch {
+	case f.baseline: // It serves policies of every family.
+	case len(idle) == len(items):
+		c.errorf(f.at, "%s matches nothing, since its services and its peers share no IP family: check ipFamilies", f)
+	default:
+		for _, i := range idle {
+			c.warnf(f.at.Child("services").Index(i), "%s has no peer in this service's IP family: check ipFamilies", f)
+		}
 	}
 }

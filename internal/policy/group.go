@@ -1,13 +1,12 @@
 package policy
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
@@ -22,8 +21,13 @@ type Group struct {
 	Name           string
 	Description    string
 	Tags           []neutron.Tag
+	Stateless      bool
 	UnmanagedRules neutron.UnmanagedRules
 	UpdateStrategy neutron.UpdateStrategy
+	// Import is nil for a group that the policy creates.
+	Import *neutron.Import
+	// ManagementPolicies are sorted, and never empty.
+	ManagementPolicies xpv2.ManagementPolicies
 
 	// Logging is empty if the group has no log.
 	Logging neutron.LogEvent
@@ -33,12 +37,15 @@ type Group struct {
 }
 
 // An Entry is one item of a SecurityGroup's rules. It stands for a Neutron rule
-// for each combination of its ports and peers.
+// for each combination of its ports and peers. No two entries share a rule.
 type Entry struct {
-	// Name is unique in the group, and does not depend on any other flow.
+	// Name is unique in the group.
 	Name string
-	// Flow wrote the entry. It is empty for the egress of an Open tier.
-	Flow string
+	// Flows want the entry, in order of rank. There are several where their rules
+	// were merged. One may be OpenEgress.
+	Flows []string
+	// Reply marks an entry for the replies to its flows, in a stateless tier.
+	Reply bool
 
 	Direction rule.Direction
 	// Family is empty for DNS names that are meant in both.
@@ -53,42 +60,96 @@ type Entry struct {
 	Peer     Peer
 }
 
-// A Peer is a tier, or a network whose addresses the policy does not spell out.
-type Peer struct {
-	Name string
-	// Remote is what the network is made of. It is nil for a tier.
-	Remote *neutron.Remote
-}
+// maxDescription leaves room for the provider's marker in Neutron's 255 characters.
+const maxDescription = 160
 
-func (p Peer) fqdns() []neutron.FQDN {
-	if p.Remote == nil {
-		return nil
+// Description names the entry's flows, as in "Flow public" or "Replies to flows a, b".
+func (e Entry) Description() string {
+	var names []string
+	length := 0
+	for _, name := range e.Flows {
+		if length += len(name) + len(", "); length > maxDescription {
+			break
+		}
+		names = append(names, name)
 	}
-	return p.Remote.FQDNs
+	text := "Flow " + strings.Join(names, ", ")
+	switch {
+	case len(names) < len(e.Flows):
+		text = fmt.Sprintf("Flows %s and %d more", strings.Join(names, ", "), len(e.Flows)-len(names))
+	case len(names) > 1:
+		text = "Flows " + strings.Join(names, ", ")
+	case names[0] == OpenEgress:
+		text = "Open egress"
+	}
+	if e.Reply {
+		return "Replies to " + strings.ToLower(text[:1]) + text[1:]
+	}
+	return text
 }
 
-// Rules returns the group's distinct Neutron rules, sorted. A peer tier appears
-// as a remote group whose id is the tier's name, and a groupRef as one whose id is
-// SecurityGroup/NAME. DNS names are left out, since their addresses are not known.
+// Size returns the number of the group's Neutron rules, less those of DNS names.
+func (g Group) Size() int {
+	n := 0
+	for _, e := range g.Entries {
+		if e.Peer.fqdns() == nil {
+			n += e.size()
+		}
+	}
+	return n
+}
+
+// size counts a DNS name as one address in each family.
+func (e Entry) size() int {
+	return max(len(e.Prefixes), len(e.Peer.fqdns()), 1) * max(len(e.Ports), 1) * len(e.families())
+}
+
+func (e Entry) families() families {
+	if e.Family == "" {
+		return bothFamilies()
+	}
+	return families{e.Family}
+}
+
+// Rules returns the group's Neutron rules, sorted. See Entry.Rules. DNS names are
+// left out, since their addresses are not known.
 func (g Group) Rules() ([]rule.Rule, error) {
 	var rules []rule.Rule
 	for _, e := range g.Entries {
-		ports := e.Ports
-		if len(ports) == 0 {
-			ports = []rule.PortRange{rule.AllPorts()}
+		if e.Peer.fqdns() != nil {
+			continue
 		}
+		more, err := e.Rules()
+		if err != nil {
+			return nil, fmt.Errorf("tier %q: %w", g.Tier, err)
+		}
+		rules = append(rules, more...)
+	}
+	slices.SortFunc(rules, rule.Compare)
+	return rules, nil
+}
+
+// Rules returns the entry's Neutron rules. A peer tier appears as a remote group
+// whose id is the tier's name, a groupRef as one whose id is SecurityGroup/NAME, and
+// a DNS name as an address group whose id is that name.
+func (e Entry) Rules() ([]rule.Rule, error) {
+	ports := e.Ports
+	if len(ports) == 0 {
+		ports = []rule.PortRange{rule.AllPorts()}
+	}
+	var rules []rule.Rule
+	for _, f := range e.families() {
 		for _, remote := range e.remotes() {
 			for _, p := range ports {
-				r, err := rule.New(rule.Spec{Direction: e.Direction, Family: e.Family, Protocol: e.Protocol, Ports: p, ICMP: e.ICMP, Remote: remote})
+				r, err := rule.New(rule.Spec{Direction: e.Direction, Family: f, Protocol: e.Protocol, Ports: p, ICMP: e.ICMP, Remote: remote})
 				if err != nil {
-					return nil, fmt.Errorf("cannot expand rule %q of tier %q: %w", e.Name, g.Tier, err)
+					return nil, fmt.Errorf("cannot expand rule %q: %w", e.Name, err)
 				}
 				rules = append(rules, r)
 			}
 		}
 	}
-	slices.SortFunc(rules, rule.Compare)
-	return slices.Compact(rules), nil
+	return rules, nil
 }
 
 func (e Entry) remotes() []rule.Remote {
@@ -98,53 +159,14 @@ func (e Entry) remotes() []rule.Remote {
 		for _, p := range e.Prefixes {
 			remotes = append(remotes, rule.FromPrefix(p))
 		}
-	case r == nil:
-		remotes = append(remotes, rule.FromGroup(e.Peer.Name))
-	case r.GroupRef != nil:
-		remotes = append(remotes, rule.FromGroup(neutron.SecurityGroupKind+"/"+r.GroupRef.Name))
-	case r.GroupID != "":
-		remotes = append(remotes, rule.FromGroup(string(r.GroupID)))
-	case r.AddressGroupID != "":
-		remotes = append(remotes, rule.FromAddressGroup(string(r.AddressGroupID)))
+	case r != nil && r.FQDNs != nil:
+		for _, name := range r.FQDNs {
+			remotes = append(remotes, rule.FromAddressGroup(string(name)))
+		}
+	case r != nil && r.AddressGroupID != "":
+		remotes = append(remotes, rule.FromAddressGroup(e.Peer.id()))
+	default:
+		remotes = append(remotes, rule.FromGroup(e.Peer.id()))
 	}
 	return remotes
-}
-
-// maxEntryName is the longest name that a SecurityGroup's rule may have.
-const maxEntryName = 63
-
-// name returns the name of the entry's given part, counted from 1. The names in
-// a policy have no dots, so different entries get different names:
-//
-//	public.in.tcp.v6
-//	web-app.to-app.tcp.v4
-//	probes.out.icmp-8-0.v4.2
-func (e Entry) name(part int) string {
-	family := strings.TrimPrefix(string(e.Family), "IP")
-	if e.Flow == "" {
-		return "open-egress." + family
-	}
-
-	peer, named := "in", "from-"
-	if e.Direction == rule.Egress {
-		peer, named = "out", "to-"
-	}
-	if e.Peer.Name != "" {
-		peer = named + e.Peer.Name
-	}
-	protocol := e.Protocol.String()
-	if e.ICMP != (rule.ICMP{}) {
-		protocol += "-" + strings.ReplaceAll(e.ICMP.String(), ":", "-")
-	}
-
-	name := strings.Join([]string{e.Flow, peer, protocol, cmp.Or(family, "dual")}, ".")
-	if part > 1 {
-		name += "." + strconv.Itoa(part)
-	}
-	if len(name) <= maxEntryName {
-		return name
-	}
-	sum := sha256.Sum256([]byte(name))
-	suffix := fmt.Sprintf("_%x", sum[:6])
-	return name[:maxEntryName-len(suffix)] + suffix
 }

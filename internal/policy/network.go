@@ -2,11 +2,12 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 
-	"go4.org/netipx"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -14,64 +15,81 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
 // A network is addresses that the policy spells out, or else a remote whose
 // addresses only the provider or Neutron knows.
 type network struct {
-	addresses *netipx.IPSet
-	remote    neutron.Remote
+	at        *field.Path
+	addresses traffic.Addresses
+	// peer is nil for a network of cidrs.
+	peer *peer
+	used bool
 }
 
-// builtinNetwork returns the prefix, in each family, of a built-in network.
-func builtinNetwork(name string) (map[rule.Family]netip.Prefix, bool) {
-	switch name {
-	case "anywhere":
-		return map[rule.Family]netip.Prefix{rule.IPv4: rule.IPv4.Everything(), rule.IPv6: rule.IPv6.Everything()}, true
-	case "metadata":
-		return map[rule.Family]netip.Prefix{
-			rule.IPv4: netip.MustParsePrefix("169.254.169.254/32"),
-			rule.IPv6: netip.MustParsePrefix("fe80::a9fe:a9fe/128"),
-		}, true
+const anywhere, metadata = "anywhere", "metadata"
+
+// builtinNetworks are meant in the families of the flow that names them.
+var builtinNetworks = map[string]traffic.Addresses{
+	anywhere: traffic.AddressesOf(rule.IPv4.Everything(), rule.IPv6.Everything()),
+	metadata: traffic.AddressesOf(netip.MustParsePrefix("169.254.169.254/32"), netip.MustParsePrefix("fe80::a9fe:a9fe/128")),
+}
+
+func (c *compiler) checkNotBuiltin(at *field.Path, name string) {
+	if _, ok := builtinNetworks[name]; ok {
+		c.errorf(at, "%q is a built-in network: choose another name", name)
 	}
-	return nil, false
 }
 
-func (c *compiler) declareNetworks(list *field.Path, networks []v1alpha1.Network) {
+// declareNetworks fills a scope. Rules show a network's name after the prefix.
+func (c *compiler) declareNetworks(s *scope, prefix string, networks []v1alpha1.Network) {
 	seen := map[v1alpha1.Name]bool{}
+	remotes := map[string]*neutron.Remote{}
 	for i, n := range networks {
-		at, name := list.Index(i), string(n.Name)
+		at, name := s.root.Child("networks").Index(i), string(n.Name)
 		c.checkName(at.Child("name"), n.Name, seen)
-		if _, ok := builtinNetwork(name); ok {
-			c.errorf(at.Child("name"), "%q is a built-in network: choose another name", name)
-		}
-		if c.tiers[name] != nil {
+		c.checkNotBuiltin(at.Child("name"), name)
+		if s.tiers[name] != nil {
 			c.errorf(at.Child("name"), "%q is also a tier, and a flow could not tell them apart: rename one", name)
 		}
-		c.networks[name] = c.resolveNetwork(at, n)
+		addresses, remote := c.resolveNetwork(at, n)
+		s.networks[name] = &network{at: at, addresses: addresses}
+		if n.CIDRs == nil {
+			remotes[name] = remote
+		}
+	}
+	// Two names for one remote are one peer, or a Deny of one would miss the other.
+	for _, name := range slices.Sorted(maps.Keys(remotes)) {
+		p := &peer{Peer: Peer{Name: prefix + name, Remote: remotes[name]}}
+		if c.peers[p.id()] == nil {
+			c.peers[p.id()] = p
+		}
+		s.networks[name].peer = c.peers[p.id()]
 	}
 }
 
-func (c *compiler) resolveNetwork(at *field.Path, n v1alpha1.Network) *network {
+func (c *compiler) resolveNetwork(at *field.Path, n v1alpha1.Network) (traffic.Addresses, *neutron.Remote) {
 	var given []string
-	var out network
+	var addresses traffic.Addresses
+	var remote neutron.Remote
 	if n.CIDRs != nil {
-		given, out.addresses = append(given, "cidrs"), c.resolveCIDRs(at, n)
+		given, addresses = append(given, "cidrs"), c.resolveCIDRs(at, n)
 	}
 	if n.FQDNs != nil {
-		given, out.remote.FQDNs = append(given, "fqdns"), c.resolveFQDNs(at.Child("fqdns"), n)
+		given, remote.FQDNs = append(given, "fqdns"), c.resolveFQDNs(at.Child("fqdns"), n)
 	}
 	if n.GroupRef != nil {
-		given, out.remote.GroupRef = append(given, "groupRef"), n.GroupRef
+		given, remote.GroupRef = append(given, "groupRef"), n.GroupRef
 		if len(validation.IsDNS1123Subdomain(n.GroupRef.Name)) > 0 {
 			c.errorf(at.Child("groupRef", "name"), "%q is not the name of an object: write the metadata.name of a SecurityGroup", n.GroupRef.Name)
 		}
 	}
 	if n.GroupID != "" {
-		given, out.remote.GroupID = append(given, "groupID"), c.resolveID(at.Child("groupID"), n.GroupID)
+		given, remote.GroupID = append(given, "groupID"), c.resolveID(at.Child("groupID"), n.GroupID)
 	}
 	if n.AddressGroupID != "" {
-		given, out.remote.AddressGroupID = append(given, "addressGroupID"), c.resolveID(at.Child("addressGroupID"), n.AddressGroupID)
+		given, remote.AddressGroupID = append(given, "addressGroupID"), c.resolveID(at.Child("addressGroupID"), n.AddressGroupID)
 	}
 
 	switch {
@@ -82,7 +100,7 @@ func (c *compiler) resolveNetwork(at *field.Path, n v1alpha1.Network) *network {
 	case n.CIDRs == nil && len(n.Except) > 0:
 		c.errorf(at.Child("except"), "Neutron cannot take addresses out of %s: remove except, or list network %q in cidrs", given[0], n.Name)
 	}
-	return &out
+	return addresses, &remote
 }
 
 // fqdnPattern is that of neutron.FQDN, for a name in lower case with no final dot.
@@ -103,59 +121,40 @@ func (c *compiler) resolveFQDNs(list *field.Path, n v1alpha1.Network) []neutron.
 	return distinct(names)
 }
 
-func (c *compiler) resolveCIDRs(at *field.Path, n v1alpha1.Network) *netipx.IPSet {
+func (c *compiler) resolveCIDRs(at *field.Path, n v1alpha1.Network) traffic.Addresses {
 	if len(n.CIDRs) == 0 {
 		c.errorf(at.Child("cidrs"), "network %q has no addresses: list at least one", n.Name)
 	}
-	var b netipx.IPSetBuilder
-	for i, text := range n.CIDRs {
-		if p, ok := c.resolvePrefix(at.Child("cidrs").Index(i), string(text)); ok {
-			b.AddPrefix(p)
-		}
-	}
-	whole := setOf(&b)
+	whole := c.resolvePrefixes(at.Child("cidrs"), n.CIDRs)
+	rest := whole.Subtract(c.resolvePrefixes(at.Child("except"), n.Except))
 	for i, text := range n.Except {
-		at := at.Child("except").Index(i)
-		p, ok := c.resolvePrefix(at, string(text))
-		if !ok {
-			continue
+		if p, err := parsePrefix(string(text)); err == nil && !whole.Overlaps(traffic.AddressesOf(p)) {
+			c.warnf(at.Child("except").Index(i), "%s is outside the cidrs of network %q, so it takes nothing out", p, n.Name)
 		}
-		if !whole.OverlapsPrefix(p) {
-			c.warnf(at, "%s is outside the cidrs of network %q, so it takes nothing out", p, n.Name)
-		}
-		b.RemovePrefix(p)
 	}
-	rest := setOf(&b)
-	if len(whole.Ranges()) > 0 && len(rest.Ranges()) == 0 {
+	if !whole.IsEmpty() && rest.IsEmpty() {
 		c.errorf(at.Child("except"), "nothing is left of network %q: take less out, or remove the network", n.Name)
 	}
 	return rest
 }
 
-func (c *compiler) resolvePrefix(at *field.Path, text string) (netip.Prefix, bool) {
+func (c *compiler) resolvePrefixes(list *field.Path, texts []v1alpha1.CIDR) traffic.Addresses {
+	prefixes := make([]netip.Prefix, 0, len(texts))
+	for i, text := range texts {
+		p, err := parsePrefix(string(text))
+		if err != nil {
+			c.errorf(list.Index(i), "%v", err)
+			continue
+		}
+		prefixes = append(prefixes, p)
+	}
+	return traffic.AddressesOf(prefixes...)
+}
+
+func parsePrefix(text string) (netip.Prefix, error) {
 	p, err := rule.ParsePrefix(text)
 	if err == nil && p.Addr().Is4In6() {
 		err = fmt.Errorf("%q is IPv4-mapped and matches no packet: write it as IPv4", text)
 	}
-	if err != nil {
-		c.errorf(at, "%v", err)
-	}
-	return p, err == nil
-}
-
-func setOf(b *netipx.IPSetBuilder) *netipx.IPSet {
-	set, _ := b.IPSet() // It fails only for invalid prefixes, and none is added.
-	return set
-}
-
-// prefixesOf returns the fewest prefixes that make up a set, by family.
-func prefixesOf(set *netipx.IPSet) map[rule.Family][]netip.Prefix {
-	out := map[rule.Family][]netip.Prefix{}
-	for _, p := range set.Prefixes() {
-		// A subtraction can leave ::ffff:0:0/96, which a SecurityGroup refuses.
-		if !p.Addr().Is4In6() {
-			out[rule.FamilyOf(p)] = append(out[rule.FamilyOf(p)], p)
-		}
-	}
-	return out
+	return p, err
 }

@@ -14,7 +14,8 @@ func (g Group) Parameters(objectName func(tier string) string) neutron.SecurityG
 		Name:           g.Name,
 		Description:    g.Description,
 		Tags:           g.Tags,
-		Stateful:       new(true), // The compiler writes no rules for replies.
+		Stateful:       new(!g.Stateless),
+		Import:         g.Import,
 		UnmanagedRules: g.UnmanagedRules,
 		UpdateStrategy: g.UpdateStrategy,
 	}
@@ -45,13 +46,10 @@ func (g Group) LogParameters(objectName func(tier string) string) neutron.Securi
 // apiRule returns all of the entry but its remote.
 func (e Entry) apiRule() neutron.Rule {
 	r := neutron.Rule{
-		Description: "Flow " + e.Flow,
+		Description: e.Description(),
 		Direction:   neutron.Direction(e.Direction),
 		Ethertype:   neutron.Ethertype(e.Family),
 		Protocol:    intstr.Parse(e.Protocol.String()),
-	}
-	if e.Flow == "" {
-		r.Description = "Open egress"
 	}
 	for _, ports := range e.Ports {
 		r.Ports = append(r.Ports, intstr.Parse(ports.String()))

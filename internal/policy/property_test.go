@@ -132,7 +132,7 @@ func drawPolicy(t *rapid.T) *v1alpha1.PolicySpec {
 		egress := rapid.SampledFrom([]v1alpha1.Egress{"", v1alpha1.EgressRestricted, v1alpha1.EgressOpen}).Draw(t, "egress")
 		spec.Tiers = append(spec.Tiers, v1alpha1.Tier{Name: v1alpha1.Name(name), Egress: egress})
 	}
-	if len(Compile("p", spec).Findings.Of(Error)) > 0 { // Nothing is left of the network.
+	if len(Compile("p", spec, nil).Findings.Of(Error)) > 0 { // Nothing is left of the network.
 		spec.Networks[0].Except = nil
 	}
 
@@ -244,7 +244,7 @@ func ruleMatches(t *rapid.T, r neutron.Rule, tier string, d neutron.Direction, p
 func objectOf(tier string) string { return "object-" + tier }
 
 func parameters(t *rapid.T, spec *v1alpha1.PolicySpec) []neutron.SecurityGroupParameters {
-	result := Compile("p", spec)
+	result := Compile("p", spec, nil)
 	if errs := result.Findings.Of(Error); len(errs) > 0 {
 		t.Fatalf("Compile(%+v): %v", spec, errs)
 	}

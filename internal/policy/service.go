@@ -3,6 +3,8 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,39 +12,35 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
-// A channel is the traffic of one protocol in one family, ports aside.
-type channel struct {
-	family   rule.Family
-	protocol rule.Protocol
-	icmp     rule.ICMP
-}
-
-// twin returns the channel that is spelt the same in the other family. An ICMP
-// type has none, since the families number them differently.
-func (ch channel) twin() (channel, bool) {
-	twin := channel{family: rule.IPv4, protocol: ch.protocol}
-	if ch.family == rule.IPv4 {
-		twin.family = rule.IPv6
-	}
-	if ch.protocol.IsICMP() {
-		twin.protocol = map[rule.Family]rule.Protocol{rule.IPv4: rule.ICMPv4, rule.IPv6: rule.ICMPv6}[twin.family]
-	}
-	return twin, ch.icmp == rule.ICMP{}
-}
-
-// A service is a range of ports on a channel. The range is the zero value for a
-// protocol that has no ports.
+// A service is what one rule can say of a packet, in one family.
 type service struct {
-	channel
-	ports rule.PortRange
+	family rule.Family
+	span   traffic.Span
 }
 
-func (c *compiler) declareServices(list *field.Path, services []v1alpha1.Service) {
+// spansOf returns some services by family, merged.
+func spansOf(services []service) byFamily[[]traffic.Span] {
+	var out byFamily[[]traffic.Span]
+	for _, s := range services {
+		*out.in(s.family) = append(*out.in(s.family), s.span)
+	}
+	return byFamily[[]traffic.Span]{traffic.Merge(out.v4), traffic.Merge(out.v6)}
+}
+
+// A namedService is a declared one.
+type namedService struct {
+	at       *field.Path
+	services []service
+	used     bool
+}
+
+func (c *compiler) declareServices(sc *scope, services []v1alpha1.Service) {
 	seen := map[v1alpha1.Name]bool{}
 	for i, s := range services {
-		at := list.Index(i)
+		at := sc.root.Child("services").Index(i)
 		c.checkName(at.Child("name"), s.Name, seen)
 		if _, err := parseLiteral(string(s.Name)); err == nil {
 			c.errorf(at.Child("name"), "%q is a protocol: choose another name", s.Name)
@@ -50,41 +48,55 @@ func (c *compiler) declareServices(list *field.Path, services []v1alpha1.Service
 		if len(s.Ports) == 0 {
 			c.errorf(at.Child("ports"), "service %q has no ports: list at least one, such as tcp/8080", s.Name)
 		}
-		var all []service
+		named := &namedService{at: at}
 		for j, text := range s.Ports {
 			parsed, err := parseLiteral(string(text))
 			if err != nil {
 				c.errorf(at.Child("ports").Index(j), "%v", err)
 			}
-			all = append(all, parsed...)
+			named.services = append(named.services, parsed...)
 		}
-		c.services[string(s.Name)] = all
+		sc.services[string(s.Name)] = named
 	}
 }
 
-// lookUpService returns what an item of a flow's services stands for.
-func (c *compiler) lookUpService(text string) ([]service, error) {
-	name := strings.ToLower(strings.TrimSpace(text))
-	if declared, ok := c.services[name]; ok {
-		return declared, nil
+// resolveServices returns what each item of a list stands for. The owner is as in `flow "web"`.
+func (c *compiler) resolveServices(sc *scope, list *field.Path, owner string, texts []v1alpha1.ServiceReference) [][]service {
+	if len(texts) == 0 {
+		c.errorf(list, "%s has no services: list at least one, or write \"any\"", owner)
 	}
-	if literals, ok := catalogue[name]; ok {
-		var all []service
-		for _, literal := range literals {
-			parsed, err := parseLiteral(literal)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, parsed...)
+	out := make([][]service, len(texts))
+	for i, text := range texts {
+		var err error
+		if out[i], err = c.lookUpService(sc, string(text)); err != nil {
+			c.errorf(list.Index(i), "in %s, %v", owner, err)
 		}
-		return all, nil
+		if !c.spend(list, len(out[i])) {
+			return nil
+		}
+	}
+	return out
+}
+
+// lookUpService returns what a name or a literal stands for.
+func (r *reporter) lookUpService(sc *scope, text string) ([]service, error) {
+	name := strings.ToLower(strings.TrimSpace(text))
+	if declared, ok := sc.services[name]; ok {
+		declared.used = true
+		return declared.services, nil
+	}
+	if builtin, ok := builtinServices()[name]; ok {
+		return builtin, nil
 	}
 	parsed, err := parseLiteral(text)
 	if errors.Is(err, errNotLiteral) {
-		return nil, fmt.Errorf("%q is not a service: declare it in spec.services, or write a literal such as tcp/8080", text)
+		return nil, fmt.Errorf("%q is not a service%s: declare it in %s, or write a literal such as tcp/8080",
+			text, r.suggest(name, maps.Keys(sc.services), maps.Keys(catalogue), slices.Values(commonProtocols)), sc.root.Child("services"))
 	}
 	return parsed, err
 }
+
+var commonProtocols = []string{"any", "tcp", "udp", "icmp", "icmpv6", "sctp", "vrrp"}
 
 var errNotLiteral = errors.New("is not a literal: write it as tcp/8080, udp/1000-2000, icmp/8, vrrp, proto/112 or any")
 
@@ -147,16 +159,13 @@ func parseICMP(text string) (rule.ICMP, error) {
 
 // inFamilies returns a service for each family that has the protocol.
 func inFamilies(p rule.Protocol, icmp rule.ICMP, ports rule.PortRange) []service {
-	if !p.HasPorts() {
-		ports = rule.PortRange{}
-	}
 	var out []service
 	for _, f := range bothFamilies() {
 		// Neutron would turn protocol 1 on IPv6 into ICMPv6, whose types differ.
 		if f == rule.IPv4 && p.IPv6Only() || f == rule.IPv6 && p == rule.ICMPv4 {
 			continue
 		}
-		out = append(out, service{channel{f, p, icmp}, ports})
+		out = append(out, service{f, traffic.Service{Protocol: p, Ports: ports, ICMP: icmp}.Span()})
 	}
 	return out
 }

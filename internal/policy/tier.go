@@ -2,69 +2,115 @@ package policy
 
 import (
 	"cmp"
-	"net/netip"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
-// maxText is the most characters in a name, description or tag in Neutron.
-const maxText = 255
+const (
+	// maxText is the most characters in a name, description or tag in Neutron.
+	maxText = 255
+	maxTags = 50
+)
 
 // A tier is a group being written.
 type tier struct {
 	at    *field.Path
 	group Group
-	// open are the families in which the tier may send anything.
-	open families
-	// size counts Neutron rules, repeats included, as the provider does. A DNS
-	// name counts as one address.
+	peer  *peer
+
+	open           bool
+	subnets        traffic.Addresses
+	bySubnets      bool
+	ephemeralPorts rule.PortRange
+
+	ingress, egress byFamily[side]
+	// size counts Neutron rules, and a DNS name as one address in each family.
 	size int
 }
 
-func (c *compiler) declareTiers(list *field.Path, policy string, tiers []v1alpha1.Tier) {
-	if len(tiers) == 0 {
+func compareTiers(a, b *tier) int { return cmp.Compare(a.group.Tier, b.group.Tier) }
+
+func (c *compiler) declareTiers(policy string, spec *v1alpha1.PolicySpec) {
+	list := c.policy.root.Child("tiers")
+	if len(spec.Tiers) == 0 {
 		c.errorf(list, "a policy needs a tier: to remove every group, delete the policy")
 	}
+	policies := c.resolvePolicies(c.policy.root.Child("managementPolicies"), spec.ManagementPolicies, xpv2.ManagementPolicies{xpv2.ManagementActionAll})
 	seen := map[v1alpha1.Name]bool{}
-	owners := map[string]v1alpha1.Name{}
-	for i, spec := range tiers {
-		at, name := list.Index(i), string(spec.Name)
+	owners, importers := map[string]v1alpha1.Name{}, map[string]v1alpha1.Name{}
+	for i, spec := range spec.Tiers {
+		at := list.Index(i)
 		c.checkName(at.Child("name"), spec.Name, seen)
-		if _, ok := builtinNetwork(name); ok {
-			c.errorf(at.Child("name"), "%q is a built-in network: choose another name", name)
-		}
-		c.checkSettings(at, spec)
+		c.checkNotBuiltin(at.Child("name"), string(spec.Name))
+		t := c.resolveTier(at, policy, spec, policies)
+		c.policy.tiers[t.group.Tier] = t
 
-		t := &tier{at: at, group: Group{
-			Tier:           name,
-			Name:           cmp.Or(spec.GroupName, policy+"-"+name),
-			Description:    spec.Description,
-			Tags:           distinct(spec.Tags),
-			UnmanagedRules: spec.UnmanagedRules,
-			UpdateStrategy: spec.UpdateStrategy,
-			Logging:        spec.Logging,
-		}}
-		if owner, ok := owners[t.group.Name]; ok && owner != spec.Name {
-			c.errorf(at.Child("groupName"), "tier %q also has a group named %q: give each its own groupName", owner, t.group.Name)
+		// Groups that exist already may well share a name.
+		if t.group.Import != nil {
+			key := fmt.Sprintf("%q", *t.group.Import)
+			if other, ok := importers[key]; ok {
+				c.errorf(at.Child("import"), "tier %q imports the same group, which can serve only one: remove a tier, or import another group", other)
+			}
+			importers[key] = spec.Name
+			continue
+		}
+		if other, ok := owners[t.group.Name]; ok && other != spec.Name {
+			c.errorf(at.Child("groupName"), "tier %q also has a group named %q: give each its own groupName", other, t.group.Name)
 		}
 		owners[t.group.Name] = spec.Name
-
-		if spec.Egress == v1alpha1.EgressOpen {
-			t.open = c.families
-		}
-		for _, f := range t.open {
-			t.add(Entry{Direction: rule.Egress, Family: f, Protocol: rule.AnyProtocol, Prefixes: []netip.Prefix{f.Everything()}})
-		}
-		c.tiers[name] = t
 	}
+}
+
+func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier, policies xpv2.ManagementPolicies) *tier {
+	c.checkSettings(at, spec)
+	t := &tier{
+		at: at, open: spec.Egress == v1alpha1.EgressOpen, bySubnets: spec.MatchBy == v1alpha1.MatchBySubnets,
+		subnets: c.resolvePrefixes(at.Child("subnets"), spec.Subnets), ephemeralPorts: ownPorts,
+		group: Group{
+			Tier:               string(spec.Name),
+			Name:               cmp.Or(spec.GroupName, policy+"-"+string(spec.Name)),
+			Description:        spec.Description,
+			Tags:               distinct(spec.Tags),
+			Stateless:          spec.Stateful != nil && !*spec.Stateful,
+			UnmanagedRules:     spec.UnmanagedRules,
+			UpdateStrategy:     spec.UpdateStrategy,
+			Import:             c.resolveImport(at.Child("import"), spec.Import),
+			ManagementPolicies: c.resolvePolicies(at.Child("managementPolicies"), spec.ManagementPolicies, policies),
+			Logging:            spec.Logging,
+		},
+	}
+	t.peer = &peer{Peer: Peer{Name: t.group.Tier}, tier: t}
+	t.initSides()
+	if from := t.group.Import; from != nil && from.Name != "" && spec.GroupName == "" {
+		t.group.Name = from.Name
+		if strings.EqualFold(from.Name, "default") { // A SecurityGroup keeps this name by having none.
+			t.group.Name = ""
+		}
+	}
+
+	checkCount(c, at.Child("subnets"), spec.Subnets, maxItems)
+	if t.bySubnets && spec.Subnets == nil {
+		c.errorf(at.Child("matchBy"), "tier %q has no subnets to be matched by: list them, or leave matchBy out", spec.Name)
+	}
+	if spec.EphemeralPorts != "" {
+		var err error
+		if t.ephemeralPorts, err = rule.ParsePorts(spec.EphemeralPorts); err != nil {
+			c.errorf(at.Child("ephemeralPorts"), "%v", err)
+		} else if !t.group.Stateless {
+			c.warnf(at.Child("ephemeralPorts"), "tier %q is stateful, so its replies need no ports: remove ephemeralPorts", spec.Name)
+		}
+	}
+	return t
 }
 
 // checkSettings reports what a SecurityGroup's schema would refuse. Crossplane
@@ -73,6 +119,7 @@ func (c *compiler) checkSettings(at *field.Path, t v1alpha1.Tier) {
 	checkEnum(c, at.Child("egress"), t.Egress, v1alpha1.EgressOpen, v1alpha1.EgressRestricted)
 	checkEnum(c, at.Child("unmanagedRules"), t.UnmanagedRules, neutron.UnmanagedRulesDelete, neutron.UnmanagedRulesReport)
 	checkEnum(c, at.Child("updateStrategy"), t.UpdateStrategy, neutron.MakeBeforeBreak, neutron.RevokeFirst)
+	checkEnum(c, at.Child("matchBy"), t.MatchBy, v1alpha1.MatchByGroup, v1alpha1.MatchBySubnets)
 	checkEnum(c, at.Child("logging"), t.Logging, neutron.LogAccept, neutron.LogDrop, neutron.LogAll)
 
 	checkLength := func(at *field.Path, text string) {
@@ -97,66 +144,45 @@ func (c *compiler) checkSettings(at *field.Path, t v1alpha1.Tier) {
 	}
 }
 
-// maxFQDNs is the most DNS names in one entry of a SecurityGroup.
-const maxFQDNs = 32
-
-// add appends an entry, in as many parts as a SecurityGroup's limits call for.
-func (t *tier) add(e Entry) {
-	n := 0
-	for _, part := range e.splitPeers() {
-		for _, ports := range chunks(e.Ports, neutron.MaxPorts) {
-			if t.overfull() {
-				return
-			}
-			n++
-			part.Name, part.Ports = e.name(n), ports
-			t.group.Entries = append(t.group.Entries, part)
-			t.size += max(len(part.Prefixes), len(part.Peer.fqdns()), 1) * max(len(ports), 1)
-		}
+// resolveImport reports what a SecurityGroup's schema would refuse.
+func (c *compiler) resolveImport(at *field.Path, given *neutron.Import) *neutron.Import {
+	if given == nil {
+		return nil
 	}
+	out := *given
+	switch {
+	case out.ID == "" && out.Name == "" && len(out.Tags) == 0:
+		c.errorf(at, "an empty import would match any group: set id, or name or tags")
+	case out.ID != "" && (out.Name != "" || out.Tags != nil):
+		c.errorf(at, "import takes either id, or name and tags: leave one out")
+	case out.ID != "":
+		out.ID = c.resolveID(at.Child("id"), out.ID)
+	}
+	checkCount(c, at.Child("tags"), out.Tags, maxTags)
+	out.Tags = distinct(out.Tags)
+	return &out
 }
 
-// splitPeers returns a copy of the entry for each share of its addresses or DNS names.
-func (e Entry) splitPeers() []Entry {
-	var parts []Entry
-	for _, prefixes := range chunks(e.Prefixes, neutron.MaxCIDRs) {
-		for _, names := range chunks(e.Peer.fqdns(), maxFQDNs) {
-			part := e
-			part.Prefixes = prefixes
-			if names != nil {
-				part.Peer.Remote = &neutron.Remote{FQDNs: names}
-			}
-			parts = append(parts, part)
-		}
+// resolvePolicies returns management policies in their one spelling.
+func (c *compiler) resolvePolicies(at *field.Path, given v1alpha1.ManagementPolicies, fallback xpv2.ManagementPolicies) xpv2.ManagementPolicies {
+	if given == nil {
+		return fallback
 	}
-	return parts
+	before := c.errors
+	for i, action := range given {
+		checkEnum(c, at.Index(i), cmp.Or(action, `""`), xpv2.ManagementActionAll, xpv2.ManagementActionObserve, xpv2.ManagementActionCreate,
+			xpv2.ManagementActionUpdate, xpv2.ManagementActionDelete, xpv2.ManagementActionLateInitialize)
+	}
+	actions := distinct(given)
+	if all := slices.Contains(actions, xpv2.ManagementActionAll); c.errors == before && (all && len(actions) > 1 || !all && !slices.Contains(actions, xpv2.ManagementActionObserve)) {
+		c.errorf(at, `the provider cannot act on %q: write ["*"] alone, or Observe with any of Create, Update and Delete`, given)
+	}
+	return actions
 }
 
-// chunks splits a list into parts of up to n items. An empty list is one part.
-func chunks[T any](list []T, n int) [][]T {
-	if len(list) == 0 {
-		return [][]T{nil}
-	}
-	return slices.Collect(slices.Chunk(list, n))
-}
-
-func (t *tier) overfull() bool {
-	return len(t.group.Entries) > neutron.MaxRules || t.size > neutron.MaxNeutronRules
-}
-
-// finish returns the tier's group once every flow is written.
-func (c *compiler) finish(t *tier) Group {
-	if t.overfull() {
-		c.errorf(t.at, "tier %q needs more than the %d entries or the %d Neutron rules that a SecurityGroup holds: merge flows, name fewer peers, or split the tier",
-			t.group.Tier, neutron.MaxRules, neutron.MaxNeutronRules)
-	}
-	var names []neutron.FQDN
-	for _, e := range t.group.Entries {
-		names = append(names, e.Peer.fqdns()...)
-	}
-	if n := len(distinct(names)); n > fqdn.MaxNames {
-		c.errorf(t.at, "the flows of tier %q have %d DNS names, and a SecurityGroup follows %d: write some as cidrs, or split the tier", t.group.Tier, n, fqdn.MaxNames)
-	}
-	slices.SortFunc(t.group.Entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
-	return t.group
+// mayWrite reports whether the provider may change the tier's rules.
+func (t *tier) mayWrite() bool {
+	return slices.ContainsFunc(t.group.ManagementPolicies, func(a xpv2.ManagementAction) bool {
+		return a == xpv2.ManagementActionAll || a == xpv2.ManagementActionUpdate
+	})
 }

@@ -42,24 +42,24 @@ spec:
                 - Exclusive
                 type: string
               flows:
-                description: Flows are the connections that may be opened. Their order
-                  has no meaning.
+                description: Flows allow and deny connections. Their order in the
+                  list has no meaning.
                 items:
                   description: |-
-                    A Flow lets every source in from open connections to every target in to.
-                    Replies need no flow of their own.
+                    A Flow allows or denies the connections that any source in from opens to any
+                    target in to. Replies need no flow of their own.
                   properties:
                     action:
                       description: |-
-                        Action is Allow, the default. Reserved: a policy that has a Deny is not
-                        applied.
+                        Action is Allow, the default, or Deny. A Deny takes its traffic out of the
+                        flows that rank after it, and out of an Open tier's egress.
                       enum:
                       - Allow
                       - Deny
                       type: string
                     disabled:
                       description: Disabled keeps the flow in the policy, and checked,
-                        but allows nothing.
+                        but without effect.
                       type: boolean
                     from:
                       description: 'From are the sources: tiers, networks and literal
@@ -95,8 +95,11 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
                     priority:
-                      description: 'Reserved: a policy that sets priority is not applied.'
+                      description: |-
+                        Priority ranks the flows that match one connection: the lowest decides, and
+                        Deny wins a tie. The default is 1000.
                       format: int32
+                      minimum: 0
                       type: integer
                     services:
                       description: |-
@@ -162,12 +165,26 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               managementPolicies:
-                description: 'Reserved: a policy that sets managementPolicies is not
-                  applied.'
+                description: |-
+                  ManagementPolicies are what the provider may do to all that the policy
+                  composes, unless a tier has its own. The default is ["*"]. [Observe] changes
+                  nothing, and a list without Delete leaves the groups behind.
                 items:
+                  description: |-
+                    A ManagementAction represents an action that the Crossplane controllers
+                    can take on an external resource.
+                  enum:
+                  - Observe
+                  - Create
+                  - Update
+                  - Delete
+                  - LateInitialize
+                  - '*'
                   type: string
+                maxItems: 5
+                minItems: 1
                 type: array
-                x-kubernetes-list-type: atomic
+                x-kubernetes-list-type: set
               networks:
                 description: Networks name sets of addresses. "anywhere" and "metadata"
                   are built in.
@@ -318,25 +335,53 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               tests:
-                description: 'Reserved: a policy that has tests is not applied.'
+                description: |-
+                  Tests are checked against the compiled rules. A policy that fails one is not
+                  applied.
                 items:
-                  description: A Test states the verdict that the policy must give
-                    one connection.
+                  description: |-
+                    A Test states the verdict that the policy must give some connections. Where it
+                    names several addresses or ports, each must get that verdict.
                   properties:
                     expect:
-                      description: Expect is the verdict.
+                      description: Expect is Allow or Deny.
                       enum:
                       - Allow
                       - Deny
                       type: string
                     from:
-                      description: From is the host that opens the connection.
+                      description: From opens the connection.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    ipFamilies:
+                      description: |-
+                        IPFamilies narrows the test. The default is the families of its addresses, or
+                        else the policy's.
+                      items:
+                        description: An IPFamily is a version of the Internet Protocol.
+                        enum:
+                        - IPv4
+                        - IPv6
+                        type: string
+                      maxItems: 2
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                    name:
+                      description: Name is shown when the test fails.
+                      maxLength: 255
                       type: string
                     service:
-                      description: Service is the connection's protocol and port.
+                      description: Service is the name of a service, or a literal
+                        such as tcp/22.
+                      maxLength: 63
+                      minLength: 1
                       type: string
                     to:
-                      description: To is the host that accepts it.
+                      description: To accepts it.
+                      maxLength: 255
+                      minLength: 1
                       type: string
                   required:
                   - expect
@@ -344,6 +389,7 @@ spec:
                   - service
                   - to
                   type: object
+                maxItems: 500
                 type: array
                 x-kubernetes-list-type: atomic
               tiers:
@@ -419,6 +465,12 @@ spec:
                       - Open
                       - Restricted
                       type: string
+                    ephemeralPorts:
+                      description: |-
+                        EphemeralPorts are the ports that the hosts of a stateless tier connect from,
+                        and so those on which it lets replies in. The default is 32768-65535.
+                      maxLength: 11
+                      type: string
                     groupName:
                       description: GroupName is the group's name in Neutron. The default
                         is POLICY-TIER.
@@ -426,21 +478,45 @@ spec:
                       minLength: 1
                       type: string
                     import:
-                      description: 'Reserved: a policy that sets import is not applied.'
+                      description: |-
+                        Import adopts an existing group instead of creating one. Unless groupName is
+                        set, a group that is imported by name keeps that name.
                       properties:
                         id:
                           description: ID of the group.
+                          maxLength: 64
                           type: string
+                          x-kubernetes-validations:
+                          - message: write Neutron's id, a UUID, and not a name
+                            rule: self.matches('^[0-9a-fA-F-]{36}$')
                         name:
-                          description: Name of the group.
+                          description: Name of the group, in its exact case.
+                          maxLength: 255
+                          minLength: 1
                           type: string
                         tags:
-                          description: Tags that the group has.
+                          description: Tags that the group has, in their exact case.
+                            It may have others too.
                           items:
+                            description: A Tag is a Neutron tag.
+                            maxLength: 255
+                            minLength: 1
                             type: string
+                          maxItems: 50
                           type: array
                           x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list would match any group: list a
+                              tag, or leave tags out'
+                            rule: size(self) > 0
                       type: object
+                      x-kubernetes-validations:
+                      - message: 'an empty import would match any group: set id, or
+                          name or tags'
+                        rule: has(self.id) || has(self.name) || has(self.tags)
+                      - message: 'import takes either id, or name and tags: leave
+                          one out'
+                        rule: '!has(self.id) || !has(self.name) && !has(self.tags)'
                     logging:
                       description: |-
                         Logging has Neutron log the packets that the group accepts, drops, or both:
@@ -451,14 +527,31 @@ spec:
                       - All
                       type: string
                     managementPolicies:
-                      description: 'Reserved: a policy that sets managementPolicies
-                        is not applied.'
+                      description: ManagementPolicies replace the policy's for this
+                        tier's group, log and ports.
                       items:
+                        description: |-
+                          A ManagementAction represents an action that the Crossplane controllers
+                          can take on an external resource.
+                        enum:
+                        - Observe
+                        - Create
+                        - Update
+                        - Delete
+                        - LateInitialize
+                        - '*'
                         type: string
+                      maxItems: 5
+                      minItems: 1
                       type: array
-                      x-kubernetes-list-type: atomic
+                      x-kubernetes-list-type: set
                     matchBy:
-                      description: 'Reserved: a policy that sets matchBy is not applied.'
+                      description: |-
+                        MatchBy is how rules name the tier as a peer. Group, the default, means the
+                        ports that carry its group. Subnets means every address in its subnets.
+                      enum:
+                      - Group
+                      - Subnets
                       type: string
                     name:
                       description: Name is how flows refer to the tier. Renaming a
@@ -468,17 +561,22 @@ spec:
                       type: string
                     stateful:
                       description: |-
-                        Stateful is true, the default. Reserved: a policy that sets it to false
-                        is not applied.
+                        Stateful is true, the default, for a group that lets replies through by
+                        itself. A stateless tier gets a rule for the replies to each of its flows.
+                        Neutron refuses a change while a port has the group.
                       type: boolean
                     subnets:
-                      description: 'Reserved: a policy that sets subnets is not applied.'
+                      description: |-
+                        Subnets hold every address of the tier's hosts, in the families listed. They
+                        let the compiler prove that a Deny is exact, and give tests the hosts' addresses.
                       items:
                         description: A CIDR is a prefix such as 203.0.113.0/24, or
                           a single address.
                         maxLength: 49
                         minLength: 1
                         type: string
+                      maxItems: 256
+                      minItems: 1
                       type: array
                       x-kubernetes-list-type: atomic
                     tags:

@@ -2,9 +2,7 @@
 // CloudNetworkPolicyClaim share. Crossplane serves both kinds, from XRDs that
 // are generated from PolicySpec and PolicyStatus.
 //
-// A field marked "Reserved" is in the schema so that the compiler can refuse
-// it. Were it left out, the API server would prune it for a client that does
-// not ask for strict validation, and a Deny would turn into an Allow.
+// It also holds Guardrails, the input of the composition function.
 //
 // +kubebuilder:object:generate=true
 package v1alpha1
@@ -23,6 +21,12 @@ const (
 	LegacyGroup = "policy.neutron.crossplane.io"
 	LegacyKind  = "XCloudNetworkPolicy"
 	ClaimKind   = "CloudNetworkPolicyClaim"
+)
+
+// The function's input.
+const (
+	InputGroup     = "policy.neutron.fn.crossplane.io"
+	GuardrailsKind = "Guardrails"
 )
 
 // LabelTier is on each composed SecurityGroup and SecurityGroupLog, and holds the

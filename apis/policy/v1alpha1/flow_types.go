@@ -31,8 +31,8 @@ const (
 	SidesEgress  Sides = "Egress"
 )
 
-// A Flow lets every source in from open connections to every target in to.
-// Replies need no flow of their own.
+// A Flow allows or denies the connections that any source in from opens to any
+// target in to. Replies need no flow of their own.
 type Flow struct {
 	// Name starts the name of each rule that the flow writes.
 	Name Name `json:"name"`
@@ -70,16 +70,21 @@ type Flow struct {
 	// +optional
 	Sides Sides `json:"sides,omitempty"`
 
-	// Disabled keeps the flow in the policy, and checked, but allows nothing.
+	// Disabled keeps the flow in the policy, and checked, but without effect.
 	// +optional
 	Disabled bool `json:"disabled,omitempty"`
 
-	// Action is Allow, the default. Reserved: a policy that has a Deny is not
-	// applied.
+	// Action is Allow, the default, or Deny. A Deny takes its traffic out of the
+	// flows that rank after it, and out of an Open tier's egress.
 	// +optional
 	Action Action `json:"action,omitempty"`
 
-	// Reserved: a policy that sets priority is not applied.
+	// Priority ranks the flows that match one connection: the lowest decides, and
+	// Deny wins a tie. The default is 1000.
 	// +optional
+	// +kubebuilder:validation:Minimum=0
 	Priority *int32 `json:"priority,omitempty"`
 }
+
+// DefaultPriority is the priority of a flow that sets none.
+const DefaultPriority = 1000

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+)
 
 // A Name identifies a tier, network, service or flow within its policy.
 // +kubebuilder:validation:MaxLength=63
@@ -55,7 +59,7 @@ type PolicySpec struct {
 	// +kubebuilder:validation:MaxItems=200
 	Tiers []Tier `json:"tiers"`
 
-	// Flows are the connections that may be opened. Their order has no meaning.
+	// Flows allow and deny connections. Their order in the list has no meaning.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
@@ -69,16 +73,25 @@ type PolicySpec struct {
 	// +optional
 	AttachmentMode neutron.AttachmentMode `json:"attachmentMode,omitempty"`
 
-	// Reserved: a policy that sets managementPolicies is not applied.
+	// ManagementPolicies are what the provider may do to all that the policy
+	// composes, unless a tier has its own. The default is ["*"]. [Observe] changes
+	// nothing, and a list without Delete leaves the groups behind.
 	// +optional
-	// +listType=atomic
-	ManagementPolicies []string `json:"managementPolicies,omitempty"`
+	ManagementPolicies ManagementPolicies `json:"managementPolicies,omitempty"`
 
-	// Reserved: a policy that has tests is not applied.
+	// Tests are checked against the compiled rules. A policy that fails one is not
+	// applied.
 	// +optional
 	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=500
 	Tests []Test `json:"tests,omitempty"`
 }
+
+// ManagementPolicies are "*" alone, or Observe with any of the other actions.
+// +listType=set
+// +kubebuilder:validation:MinItems=1
+// +kubebuilder:validation:MaxItems=5
+type ManagementPolicies []xpv2.ManagementAction
 
 // A ProviderConfigReference names a provider config.
 type ProviderConfigReference struct {
@@ -159,17 +172,38 @@ type Service struct {
 	Ports []ServiceLiteral `json:"ports"`
 }
 
-// A Test states the verdict that the policy must give one connection.
+// A Host is one end of a tested connection: a tier, several tiers as in web+base,
+// tiers at an address as in web@10.0.1.5, a network, or an address or prefix
+// outside every tier.
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=255
+type Host string
+
+// A Test states the verdict that the policy must give some connections. Where it
+// names several addresses or ports, each must get that verdict.
 type Test struct {
-	// From is the host that opens the connection.
-	From string `json:"from"`
+	// Name is shown when the test fails.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name,omitempty"`
 
-	// To is the host that accepts it.
-	To string `json:"to"`
+	// From opens the connection.
+	From Host `json:"from"`
 
-	// Service is the connection's protocol and port.
-	Service string `json:"service"`
+	// To accepts it.
+	To Host `json:"to"`
 
-	// Expect is the verdict.
+	// Service is the name of a service, or a literal such as tcp/22.
+	Service ServiceReference `json:"service"`
+
+	// IPFamilies narrows the test. The default is the families of its addresses, or
+	// else the policy's.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=2
+	IPFamilies []IPFamily `json:"ipFamilies,omitempty"`
+
+	// Expect is Allow or Deny.
 	Expect Action `json:"expect"`
 }

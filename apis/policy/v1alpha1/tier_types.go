@@ -12,6 +12,16 @@ const (
 	EgressRestricted Egress = "Restricted"
 )
 
+// MatchBy is how rules name a tier as a peer.
+// +kubebuilder:validation:Enum=Group;Subnets
+type MatchBy string
+
+// The ways to name a tier.
+const (
+	MatchByGroup   MatchBy = "Group"
+	MatchBySubnets MatchBy = "Subnets"
+)
+
 // A Tier is a kind of host: the ports that carry one security group.
 type Tier struct {
 	// Name is how flows refer to the tier. Renaming a tier replaces its group.
@@ -60,42 +70,37 @@ type Tier struct {
 	// +optional
 	Logging neutron.LogEvent `json:"logging,omitempty"`
 
-	// Stateful is true, the default. Reserved: a policy that sets it to false
-	// is not applied.
+	// Stateful is true, the default, for a group that lets replies through by
+	// itself. A stateless tier gets a rule for the replies to each of its flows.
+	// Neutron refuses a change while a port has the group.
 	// +optional
 	Stateful *bool `json:"stateful,omitempty"`
 
-	// Reserved: a policy that sets subnets is not applied.
+	// EphemeralPorts are the ports that the hosts of a stateless tier connect from,
+	// and so those on which it lets replies in. The default is 32768-65535.
+	// +optional
+	// +kubebuilder:validation:MaxLength=11
+	EphemeralPorts string `json:"ephemeralPorts,omitempty"`
+
+	// Subnets hold every address of the tier's hosts, in the families listed. They
+	// let the compiler prove that a Deny is exact, and give tests the hosts' addresses.
 	// +optional
 	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
 	Subnets []CIDR `json:"subnets,omitempty"`
 
-	// Reserved: a policy that sets matchBy is not applied.
+	// MatchBy is how rules name the tier as a peer. Group, the default, means the
+	// ports that carry its group. Subnets means every address in its subnets.
 	// +optional
-	MatchBy string `json:"matchBy,omitempty"`
+	MatchBy MatchBy `json:"matchBy,omitempty"`
 
-	// Reserved: a policy that sets import is not applied.
+	// Import adopts an existing group instead of creating one. Unless groupName is
+	// set, a group that is imported by name keeps that name.
 	// +optional
-	Import *Import `json:"import,omitempty"`
+	Import *neutron.Import `json:"import,omitempty"`
 
-	// Reserved: a policy that sets managementPolicies is not applied.
+	// ManagementPolicies replace the policy's for this tier's group, log and ports.
 	// +optional
-	// +listType=atomic
-	ManagementPolicies []string `json:"managementPolicies,omitempty"`
-}
-
-// An Import selects an existing group for a tier to adopt.
-type Import struct {
-	// ID of the group.
-	// +optional
-	ID string `json:"id,omitempty"`
-
-	// Name of the group.
-	// +optional
-	Name string `json:"name,omitempty"`
-
-	// Tags that the group has.
-	// +optional
-	// +listType=atomic
-	Tags []string `json:"tags,omitempty"`
+	ManagementPolicies ManagementPolicies `json:"managementPolicies,omitempty"`
 }

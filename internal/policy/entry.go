@@ -1,0 +1,207 @@
+package policy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+)
+
+const (
+	// maxEntryName is the longest name that a SecurityGroup's rule may have.
+	maxEntryName = 63
+	// maxFQDNs is the most DNS names in one entry of a SecurityGroup.
+	maxFQDNs = 32
+)
+
+// writeEntries folds a tier's rules into the entries of its group.
+func (c *compiler) writeEntries(t *tier) {
+	var entries []Entry
+	for s := range t.eachSide() {
+		entries = append(entries, s.entries()...)
+	}
+	parts := map[string]int{}
+	var names []neutron.FQDN
+	for _, whole := range shareNames(entries) {
+		names = append(names, whole.Peer.fqdns()...)
+		base := whole.baseName()
+		for _, e := range whole.split() {
+			parts[base]++
+			e.Name = entryName(base, parts[base])
+			t.size += e.size()
+			t.group.Entries = append(t.group.Entries, e)
+		}
+	}
+	slices.SortFunc(t.group.Entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
+
+	if n := len(t.group.Entries); n > neutron.MaxRules || t.size > neutron.MaxNeutronRules {
+		c.errorf(t.at, "tier %q needs %d entries and %d Neutron rules, and a SecurityGroup holds %d and %d: name fewer peers, addresses or ports, or split the tier",
+			t.group.Tier, n, t.size, neutron.MaxRules, neutron.MaxNeutronRules)
+	}
+	if n := len(distinct(names)); n > fqdn.MaxNames {
+		c.errorf(t.at, "the flows of tier %q have %d DNS names, and a SecurityGroup follows %d: write some as cidrs, or split the tier", t.group.Tier, n, fqdn.MaxNames)
+	}
+}
+
+// entries returns an entry for each remote, protocol and set of flows, and then
+// makes one of those that differ only in their prefix.
+func (s *side) entries() []Entry {
+	rules := slices.Clone(s.rules)
+	slices.SortFunc(rules, func(a, b grant) int {
+		return cmp.Or(compareOrigins(a, b), compareRemotes(a, b), a.span.Compare(b.span))
+	})
+	var single []Entry
+	for i, g := range rules {
+		service, _ := g.span.Service() // A grant always is one.
+		if n := len(single) - 1; service.Protocol.HasPorts() && i > 0 && single[n].Protocol == service.Protocol &&
+			compareOrigins(rules[i-1], g) == 0 && compareRemotes(rules[i-1], g) == 0 {
+			single[n].Ports = append(single[n].Ports, service.Ports)
+			continue
+		}
+		e := Entry{Reply: g.reply, Direction: s.direction, Family: s.family, Protocol: service.Protocol, ICMP: service.ICMP}
+		for _, f := range g.flows {
+			e.Flows = append(e.Flows, f.name)
+		}
+		if service.Protocol.HasPorts() {
+			e.Ports = []rule.PortRange{service.Ports}
+		}
+		if g.peer == nil {
+			e.Prefixes = append(e.Prefixes, g.prefix)
+		} else {
+			e.Peer = g.peer.Peer
+		}
+		single = append(single, e)
+	}
+
+	slices.SortStableFunc(single, compareShapes)
+	out := single[:0]
+	for _, e := range single {
+		if n := len(out) - 1; n >= 0 && compareShapes(out[n], e) == 0 {
+			out[n].Prefixes = append(out[n].Prefixes, e.Prefixes...)
+		} else {
+			out = append(out, e)
+		}
+	}
+	return out
+}
+
+func compareOrigins(a, b grant) int {
+	return cmp.Or(trueFirst(a.reply, b.reply), slices.CompareFunc(a.flows, b.flows, compareRank))
+}
+
+// compareShapes orders entries by all but their families and prefixes.
+func compareShapes(a, b Entry) int {
+	if n := cmp.Or(slices.Compare(a.Flows, b.Flows), trueFirst(a.Reply, b.Reply), cmp.Compare(a.Direction, b.Direction),
+		cmp.Compare(a.Peer.Name, b.Peer.Name), cmp.Compare(a.Protocol, b.Protocol)); n != 0 {
+		return n
+	}
+	if a.ICMP != b.ICMP {
+		return cmp.Compare(a.ICMP.String(), b.ICMP.String())
+	}
+	return slices.CompareFunc(a.Ports, b.Ports, func(p, q rule.PortRange) int {
+		return cmp.Or(cmp.Compare(p.First, q.First), cmp.Compare(p.Last, q.Last))
+	})
+}
+
+// shareNames makes one entry of two that have the same DNS names in each family.
+// An entry waits until each of its names has an address, and many have none in IPv6.
+func shareNames(entries []Entry) []Entry {
+	var out []Entry
+	var named []int
+	for _, e := range entries {
+		// The families number their ICMP types differently.
+		if e.Peer.fqdns() != nil && e.ICMP == (rule.ICMP{}) {
+			twin := e
+			if twin.Protocol == rule.ICMPv6 {
+				twin.Protocol = rule.ICMPv4
+			}
+			if i := slices.IndexFunc(named, func(i int) bool { return compareShapes(out[i], twin) == 0 }); i >= 0 {
+				out[named[i]].Family = ""
+				continue
+			}
+			if e.Family == rule.IPv4 && len(named) <= neutron.MaxRules {
+				named = append(named, len(out))
+			}
+		}
+		out = append(out, e)
+	}
+	return out
+}
+
+// split returns the entry in as many parts as a SecurityGroup's limits call for.
+func (e Entry) split() []Entry {
+	var parts []Entry
+	for _, prefixes := range chunks(e.Prefixes, neutron.MaxCIDRs) {
+		for _, names := range chunks(e.Peer.fqdns(), maxFQDNs) {
+			for _, ports := range chunks(e.Ports, neutron.MaxPorts) {
+				part := e
+				part.Prefixes, part.Ports = prefixes, ports
+				if names != nil {
+					part.Peer.Remote = &neutron.Remote{FQDNs: names}
+				}
+				parts = append(parts, part)
+			}
+		}
+	}
+	return parts
+}
+
+// chunks splits a list into parts of up to n items. An empty list is one part.
+func chunks[T any](list []T, n int) [][]T {
+	if len(list) <= n {
+		return [][]T{list}
+	}
+	return slices.Collect(slices.Chunk(list, n))
+}
+
+// baseName is made of the flows, the way or the peer, the protocol and the family:
+//
+//	public.in.tcp.v6
+//	web-app.to-app.tcp.v4
+//	http_https.reply.out.tcp.v4
+//	probes.out.icmp-8-0.v4
+//	open-egress.v4
+func (e Entry) baseName() string {
+	family := cmp.Or(strings.TrimPrefix(string(e.Family), "IP"), "dual")
+	flows := strings.Join(e.Flows, "_")
+	if flows == OpenEgress {
+		if flows = "open-egress"; !e.Reply {
+			return flows + "." + family
+		}
+	}
+	if e.Reply {
+		flows += ".reply"
+	}
+	way, named := "in", "from-"
+	if e.Direction == rule.Egress {
+		way, named = "out", "to-"
+	}
+	if e.Peer.Name != "" {
+		way = named + e.Peer.Name
+	}
+	protocol := e.Protocol.String()
+	if e.ICMP != (rule.ICMP{}) {
+		protocol += "-" + strings.ReplaceAll(e.ICMP.String(), ":", "-")
+	}
+	return flows + "." + way + "." + protocol + "." + family
+}
+
+// entryName numbers the entries of one base name after the first, and shortens a
+// long name with a hash.
+func entryName(base string, part int) string {
+	if part > 1 {
+		base += "." + strconv.Itoa(part)
+	}
+	if len(base) <= maxEntryName {
+		return base
+	}
+	sum := sha256.Sum256([]byte(base))
+	suffix := fmt.Sprintf("_%x", sum[:6])
+	return base[:maxEntryName-len(suffix)] + suffix
+}

@@ -1,0 +1,163 @@
+package policy
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
+)
+
+// An exposure is one guardrail's limit in one direction and one family.
+type exposure struct {
+	name      v1alpha1.Name
+	direction rule.Direction
+	family    rule.Family
+	spans     []traffic.Span
+	trusted   peers
+	// widest is a prefix length, or nil for no address at all.
+	widest *int32
+}
+
+func (c *compiler) resolveExposure(specs []v1alpha1.Exposure) []exposure {
+	var out []exposure
+	seen := map[v1alpha1.Name]bool{}
+	for i, spec := range specs {
+		at, before := c.platform.root.Child("exposure").Index(i), c.errors
+		owner := fmt.Sprintf("guardrail %q", spec.Name)
+		c.checkName(at.Child("name"), spec.Name, seen)
+		checkEnum(c, at.Child("sides"), spec.Sides, v1alpha1.SidesIngress, v1alpha1.SidesEgress, v1alpha1.SidesBoth)
+		spans := spansOf(slices.Concat(c.resolveServices(c.platform, at.Child("services"), owner, spec.Services)...))
+		var trusted end
+		if len(spec.Trusted) > 0 {
+			trusted = c.resolveEnd(c.platform, at.Child("trusted"), owner, reading{families: bothFamilies()}, spec.Trusted)
+		}
+		widest := byFamily[*int32]{spec.WidestIPv4, spec.WidestIPv6}
+		for _, f := range bothFamilies() {
+			c.checkLength(at.Child("widest"+string(f)), f, *widest.in(f))
+		}
+		if c.errors > before {
+			continue
+		}
+		for _, f := range bothFamilies() {
+			e := exposure{name: spec.Name, family: f, spans: *spans.in(f), trusted: *trusted.peers.in(f), widest: *widest.in(f)}
+			if spec.Sides != v1alpha1.SidesEgress {
+				e.direction = rule.Ingress
+				out = append(out, e)
+			}
+			if spec.Sides == v1alpha1.SidesEgress || spec.Sides == v1alpha1.SidesBoth {
+				e.direction = rule.Egress
+				out = append(out, e)
+			}
+		}
+	}
+	return out
+}
+
+func (c *compiler) checkLength(at *field.Path, f rule.Family, length *int32) {
+	if bits := f.Everything().Addr().BitLen(); length != nil && (*length < 0 || int(*length) > bits) {
+		c.errorf(at, "%d is not the length of an %s prefix: write 0 to %d", *length, f, bits)
+	}
+}
+
+// checkExposure judges what the rules allow, and not how flows spell it.
+func (c *compiler) checkExposure(limits []exposure) {
+	for _, e := range limits {
+		if e.widest != nil && *e.widest == 0 {
+			continue
+		}
+		for _, t := range c.tiers {
+			if s := t.side(e.direction, e.family); c.spend(t.at, len(s.grants)) {
+				c.checkSide(e, s)
+			}
+		}
+	}
+}
+
+func (c *compiler) checkSide(e exposure, s *side) {
+	var own, baseline traffic.Builder
+	var counted []grant
+	for _, g := range s.grants {
+		switch f := g.flows[0]; {
+		case !traffic.Overlap(e.spans, []traffic.Span{g.span}), g.peer.isGroup():
+		case g.peer == nil && f.baseline:
+			baseline.Add(g.span, g.prefix)
+		case g.peer == nil:
+			own.Add(g.span, g.prefix)
+			counted = append(counted, g)
+		// A DNS name is a few hosts, whereas an address group may be the world.
+		case !f.baseline && !e.trusted.holds(g.peer) && (e.widest == nil || g.peer.fqdns() == nil):
+			c.errorf(f.at, "%s opens a service of guardrail %q to %s, whose addresses cannot be counted: list them in cidrs", f, e.name, g.peer)
+		}
+	}
+	if len(counted) == 0 {
+		return
+	}
+	untrusted := traffic.Product(traffic.Everywhere(e.family).Subtract(e.trusted.addresses), e.spans...)
+	open := own.Set().Intersect(untrusted).Subtract(baseline.Set())
+	if !c.spend(s.tier.at, open.Size()) {
+		return
+	}
+	for span, addresses := range open.All() {
+		if addresses.Count().Cmp(e.most()) > 0 {
+			c.reportExposure(e, s, span.Example(), addresses, counted)
+			return
+		}
+	}
+}
+
+// most returns the number of addresses that a service may be open to.
+func (e exposure) most() *big.Int {
+	if e.widest == nil {
+		return new(big.Int)
+	}
+	return new(big.Int).Lsh(big.NewInt(1), uint(e.family.Everything().Addr().BitLen()-int(*e.widest))) //nolint:gosec // checkLength has passed it.
+}
+
+func (c *compiler) reportExposure(e exposure, s *side, service traffic.Span, addresses traffic.Addresses, counted []grant) {
+	var flows []*flow
+	var names []string
+	for _, g := range counted {
+		if g.span.Overlaps(service) && addresses.Overlaps(traffic.AddressesOf(g.prefix)) {
+			name := g.flows[0].String()
+			if g.reply {
+				name = "the replies to " + name
+			}
+			flows, names = append(flows, g.flows[0]), append(names, name)
+		}
+	}
+	const most = 5
+	if names = distinct(names); len(names) > most {
+		names = append(names[:most], fmt.Sprintf("%d more", len(names)-most))
+	}
+	way, allowed := "in from", "none"
+	if s.direction == rule.Egress {
+		way = "out to"
+	}
+	if e.widest != nil {
+		allowed = fmt.Sprintf("as many as a /%d has", *e.widest)
+	}
+	if !e.trusted.addresses.IsEmpty() {
+		allowed += ", beside those that it trusts"
+	}
+	c.errorf(flows[0].at, "tier %q lets %s %s %s, and guardrail %q allows %s: narrow %s",
+		s.tier.group.Tier, service, way, describeCount(addresses, e.family), e.name, allowed, strings.Join(names, ", "))
+}
+
+func describeCount(a traffic.Addresses, f rule.Family) string {
+	switch n := a.Count(); {
+	case a.Equal(traffic.Everywhere(f)):
+		return fmt.Sprintf("every %s address", f)
+	case a.Equal(traffic.AddressesOf(firstPrefix(a))):
+		return firstPrefix(a).String()
+	case n.IsUint64():
+		return fmt.Sprintf("%d %s addresses", n, f)
+	default:
+		return fmt.Sprintf("more %s addresses than a /%d has", f, a.First().BitLen()-new(big.Int).Sub(n, big.NewInt(1)).BitLen()+1)
+	}
+}

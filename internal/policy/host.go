@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
+)
+
+// A host is one end of a question.
+type host struct {
+	traffic.Host
+	text  string
+	tiers []*tier
+	// peers are its tiers, or the network that it is known only as.
+	peers []*peer
+	// written is true when the question gives its addresses, and so their families.
+	written bool
+	// assumed are those of its addresses that nothing in the policy tells.
+	assumed traffic.Addresses
+}
+
+// resolveHost reads "web", "web+base", "web@10.0.1.5", a network or a prefix.
+func (m *Model) resolveHost(r *reporter, text string) (*host, error) {
+	h := &host{text: strings.TrimSpace(text)}
+	names, address, hasAddress := strings.Cut(h.text, "@")
+	if m.scope.tiers[h.text] == nil && !strings.ContainsAny(h.text, "+@") {
+		return h, m.resolveOutsider(r, h)
+	}
+
+	var subnets []traffic.Addresses
+	for name := range strings.SplitSeq(names, "+") {
+		name = strings.TrimSpace(name)
+		t := m.scope.tiers[name]
+		if t == nil {
+			return nil, fmt.Errorf("%q is not a tier%s: write a host as web, web+base or web@10.0.1.5", name, r.suggest(name, maps.Keys(m.scope.tiers)))
+		}
+		h.tiers, h.peers, h.MemberOf = append(h.tiers, t), append(h.peers, t.peer), append(h.MemberOf, t.peer.id())
+		subnets = append(subnets, t.subnets)
+	}
+	h.Filtered = true
+	if hasAddress {
+		p, err := parsePrefix(address)
+		h.Addresses, h.written = traffic.AddressesOf(p), true
+		return h, err
+	}
+	return h, m.place(h, subnets)
+}
+
+// place puts a host in the subnets of all its tiers, or nowhere in particular.
+func (m *Model) place(h *host, subnets []traffic.Addresses) error {
+	for _, f := range bothFamilies() {
+		here, known := traffic.Everywhere(f), false
+		for _, s := range subnets {
+			if !s.In(f).IsEmpty() {
+				here, known = here.Intersect(s), true
+			}
+		}
+		switch {
+		case !known:
+			here = *m.elsewhere().in(f)
+			h.assumed = h.assumed.Union(here)
+		case here.IsEmpty():
+			return fmt.Errorf("the tiers of %q share no %s subnet: give the host's address, as in %s@10.0.1.5", h.text, f, h.text)
+		}
+		h.Addresses = h.Addresses.Union(here)
+	}
+	return nil
+}
+
+func (m *Model) resolveOutsider(r *reporter, h *host) error {
+	var b endBuilder
+	if err := b.add(r, m.scope, h.text); err != nil {
+		return err
+	}
+	if len(b.named) == 0 {
+		h.Addresses, h.written = traffic.UnionOf(append(b.written, b.builtin...)...), len(b.written) > 0
+		return nil
+	}
+	h.peers, h.MemberOf = b.named, []string{b.named[0].id()}
+	for _, name := range b.named[0].fqdns() {
+		h.MemberOf = append(h.MemberOf, string(name))
+	}
+	return m.place(h, nil)
+}
+
+// unnamed returns the addresses that no flow singles out. Flows treat them all
+// alike, so they stand for a host whose address is unknown. If there are none,
+// it may be at any.
+func unnamed(scopes ...*scope) *byFamily[traffic.Addresses] {
+	out := &byFamily[traffic.Addresses]{}
+	for _, f := range bothFamilies() {
+		named := []traffic.Addresses{builtinNetworks[metadata]}
+		for _, sc := range scopes {
+			for _, e := range sc.ends {
+				if ps := e.peers.in(f); !ps.everywhere {
+					named = append(named, ps.addresses)
+				}
+			}
+		}
+		if *out.in(f) = traffic.Everywhere(f).Subtract(traffic.UnionOf(named...)); out.in(f).IsEmpty() {
+			*out.in(f) = traffic.Everywhere(f)
+		}
+	}
+	return out
+}

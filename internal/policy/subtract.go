@@ -1,0 +1,166 @@
+package policy
+
+import (
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
+)
+
+// subtractAll turns the clauses of a tier into grants.
+func (c *compiler) subtractAll(t *tier) {
+	for s := range t.eachSide() {
+		s.grants = nil
+		var denies []int
+		for i := range s.clauses {
+			cl := &s.clauses[i]
+			if cl.flow.deny {
+				denies = append(denies, i)
+				continue
+			}
+			if !c.spend(cl.flow.at, len(denies)) {
+				return
+			}
+			a := allowance{c: c, side: s, clause: cl, flows: []*flow{cl.flow}}
+			for _, d := range denies {
+				if traffic.Overlap(s.clauses[d].spans, cl.spans) {
+					a.denies = append(a.denies, d)
+				}
+			}
+			for _, p := range cl.each() {
+				a.grant(p)
+			}
+		}
+	}
+}
+
+// An allowance is a clause that allows, on its way to becoming grants.
+type allowance struct {
+	c      *compiler
+	side   *side
+	clause *clause
+	flows  []*flow
+	// denies are the indexes of the clauses before it that deny one of its services.
+	denies []int
+}
+
+// grant writes what is left of the clause for one peer.
+//
+//	allow tcp/1-100 from 10.0.0.0/24, after deny tcp/22 from 10.0.0.0/25
+//
+//	tcp/1-21    10.0.0.0/24
+//	tcp/22      10.0.0.128/25
+//	tcp/23-100  10.0.0.0/24
+func (a *allowance) grant(p *peer) {
+	if len(a.denies) == 0 {
+		for _, span := range a.clause.spans {
+			a.write(span, p, a.clause.addresses)
+		}
+		return
+	}
+
+	whole := a.clause.region(p, a.side.family)
+	left := whole
+	for _, d := range a.denies {
+		deny := &a.side.clauses[d]
+		rest := a.subtract(left, deny.region(p, a.side.family))
+		if !rest.Equal(left) {
+			a.noteCut(deny.flow)
+		}
+		left = rest
+		if !deny.flow.used {
+			deny.flow.used = !a.decided(whole, d, p, p).IsEmpty()
+		}
+	}
+
+	written := left
+	for _, span := range a.clause.spans {
+		part := left.Within(span)
+		if span.IsPorts() {
+			for ports, addresses := range part.All() {
+				a.write(ports, p, addresses)
+			}
+			continue
+		}
+		// No rule says part of this span. Writing all of it is right if what is
+		// missing is allowed anyway, and is a conflict otherwise.
+		addresses := part.Addresses()
+		if all := traffic.Product(addresses, span); a.c.spend(a.clause.flow.at, traffic.Cost(written, all)) {
+			written = written.Union(all)
+			a.write(span, p, addresses)
+		}
+	}
+	a.findConflicts(p, written)
+}
+
+func (a *allowance) write(span traffic.Span, p *peer, addresses traffic.Addresses) {
+	g := grant{span: span, peer: p, flows: a.flows, reply: a.clause.reply}
+	add := func() bool {
+		if !a.c.spend(a.clause.flow.at, stepsPerRule) {
+			return false
+		}
+		a.side.grants = append(a.side.grants, g)
+		if !g.reply {
+			a.clause.flow.direction(a.side.direction).granted = true
+		}
+		return true
+	}
+	switch {
+	case p == nil:
+		for g.prefix = range addresses.Prefixes() {
+			if !add() {
+				return
+			}
+		}
+	case len(a.denies) == 0 || !addresses.IsEmpty():
+		add()
+	}
+}
+
+func (a *allowance) noteCut(deny *flow) {
+	if !a.clause.reply {
+		a.clause.flow.direction(a.side.direction).cutBy = deny
+	} else if !deny.baseline {
+		a.c.warnf(deny.at, "%s also drops replies to %s, since tier %q is stateless and cannot tell them from new connections: narrow its services, or rank it later",
+			deny, a.clause.flow, a.side.tier.group.Tier)
+	}
+}
+
+// decided returns the part of a set that the Deny at an index decides, for a host
+// that is both p and q: what it matches, less what an Allow before it does.
+func (a *allowance) decided(set traffic.Set, d int, p, q *peer) traffic.Set {
+	f, deny := a.side.family, &a.side.clauses[d]
+	set = a.intersect(set, deny.region(q, f))
+	for _, r := range []*peer{p, q} {
+		if r.isGroup() && !set.IsEmpty() {
+			set = a.intersect(set, traffic.Product(r.whereabouts(f), traffic.Any()))
+		}
+	}
+	for i := 0; i < d && !set.IsEmpty() && a.c.spend(deny.flow.at, 1); i++ {
+		earlier := &a.side.clauses[i]
+		if earlier.flow.deny || !traffic.Overlap(earlier.spans, deny.spans) {
+			continue
+		}
+		for _, r := range []*peer{nil, p, q} {
+			set = a.subtract(set, earlier.region(r, f))
+		}
+	}
+	return set
+}
+
+// stepsPerOperation is what combining two sets costs, however small they are.
+const stepsPerOperation = 8
+
+func (a *allowance) subtract(s, t traffic.Set) traffic.Set {
+	switch {
+	case !a.c.spend(a.clause.flow.at, stepsPerOperation+traffic.Cost(s, t)):
+		return traffic.Set{}
+	case t.IsEmpty():
+		return s
+	}
+	return s.Subtract(t)
+}
+
+func (a *allowance) intersect(s, t traffic.Set) traffic.Set {
+	if !a.c.spend(a.clause.flow.at, stepsPerOperation+traffic.Cost(s, t)) {
+		return traffic.Set{}
+	}
+	return s.Intersect(t)
+}

@@ -1,0 +1,79 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+)
+
+// runTests checks how each test is written, and, if the rules are whole, its verdict.
+func (c *compiler) runTests(m *Model, tests []v1alpha1.Test, whole bool) {
+	for i, t := range tests {
+		at, before := c.policy.root.Child("tests").Index(i), c.errors
+		checkEnum(c, at.Child("expect"), cmp.Or(t.Expect, `""`), v1alpha1.ActionAllow, v1alpha1.ActionDeny)
+		asked := c.resolveFamilies(at.Child("ipFamilies"), t.IPFamilies, nil)
+		q, faults := m.resolve(&c.reporter, Question{From: string(t.From), To: string(t.To), Service: string(t.Service), Families: asked})
+		for _, f := range faults {
+			c.errorf(at.Child(f.Field), "%v", f.Err)
+		}
+		if whole && c.errors == before && c.spend(at, q.cost()) {
+			c.runTest(m, at, t, q)
+		}
+	}
+}
+
+func (q question) cost() int {
+	n := q.from.Addresses.Size() + q.to.Addresses.Size()
+	for _, t := range slices.Concat(q.from.tiers, q.to.tiers) {
+		n += t.size
+	}
+	return n * max(len(q.spans.v4), len(q.spans.v6))
+}
+
+func (c *compiler) runTest(m *Model, at *field.Path, t v1alpha1.Test, q question) {
+	answer, err := m.answer(q)
+	if err != nil {
+		c.errorf(at, "%v", err)
+		return
+	}
+	i := slices.IndexFunc(answer.Cases, func(k Case) bool { return k.Allowed != (t.Expect == v1alpha1.ActionAllow) })
+	if i < 0 {
+		return
+	}
+	k := answer.Cases[i]
+	var reasons []string
+	for _, end := range []struct {
+		name string
+		Decision
+	}{{"out of", k.Egress}, {"into", k.Ingress}} {
+		if end.Tier != "" && end.Allowed == k.Allowed {
+			reasons = append(reasons, end.name+" "+end.String())
+		}
+	}
+	name, verdict, hint := "the test", "denied", ""
+	if t.Name != "" {
+		name = fmt.Sprintf("test %q", t.Name)
+	}
+	if k.Allowed {
+		verdict = "allowed"
+	}
+	if k.Partly && len(answer.Assumed) > 0 {
+		hint = fmt.Sprintf("; the address of %q is unknown, unless its tier has subnets", answer.Assumed[0])
+	}
+	c.errorf(at, "%s expects %s, but %s from %s to %s is %s in %s (%s%s): change the flows, or the test",
+		name, t.Expect, k.Example.Service, q.from.at(k.Example.From), q.to.at(k.Example.To), verdict, k.Family, strings.Join(reasons, "; "), hint)
+}
+
+// at names the host, with one of its addresses if it has several.
+func (h *host) at(a netip.Addr) string {
+	if !a.IsValid() || strings.HasSuffix(h.text, a.String()) {
+		return h.text
+	}
+	return fmt.Sprintf("%s (%s)", h.text, a)
+}
