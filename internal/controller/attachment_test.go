@@ -31,7 +31,7 @@ func TestAttachmentLife(t *testing.T) {
 	web := r.Group("web").Apply(rig.Rules(ssh)).Await("SubResourcesReady=False/Applying")
 	r.Await(func() error { return either(web.ID() == "", fmt.Errorf("%s has no id", web.Name), nil) })
 	pa.Reconcile().Await("Ready=False Progressing=True SubResourcesReady=False/WaitingForReference Synced=True", `SecurityGroup "web"`)
-	r.wrote()
+	r.wroteSoFar()
 	release()
 	pa.Await(rig.Settled, `the group "default"`)
 	r.wrote(one, nic)
@@ -63,6 +63,7 @@ func TestAttachmentLife(t *testing.T) {
 	web.AwaitGone()
 
 	t.Log("drift, and a writer that gets between the read and the write")
+	r.AwaitQuiet()
 	r.setGroups(two)
 	var once sync.Once
 	r.Neutron.Before(func(req proxy.Request) proxy.Action {
@@ -105,17 +106,8 @@ func TestAttachmentPicksUpTaggedPortsAndIdles(t *testing.T) {
 	r.wrote(port)
 	r.carries(port, db)
 
-	polls := func(n int) {
-		r.Neutron.Reset()
-		r.Await(func() error { return either(len(r.Neutron.Requests()) < n, fmt.Errorf("want %d polls", n), nil) })
-	}
 	pa.Await(rig.Settled)
-	polls(2)
-	before := r.KubeWrites()
-	polls(3)
-	if r.NoWrites(); r.KubeWrites() != before {
-		t.Errorf("idle polls made %d writes to the API server", r.KubeWrites()-before)
-	}
+	wantIdlePolls(r.Rig, 3)
 	for _, req := range r.Neutron.Requests() {
 		if req.Query.Get("tags-any") != "db,web-tier" {
 			t.Errorf("want one list by tags for each poll, got %s", req)
@@ -257,9 +249,7 @@ func TestAttachmentPolicies(t *testing.T) {
 	const drifted = "Progressing=False SubResourcesReady=False/Drifted Synced=True"
 	i := 0
 	for actions := range policies {
-		if i++; rig.Real && i > 4 { // The rest differ in nothing that the cloud decides.
-			break
-		}
+		i++
 		t.Log(actions)
 		create, update := allows(actions, "Create"), allows(actions, "Update")
 		pa := r.attachment(fmt.Sprint("pa-", i)).Spec("managementPolicies: [" + actions + "]")
@@ -280,11 +270,8 @@ func TestAttachmentPolicies(t *testing.T) {
 }
 
 func TestAttachmentHealsAfterAMishapAtEveryRequest(t *testing.T) {
-	mishaps := map[string]mishap{"KilledAfter": killedAfter, "ReplyLost": replyLost}
-	if !rig.Real { // The cloud never sees that request.
-		mishaps["KilledBefore"] = killedBefore
-	}
-	for name, m := range mishaps {
+	t.Parallel()
+	for name, m := range mishaps() {
 		t.Run(name, func(t *testing.T) {
 			r := withPorts(t, rig.New(t))
 			def, a, b := r.defaultGroup(), r.plainGroup("a"), r.plainGroup("b")

@@ -110,6 +110,7 @@ func TestALostTokenIsReplacedOnceKeystoneAnswers(t *testing.T) {
 	)
 
 	for _, lose := range []func(){func() { revokeTokens(t, r) }, r.Sim.ExpireTokens} {
+		r.AwaitQuiet()
 		r.Keystone.Reset()
 		lose()
 		if c := r.Group("web").Reconcile().Get().GetCondition(xpv2.TypeSynced); c.Reason != xpv2.ReasonReconcileSuccess || len(r.Keystone.Requests()) != 1 {

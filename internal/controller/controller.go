@@ -44,7 +44,8 @@ import (
 )
 
 // Run runs the provider until ctx ends. It sets the manager's scheme and cache.
-func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Settings) error {
+// Tests pass probes, which may change what the controllers share.
+func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Settings, probes ...func(*reconciler.Options)) error {
 	mgr, err := newManager(cfg, mo)
 	if err != nil {
 		return fmt.Errorf("cannot create the controller manager: %w", err)
@@ -73,6 +74,9 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 		Index:     index.New(mgr.GetCache(), mgr.GetScheme()),
 		Connector: cloud.NewConnector(mgr.GetClient(), mgr.GetAPIReader(), s.RequestTimeout),
 		Fatal:     stop,
+	}
+	for _, probe := range probes {
+		probe(&o)
 	}
 	if err := customresourcesgate.Setup(mgr, xpcontroller.Options{Logger: o.Logger, Gate: o.Gate, Groups: []string{v1alpha1.Group}}); err != nil {
 		return fmt.Errorf("cannot watch for CRDs: %w", err)

@@ -3,8 +3,10 @@ package controller_test
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -24,14 +26,25 @@ const (
 	replyLost
 )
 
+// mishaps returns those to try. A sample has only the one that leaves most in
+// doubt, and strikes only the first writes: there the cloud's state decides.
+func mishaps() map[string]mishap {
+	if rig.Sampled {
+		return map[string]mishap{"KilledAfter": killedAfter}
+	}
+	return map[string]mishap{"KilledBefore": killedBefore, "KilledAfter": killedAfter, "ReplyLost": replyLost}
+}
+
+const sampledWrites = 2
+
 // strike runs a phase with a mishap at its nth request, restarting the provider
 // if need be, until done. It reports whether the phase had that many requests.
 func strike(r *rig.Rig, m mishap, n int64, phase func(), done func() error) bool {
 	var count atomic.Int64
 	var struck, killed atomic.Bool
 	kill := func() { r.Kill(); killed.Store(true) }
-	r.Neutron.Before(func(proxy.Request) proxy.Action {
-		if count.Add(1) != n {
+	r.Neutron.Before(func(req proxy.Request) proxy.Action {
+		if rig.Sampled && !req.IsWrite() || count.Add(1) != n {
 			return nil
 		}
 		struck.Store(true)
@@ -45,22 +58,26 @@ func strike(r *rig.Rig, m mishap, n int64, phase func(), done func() error) bool
 		}
 		return proxy.LoseReply()
 	})
-	revive := func() {
+	phase()
+	r.Await(func() error {
 		if killed.Swap(false) {
 			r.Start()
 		}
-	}
-	phase()
-	r.Await(func() error { revive(); return done() })
+		if err := done(); err != nil {
+			return err
+		}
+		// The mishap may yet befall a pass that follows.
+		return cmp.Or(r.Quiet(), done())
+	})
 	r.Neutron.Before(nil)
 	r.Neutron.After(nil)
-	revive()
 	return struck.Load()
 }
 
 // Each round is a whole life, with the mishap at the same request of each phase.
 func TestAMishapAtEveryRequestHeals(t *testing.T) {
-	for name, m := range map[string]mishap{"KilledBefore": killedBefore, "KilledAfter": killedAfter, "ReplyLost": replyLost} {
+	t.Parallel()
+	for name, m := range mishaps() {
 		t.Run("Group"+name, func(t *testing.T) {
 			r := rig.New(t)
 			everyRequest(t, 8, func(n int64) bool { return groupLife(t, r, m, n) })
@@ -68,6 +85,7 @@ func TestAMishapAtEveryRequestHeals(t *testing.T) {
 		t.Run("RuleObject"+name, func(t *testing.T) {
 			r := rig.New(t)
 			web := r.Group("web").Apply("unmanagedRules: Report", rig.Rules(ssh)).Await(rig.Settled)
+			r.AwaitQuiet()
 			everyRequest(t, 5, func(n int64) bool { return ruleLife(r, web, m, n) })
 		})
 	}
@@ -75,8 +93,12 @@ func TestAMishapAtEveryRequestHeals(t *testing.T) {
 
 func everyRequest(t *testing.T, atLeast int64, round func(n int64) bool) {
 	t.Helper()
+	last := int64(math.MaxInt64)
+	if rig.Sampled {
+		atLeast, last = 1, sampledWrites
+	}
 	n := int64(1)
-	for round(n) {
+	for n <= last && round(n) {
 		n++
 	}
 	if n <= atLeast {
@@ -153,11 +175,7 @@ func TestACreateThatLandsAfterItsRetryIsRemoved(t *testing.T) {
 	awaitGroups(r, 1)
 	web.Await(rig.Settled).Holds(rig.In(22, office))
 
-	web.Reconcile()
-	r.Neutron.Reset()
-	if web.Reconcile(); len(r.Neutron.Requests()) != 1 {
-		t.Errorf("want the search for strays to end, got %v", r.Neutron.Requests())
-	}
+	wantIdlePass(t, r, web.Reconcile()) // The search for strays has ended.
 }
 
 func TestDeletionWaitsForACreateThatMayYetLand(t *testing.T) {
@@ -181,6 +199,7 @@ func TestDeletionWaitsForACreateThatMayYetLand(t *testing.T) {
 }
 
 func TestRulesAreNotSentAgainWhileABulkMayBeInFlight(t *testing.T) {
+	t.Parallel()
 	for name, crash := range map[string]bool{"ReplyLost": false, "Killed": true} {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.SettleTime = 10 * time.Second }))
@@ -188,17 +207,26 @@ func TestRulesAreNotSentAgainWhileABulkMayBeInFlight(t *testing.T) {
 			r.Neutron.Reset()
 			release := make(chan struct{})
 			r.Neutron.Before(proxy.Once(rig.AddsRules, proxy.DeliverLate(release)))
-			web.Apply(rig.Rules(ssh)).Await("Synced=False")
+			// The bulk lands once a retry has read the group, and would now send the rule.
+			land := sync.OnceFunc(func() { close(release) })
+			afterRetry := func(proxy.Request) {
+				if web.Check("Synced=False") == nil {
+					r.Neutron.After(nil)
+					land()
+				}
+			}
+			if !crash {
+				r.Neutron.After(afterRetry)
+			}
+			web.Apply(rig.Rules(ssh))
 			if crash {
+				web.Await("Synced=False")
+				r.Stop()
+				r.Neutron.After(afterRetry)
 				r.Start()
 			}
-
-			// The retry has read the group, and would now send the rule.
-			r.Neutron.Reset()
-			r.Await(func() error { return passes(r, 1) })
-			close(release)
 			web.Await(rig.Settled).Holds(rig.In(22, office))
-			r.NoWrites()
+			wantWrites(t, r, http.MethodPost)
 		})
 	}
 }

@@ -69,6 +69,7 @@ func TestEachFormOfCredentialsTakesEffectWithNoRestart(t *testing.T) {
 			return nil
 		})
 		web.Apply(fmt.Sprint("description: form-", i)).Await(rig.Settled)
+		r.AwaitQuiet()
 		if s := awaitLogin(t, r, xpv2.ReasonAvailable, "").Status; s.ProjectID != p.ProjectID || s.ProjectName != p.Name || !strings.HasSuffix(s.Endpoint, "/v2.0/") || s.Users != 1 {
 			t.Errorf("form %d: want project %s, an endpoint and one user, got %+v", i, p.Name, s)
 		}
@@ -82,6 +83,7 @@ func TestEachFormOfCredentialsTakesEffectWithNoRestart(t *testing.T) {
 		"set spec.region":                    strings.Replace(entry(v3, "token: %s", p.Token()), "RegionOne", "Elsewhere", 1),
 	} {
 		setCloudsYAML(r, "%s", doc)
+		r.AwaitQuiet()
 		if s := awaitLogin(t, r, v1alpha1.ReasonLoginFailed, words).Status; s.ProjectID != "" {
 			t.Errorf("want no project while the login fails, got %+v", s)
 		}

@@ -41,6 +41,7 @@ func TestDeletingAGroupNeverStrandsItsRuleObjects(t *testing.T) {
 	byRef.Await("Ready=False SubResourcesReady=False/WaitingForReference").Delete().AwaitGone()
 	byID.Await("Ready=False SubResourcesReady=False/NotFound").Delete().AwaitGone()
 
+	waits.Await("Ready=False SubResourcesReady=False/WaitingForReference")
 	web.Apply().Await(rig.Settled)
 	waits.Await(rig.Settled)
 	web.Holds(rig.In(81, lan))
@@ -98,6 +99,7 @@ func TestTheConfigAndItsSecretOutliveTheirUsers(t *testing.T) {
 
 	web := r.Group("web").Apply(rig.Rules(ssh)).Await(rig.Settled)
 	rule := r.Rule("http").Apply(inWeb, fromLAN("80")).Await(rig.Settled)
+	r.AwaitQuiet()
 	r.Must(errors.Join(r.Kube.Delete(t.Context(), secret), r.Kube.Delete(t.Context(), config)))
 	r.Await(func() error {
 		r.Must(read(config))

@@ -8,7 +8,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
 )
 
-// This file puts the package in make e2e, where all of its tests run on real Neutron.
+// This file puts the package in make e2e, where its tests run on real Neutron.
 func TestTheCloudIsRealNeutron(t *testing.T) {
 	r := rig.New(t, rig.Stopped())
 	var agents struct{ Agents []struct{ ID string } }

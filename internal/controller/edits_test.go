@@ -17,6 +17,7 @@ import (
 
 func wantWrites(t *testing.T, r *rig.Rig, want ...string) {
 	t.Helper()
+	r.AwaitQuiet()
 	var got []string
 	for _, w := range r.Neutron.Writes() {
 		got = append(got, w.Method)
@@ -25,6 +26,18 @@ func wantWrites(t *testing.T, r *rig.Rig, want ...string) {
 		t.Errorf("want the writes %v, got %v", want, r.Neutron.Writes())
 	}
 	r.Neutron.Reset()
+}
+
+// wantIdlePass checks that a pass over a settled object costs one read.
+func wantIdlePass(t *testing.T, r *rig.Rig, o *rig.Object) {
+	t.Helper()
+	r.AwaitQuiet()
+	r.Neutron.Reset()
+	o.Reconcile()
+	r.AwaitQuiet()
+	if got := r.Neutron.Requests(); len(got) != 1 || got[0].IsWrite() {
+		t.Errorf("want an idle pass to be one read, got %v", got)
+	}
 }
 
 func TestOneEditThatAddsAndRemovesIsAppliedWhole(t *testing.T) {
@@ -59,6 +72,7 @@ func TestInsertingOrRenamingAnEntryLeavesTheOthersAlone(t *testing.T) {
 }
 
 func TestAFailedAdditionHoldsBackOnlyWhatItOverlaps(t *testing.T) {
+	t.Parallel()
 	for name, fail := range map[string]func(*rig.Rig){
 		"Refused": func(r *rig.Rig) { r.Refuse("xp:wider") },
 		"NoAnswer": func(r *rig.Rig) {
@@ -153,6 +167,7 @@ func TestTheRuleThatAConflictPointsAtStays(t *testing.T) {
 func TestManyRulesAreCreatedInChunks(t *testing.T) {
 	r := rig.New(t)
 	web := r.Group("web").Apply(rig.Rules(rig.TCP("many", numbers("%d", 11), numbers("10.0.0.%d", 10)))).Await(rig.Settled)
+	r.AwaitQuiet()
 	bulks := slices.DeleteFunc(r.Neutron.Writes(), func(w proxy.Request) bool { return !rig.AddsRules(w) })
 	if got := len(web.InCloud().Rules); got != 110 || len(bulks) != 2 {
 		t.Errorf("want 110 rules from 2 requests, got %d from %d", got, len(bulks))
@@ -169,6 +184,7 @@ func numbers(format string, n int) string {
 }
 
 func TestWhatAdmissionCannotCheckIsRejectedBeforeAnyWrite(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ spec, words string }{
 		"TooManyRules":    {rig.Rules(rig.TCP("huge", numbers("%d", 64), numbers("10.0.0.%d", 200))), "10000"},
 		"BrokenNetmask":   {rig.Rules(rig.TCP("mask", "80", "10.0.0.0/255.0.255.0")), "remote.cidrs[0]"},
@@ -195,15 +211,20 @@ func TestAnIdlePollWritesNothingAnywhere(t *testing.T) {
 	web := r.Group("web").Apply("tags: [b, A]", rig.Rules(ssh)).Await(rig.Settled)
 	r.Rule("http").Apply(inWeb, rig.AllowTCP("80", "self: true")).Await(rig.Settled)
 	wantStates(t, web, v1alpha1.RuleApplied)
+	wantIdlePolls(r, 6)
+}
 
-	// Events and the group's new count of rules trail behind, so wait for a quiet spell.
+// wantIdlePolls checks that so many polls write nothing to Neutron or the API server.
+func wantIdlePolls(r *rig.Rig, polls int) {
+	r.AwaitQuiet()
+	// Events and a group's new count of rules trail behind, so some stretch must be free of writes.
 	r.Await(func() error {
 		before := r.KubeWrites()
 		r.Neutron.Reset()
-		r.Await(func() error { return passes(r, 6) })
+		r.Await(func() error { return passes(r, polls) })
 		r.NoWrites()
 		if writes := r.KubeWrites() - before; writes > 0 {
-			return fmt.Errorf("%d writes to the API server in six idle passes", writes)
+			return fmt.Errorf("%d writes to the API server in %d idle passes", writes, polls)
 		}
 		return nil
 	})

@@ -134,6 +134,7 @@ func TestEachNamedRuleMapsToItsIDsAndCarriesItsDescription(t *testing.T) {
 }
 
 func TestNeutronsDefaultEgress(t *testing.T) {
+	t.Parallel()
 	const out6 = "{name: out, direction: egress, protocol: any, remote: {cidrs: ['::/0']}}"
 	for _, unmanaged := range []string{"Delete", "Report"} {
 		t.Run(unmanaged, func(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { rig.Main(m, cloudBlind...) }
 
 // Addresses that the tests share.
 const (

@@ -116,7 +116,8 @@ func TestRotatingDNSAnswersCostNothing(t *testing.T) {
 		o.group.AwaitRules(hostRules(1, 2, 3)...)
 		o.Reconcile().Await(rig.Settled).AwaitEvent("Changed", "192.0.2.3/32")
 
-		// Passes that were queued before may still be running, so some stretch must be quiet.
+		// Events trail behind, so some stretch must be free of writes.
+		r.AwaitQuiet()
 		version := o.Get().GetResourceVersion()
 		writes := len(r.Neutron.Writes())
 		r.Await(func() error {

@@ -94,6 +94,13 @@ func writesAPort(req proxy.Request) bool {
 // wrote checks that each of these ports, and no other, has had one write since the last check.
 func (r portRig) wrote(ports ...string) {
 	r.t.Helper()
+	r.AwaitQuiet()
+	r.wroteSoFar(ports...)
+}
+
+// wroteSoFar is for while a request is held, when the provider cannot be quiet.
+func (r portRig) wroteSoFar(ports ...string) {
+	r.t.Helper()
 	var got []string
 	for _, req := range r.Neutron.Requests() {
 		if !writesAPort(req) {

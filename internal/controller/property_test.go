@@ -61,7 +61,8 @@ func randomSpan(rng *rand.Rand) span {
 // The planner's own property test goes much further. This one shows that the
 // promises survive the controller and the cloud.
 func TestRandomEditsKeepThePromisesAfterEveryRequest(t *testing.T) {
-	for seed := range uint64(2) {
+	t.Parallel()
+	for seed := range either[uint64](rig.Sampled, 1, 2) {
 		t.Run(fmt.Sprint("Seed", seed), func(t *testing.T) {
 			r, rng := rig.New(t), rand.New(rand.NewPCG(seed, 1))
 			web := r.Group("web").Apply().Await(rig.Settled)

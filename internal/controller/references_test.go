@@ -35,6 +35,7 @@ func TestARecreatedPeerIsPickedUpAtOnce(t *testing.T) {
 	web := r.Group("web").Apply(rig.Rules(fromGroup("db", 80))).Await(rig.Settled)
 	rule := r.Rule("more").Apply(inWeb, rig.AllowTCP("81", "groupRef: {name: db}")).Await(rig.Settled)
 
+	r.AwaitQuiet()
 	old := db.ID()
 	r.Must(r.Project.DeleteGroup(t.Context(), old))
 	db.Reconcile().Await(rig.Settled).AwaitEvent("DriftMended", old)

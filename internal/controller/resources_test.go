@@ -165,9 +165,7 @@ func TestAResourceIsCreatedEditedMendedAndDeleted(t *testing.T) {
 			}
 			wantWrites(t, r, writes[k.name][i]...)
 		}
-		if o.Reconcile(); len(r.Neutron.Requests()) != 1 {
-			t.Errorf("want an idle pass to be one read, got %v", r.Neutron.Requests())
-		}
+		wantIdlePass(t, r, o)
 
 		id := o.ID()
 		switch k.name {
@@ -184,6 +182,7 @@ func TestAResourceIsCreatedEditedMendedAndDeleted(t *testing.T) {
 		o.Await(rig.Settled)
 		wantHeld(t, k.held(), last.held)
 
+		r.AwaitQuiet()
 		r.Must(r.Admin.Neutron(t.Context(), "DELETE", k.path+id, nil, nil))
 		o.Reconcile().AwaitEvent("DriftMended", "in place of "+id)
 		o.Await(rig.Settled)
@@ -230,12 +229,9 @@ func TestAResourceIsAdoptedByOneObjectAndWithinItsPolicies(t *testing.T) {
 }
 
 // Each round is a whole life, with the mishap at the same request of each phase.
-// Real Neutron gets only the kill that leaves most in doubt.
 func TestAResourceHealsAfterAMishapAtEveryRequest(t *testing.T) {
-	for name, m := range map[string]mishap{"KilledBefore": killedBefore, "KilledAfter": killedAfter, "ReplyLost": replyLost} {
-		if rig.Real && m != killedAfter {
-			continue
-		}
+	t.Parallel()
+	for name, m := range mishaps() {
 		t.Run(name, func(t *testing.T) {
 			forEachResourceKind(t, func(t *testing.T, r *rig.Rig, k resourceKind) { //nolint:thelper // It is the test.
 				everyRequest(t, 4, func(n int64) bool {

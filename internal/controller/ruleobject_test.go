@@ -92,6 +92,7 @@ func TestARevocationWaitsForAnotherOwnersOverlappingRule(t *testing.T) {
 }
 
 func TestARuleGoesWithItsLastOwner(t *testing.T) {
+	t.Parallel()
 	for _, order := range [][]string{{"inline", "a", "b"}, {"b", "a", "inline"}, {"a", "inline", "b"}} {
 		t.Run(order[0]+"First", func(t *testing.T) {
 			r := rig.New(t)
@@ -134,6 +135,7 @@ func TestAPausedOrObserveOnlyRuleObjectProtectsItsRuleAndNeverCreatesIt(t *testi
 }
 
 func TestTheRuleOfAMissingObjectHasAGracePeriod(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		grace     time.Duration
 		unmanaged string
@@ -146,6 +148,7 @@ func TestTheRuleOfAMissingObjectHasAGracePeriod(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.OwnerGracePeriod = c.grace }))
 			web := r.Group("web").Apply("unmanagedRules: " + c.unmanaged).Await(rig.Settled)
+			r.AwaitQuiet()
 			r.Rule("http").Spec("managementPolicies: [Observe, Create, Update]").Apply(inWeb, fromLAN("80")).Await(rig.Settled).Delete().AwaitGone()
 			web.Holds(rig.In(80, lan)).Reconcile().Reconcile().Await(rig.Settled).Holds(c.want...)
 			if got := web.AtProvider().ObservedRules; len(got) != len(c.want) {

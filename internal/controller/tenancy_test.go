@@ -91,8 +91,9 @@ func echoServer(t *testing.T) (url string, token *atomic.Value) {
 
 func TestNoSecretReachesTheLogEventsOrStatus(t *testing.T) {
 	const canary = "Canary-5ecret"
-	r := rig.New(t)
+	// It must outlive the provider, whose retries would reach the port's next owner.
 	echo, token := echoServer(t)
+	r := rig.New(t)
 	web := r.Group("web").Apply(rig.Rules(ssh)).Await(rig.Settled)
 
 	var shown strings.Builder

@@ -16,12 +16,14 @@ import (
 
 const someID = "11111111-2222-3333-4444-555555555555"
 
-// A fixture is a client of the simulator, behind proxies and on a clock of its own.
+// A fixture is a client of the simulator, behind proxies and on a clock that
+// moves only by skip.
 type fixture struct {
 	*Client
 
 	sim               *sim.Cloud
 	keystone, neutron *proxy.Proxy
+	began             time.Time
 	skipped           atomic.Int64
 }
 
@@ -37,7 +39,7 @@ func must[T any](v T, err error) func(*testing.T) T {
 
 func newFixture(t *testing.T, with ...sim.Option) *fixture {
 	t.Helper()
-	f := &fixture{}
+	f := &fixture{began: time.Now()}
 	f.sim = sim.New(append(with, sim.WithClock(f.now))...)
 	server := httptest.NewServer(f.sim)
 	t.Cleanup(server.Close)
@@ -61,7 +63,7 @@ func (f *fixture) use(t *testing.T, timeout time.Duration, change func(*credenti
 	f.auth.now = f.now
 }
 
-func (f *fixture) now() time.Time       { return time.Now().Add(time.Duration(f.skipped.Load())) }
+func (f *fixture) now() time.Time       { return f.began.Add(time.Duration(f.skipped.Load())) }
 func (f *fixture) skip(d time.Duration) { f.skipped.Add(int64(d)) }
 
 func (f *fixture) group(t *testing.T) *Group {

@@ -67,7 +67,7 @@ func start(o reconciler.Options, kind string) error {
 		Named("config/"+strings.ToLower(kind)).
 		For(o.Index.Object(kind)).
 		WatchesMetadata(cloud.SecretMetadata(), handler.EnqueueRequestsFromMapFunc(readers)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, NewQueue: o.NewQueue}).
 		Build(errors.WithSilentRequeueOnConflict(&configs{Options: o, kind: kind}))
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -26,7 +27,7 @@ func startSecrets(o reconciler.Options) error {
 			return []reconcile.Request{{NamespacedName: cloud.SecretKey(cfg.(index.Config))}}
 		}))
 	}
-	if err := b.Complete(secrets{o}); err != nil {
+	if err := b.WithOptions(controller.Options{NewQueue: o.NewQueue}).Complete(secrets{o}); err != nil {
 		return fmt.Errorf("cannot start the Secret controller: %w", err)
 	}
 	return nil

@@ -8,7 +8,9 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
@@ -48,6 +50,8 @@ type Options struct {
 	Connector *cloud.Connector
 	// Fatal stops the provider, which must not run on with a controller missing.
 	Fatal func(error)
+	// NewQueue, if set, makes each controller's queue in place of the default.
+	NewQueue func(controller string, backoff workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request]
 }
 
 // WhenServed calls fn once all of the kinds have a CRD.

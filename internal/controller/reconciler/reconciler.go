@@ -117,7 +117,7 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 		Named(name).
 		For(o.Index.Object(k.Name), builder.WithPredicates(forget, OnUpdate(desireChanged))).
 		WatchesRawSource(l).
-		WithOptions(controller.Options{MaxConcurrentReconciles: clouds * o.ReconcilesPerCloud, RateLimiter: backoff{retries, l}}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: clouds * o.ReconcilesPerCloud, RateLimiter: backoff{retries, l}, NewQueue: o.NewQueue}).
 		Build(l)
 	if err != nil {
 		return fmt.Errorf("cannot start the %s controller: %w", k.Name, err)

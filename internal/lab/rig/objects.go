@@ -107,6 +107,9 @@ func (r *Rig) Apply(manifest string) {
 		u.SetNamespace(r.Namespace)
 	}
 	r.Must(r.Kube.Apply(r.t.Context(), client.ApplyConfigurationFromUnstructured(u), client.FieldOwner(fieldOwner), client.ForceOwnership))
+	if slices.Contains(index.ConfigKinds(), u.GetKind()) {
+		r.awaitSeen(u.GetKind(), client.ObjectKeyFromObject(u), u.GetResourceVersion())
+	}
 }
 
 func (o *Object) empty() index.Managed {
@@ -171,6 +174,7 @@ func (o *Object) Gone() error {
 func (o *Object) AwaitGone() {
 	o.r.t.Helper()
 	o.r.Await(o.Gone)
+	o.r.awaitSeen(o.Kind, client.ObjectKeyFromObject(o.empty()), "")
 }
 
 // Reconcile asks for one more pass, and waits for it to end.
@@ -178,12 +182,20 @@ func (o *Object) Reconcile() *Object {
 	o.r.t.Helper()
 	token := strconv.FormatInt(time.Now().UnixNano(), 10)
 	o.Patch(fmt.Sprintf("metadata: {annotations: {%s: %q}}", meta.AnnotationKeyReconcileRequestedAt, token))
-	o.r.Await(func() error {
-		if mg := o.Get(); mg.ManagedStatus().LastHandledReconcileAt != token {
+	return o.await(func(mg index.Managed) error {
+		if mg.ManagedStatus().LastHandledReconcileAt != token {
 			return fmt.Errorf("%s %s was not reconciled: %s", o.Kind, o.Name, describe(mg))
 		}
 		return nil
 	})
+}
+
+// await waits for a version that passes a check, and for the provider to have seen it.
+func (o *Object) await(check func(index.Managed) error) *Object {
+	o.r.t.Helper()
+	var mg index.Managed
+	o.r.Await(func() error { mg = o.Get(); return check(mg) })
+	o.r.awaitSeen(o.Kind, client.ObjectKeyFromObject(mg), mg.GetResourceVersion())
 	return o
 }
 
@@ -195,7 +207,10 @@ const Settled = "Ready=True Progressing=False SubResourcesReady=True Synced=True
 // messages between them hold all of the words.
 func (o *Object) Check(conditions string, words ...string) error {
 	o.r.t.Helper()
-	mg := o.Get()
+	return o.check(o.Get(), conditions, words)
+}
+
+func (o *Object) check(mg index.Managed, conditions string, words []string) error {
 	var messages []string
 	for want := range strings.FieldsSeq(conditions) {
 		kind, state, _ := strings.Cut(want, "=")
@@ -216,8 +231,7 @@ func (o *Object) Check(conditions string, words ...string) error {
 // Await waits for Check to pass.
 func (o *Object) Await(conditions string, words ...string) *Object {
 	o.r.t.Helper()
-	o.r.Await(func() error { return o.Check(conditions, words...) })
-	return o
+	return o.await(func(mg index.Managed) error { return o.check(mg, conditions, words) })
 }
 
 // AwaitEvent waits for an event of the object whose message has all of the words.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -35,6 +36,14 @@ type provider struct {
 	log  bytes.Buffer
 	kill func()
 	done chan struct{}
+	// probe is that of the last start.
+	probe *probe
+}
+
+func (p *provider) running() *probe {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.probe
 }
 
 func (p *provider) Write(b []byte) (int, error) {
@@ -64,10 +73,13 @@ func (r *Rig) Start() {
 			return next.RoundTrip(req)
 		})
 	})
+	probe := &probe{killed: ctx.Done(), queues: map[string]*queue{}}
 	o := ctrl.Options{
-		Logger:     zap.New(zap.WriteTo(p), zap.UseDevMode(true)),
-		Metrics:    metrics.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)},
+		NewCache:       probe.newCache,
+		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return r.Kube.RESTMapper(), nil },
+		Logger:         zap.New(zap.WriteTo(p), zap.UseDevMode(true)),
+		Metrics:        metrics.Options{BindAddress: "0"},
+		Controller:     config.Controller{SkipNameValidation: new(true)},
 		Cache: cache.Options{
 			DefaultNamespaces: map[string]cache.Config{},
 			ByObject: map[client.Object]cache.ByObject{
@@ -81,12 +93,12 @@ func (r *Rig) Start() {
 
 	done := make(chan struct{})
 	p.mu.Lock()
-	p.kill, p.done = cancel, done
+	p.kill, p.done, p.probe = cancel, done, probe
 	p.mu.Unlock()
 	r.t.Cleanup(r.Stop)
 	go func() {
 		defer close(done)
-		if err := controller.Run(ctx, cfg, o, p.settings); err != nil && ctx.Err() == nil {
+		if err := controller.Run(ctx, cfg, o, p.settings, probe.attach); err != nil && ctx.Err() == nil {
 			r.t.Errorf("the provider failed: %v", err)
 		}
 	}()

@@ -13,9 +13,11 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"net/netip"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -36,21 +38,30 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/dns"
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/internal/lab/dnstest"
+	"github.com/provider-neutron/provider-neutron/internal/lab/proc"
 	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/internal/lab/sim"
 )
 
-// apiServer is set by Main.
-var apiServer *rest.Config
+// These are set by Main.
+var (
+	apiServer *rest.Config
+	kube      client.Client
+)
 
 // The scheme is global, so it must be complete before any test runs.
 func init() { utilruntime.Must(v1alpha1.AddToScheme(scheme.Scheme)) }
 
 // Main runs a package's tests around one API server that has the provider's CRDs.
-func Main(m *testing.M) {
+// A Sampled run leaves out the tests that are given.
+func Main(m *testing.M, cloudBlind ...func(*testing.T)) {
 	ctrl.SetLogger(logr.Discard())
 	// Tests mostly wait, so more can run than there are cores. A flag still wins.
 	if err := flag.Set("test.parallel", parallel); err != nil {
+		panic(err)
+	}
+	flag.Parse()
+	if err := leaveOut(cloudBlind); err != nil {
 		panic(err)
 	}
 	env, err := StartAPIServer("KUBEBUILDER_ASSETS")
@@ -59,7 +70,12 @@ func Main(m *testing.M) {
 		os.Exit(1)
 	}
 	apiServer = env.Config
-	code := m.Run()
+	code := 1
+	if kube, err = client.New(apiServer, client.Options{}); err == nil {
+		code = m.Run()
+	} else {
+		fmt.Fprintln(os.Stderr, err)
+	}
 	if err := env.Stop(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
@@ -77,6 +93,11 @@ func StartAPIServer(variable string) (*envtest.Environment, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the module's root: %w", err)
 	}
+	// The ports that envtest picks are of the range that any connection may take first.
+	var apiPort, etcdPort, peerPort int
+	if err := proc.FreePorts(&apiPort, &etcdPort, &peerPort); err != nil {
+		return nil, err
+	}
 	env := &envtest.Environment{
 		CRDDirectoryPaths:        []string{filepath.Join(filepath.Dir(strings.TrimSpace(string(gomod))), "package", "provider", "crds")},
 		ErrorIfCRDPathMissing:    true,
@@ -84,9 +105,11 @@ func StartAPIServer(variable string) (*envtest.Environment, error) {
 		ControlPlaneStartTimeout: 2 * time.Minute,
 		ControlPlane: envtest.ControlPlane{
 			APIServer: &envtest.APIServer{Path: filepath.Join(assets, "kube-apiserver")},
-			Etcd:      &envtest.Etcd{Path: filepath.Join(assets, "etcd")},
+			Etcd:      &envtest.Etcd{Path: filepath.Join(assets, "etcd"), URL: &url.URL{Scheme: "http", Host: proc.Loopback(etcdPort)}},
 		},
 	}
+	env.ControlPlane.Etcd.Configure().Set("listen-peer-urls", "http://"+proc.Loopback(peerPort))
+	env.ControlPlane.APIServer.ListenAddr = envtest.ListenAddr{Address: "127.0.0.1", Port: strconv.Itoa(apiPort)}
 	// A lab's network has only loopback, so there is no other address to pick.
 	env.ControlPlane.APIServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	if _, err := env.Start(); err != nil {
@@ -154,11 +177,8 @@ func New(t *testing.T, with ...Option) *Rig {
 	for _, option := range with {
 		option(&o)
 	}
-	kube, err := client.New(apiServer, client.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
 	r := &Rig{t: t, Kube: kube, Sim: o.sim, provider: &provider{settings: o.settings}}
+	var err error
 	r.AdminCloud, err = raw.ParseCloud(cloudsYAML(t, r.Sim), "admin")
 	r.Must(err)
 	r.Admin, err = r.AdminCloud.Login(t.Context())
@@ -221,7 +241,9 @@ func (r *Rig) SetCloud(c raw.Cloud) {
 // SetSecret creates or replaces a Secret's data.
 func (r *Rig) SetSecret(name string, data map[string][]byte) {
 	r.t.Helper()
-	r.Must(r.Kube.Apply(r.t.Context(), applycorev1.Secret(name, r.Namespace).WithData(data), client.FieldOwner(fieldOwner), client.ForceOwnership))
+	secret := applycorev1.Secret(name, r.Namespace).WithData(data)
+	r.Must(r.Kube.Apply(r.t.Context(), secret, client.FieldOwner(fieldOwner), client.ForceOwnership))
+	r.awaitSeen("Secret", client.ObjectKey{Namespace: r.Namespace, Name: name}, *secret.ResourceVersion)
 }
 
 // Must ends the test on an error.
