@@ -1,5 +1,5 @@
 # A Kubernetes cluster with Calico, gossip DNS, a bastion and a load balancer in
-# front of its API: the traffic that kOps allows such a cluster on OpenStack.
+# front of its API: the traffic that kOps (github.com/kubernetes/kops) allows one on OpenStack.
 apiVersion: policy.neutron.m.crossplane.io/v1alpha1
 kind: CloudNetworkPolicy
 metadata:
@@ -38,3 +38,9 @@ spec:
     - {name: metrics, from: [nodes], to: [masters, nodes], services: [node-exporter], ipFamilies: [IPv4]}
     # kOps accepts Calico's tunnels from any source. [masters, nodes] is tighter.
     - {name: tunnels, from: [anywhere], to: [masters, nodes], services: [ipip], ipFamilies: [IPv4]}
+  tests:
+    - {name: the API is public, from: anywhere, to: api-lb, service: https, expect: Allow}
+    - {name: only through its load balancer, from: anywhere, to: masters, service: https, expect: Deny}
+    - {name: the bastions reach nodes, from: bastions, to: nodes, service: ssh, ipFamilies: [IPv4], expect: Allow}
+    - {name: nobody else does, from: anywhere, to: nodes, service: ssh, expect: Deny}
+    - {name: nodes are no etcd peers, from: nodes, to: masters, service: etcd-peer, expect: Deny}

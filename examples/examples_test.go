@@ -1,0 +1,157 @@
+// Package examples holds only tests, which keep the examples and the manual true.
+package examples
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+)
+
+var (
+	checkout = os.DirFS("..")
+
+	separator  = regexp.MustCompile(`(?m)^---\s*$`)
+	policyKind = regexp.MustCompile(`(?m)^kind: (` + v1alpha1.Kind + `|` + v1alpha1.ClaimKind + `)\s*$`)
+	yamlBlock  = regexp.MustCompile("(?ms)^```yaml\n(.*?)^```")
+	serviceRow = regexp.MustCompile("`([a-z0-9-]+)` \\| `([^|]+)` \\|")
+)
+
+type manifest struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              v1alpha1.PolicySpec `json:"spec"`
+}
+
+func read(t *testing.T, file string) string {
+	t.Helper()
+	text, err := fs.ReadFile(checkout, file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// policies returns the documents of a YAML stream that are policies.
+func policies(t *testing.T, file, stream string) []manifest {
+	t.Helper()
+	var out []manifest
+	for _, text := range separator.Split(stream, -1) {
+		if !policyKind.MatchString(text) {
+			continue
+		}
+		var m manifest
+		if err := yaml.UnmarshalStrict([]byte(text), &m); err != nil {
+			t.Fatalf("%s: %v", file, err)
+		}
+		out = append(out, m)
+	}
+	return out
+}
+
+// An outcome is what the policies of one file compile to.
+type outcome struct {
+	Rules int
+	// Warnings are field paths.
+	Warnings []string
+}
+
+// compile fails the test if a policy has an error, as it has if one of its own tests fails.
+func compile(t *testing.T, file string, manifests []manifest) outcome {
+	t.Helper()
+	var o outcome
+	for _, m := range manifests {
+		result := policy.Compile(m.Name, &m.Spec, nil)
+		for _, f := range result.Findings.Of(policy.Error) {
+			t.Errorf("%s: %s", file, f)
+		}
+		for _, f := range result.Findings.Of(policy.Warning) {
+			t.Logf("%s: warning: %s", file, f)
+			o.Warnings = append(o.Warnings, f.Path)
+		}
+		for _, g := range result.Groups {
+			o.Rules += g.Size()
+		}
+	}
+	slices.Sort(o.Warnings)
+	return o
+}
+
+func TestExamplesCompile(t *testing.T) {
+	want := map[string]outcome{
+		"examples/cluster-api/policy.yaml": {Rules: 29},
+		"examples/deny/policy.yaml":        {Rules: 19},
+		"examples/kubernetes/policy.yaml":  {Rules: 50},
+		"examples/shop/claim.yaml":         {Rules: 23},
+		"examples/shop/xr.yaml":            {Rules: 23},
+		// These warn of Restricted tiers whose hosts reach metadata and DNS through another.
+		"examples/kubespray/policy.yaml": {Rules: 15, Warnings: []string{"spec.tiers[1]", "spec.tiers[3]", "spec.tiers[4]", "spec.tiers[5]"}},
+		"examples/slurm/policy.yaml":     {Rules: 5, Warnings: []string{"spec.tiers[1]"}},
+	}
+	got := map[string]outcome{}
+	err := fs.WalkDir(checkout, "examples", func(file string, _ fs.DirEntry, err error) error {
+		if err != nil || path.Ext(file) != ".yaml" {
+			return err
+		}
+		if found := policies(t, file, read(t, file)); found != nil {
+			got[file] = compile(t, file, found)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-want, +got:\n%s", diff)
+	}
+}
+
+func TestShopIsTheSameAsClaimAndXR(t *testing.T) {
+	spec := func(file string) v1alpha1.PolicySpec { return policies(t, file, read(t, file))[0].Spec }
+	if diff := cmp.Diff(spec("examples/shop/claim.yaml"), spec("examples/shop/xr.yaml")); diff != "" {
+		t.Errorf("-claim, +xr:\n%s", diff)
+	}
+}
+
+func TestPoliciesInTheManualCompile(t *testing.T) {
+	pages, err := fs.Glob(checkout, "docs/*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	count := 0
+	for _, page := range append(pages, "README.md") {
+		for _, block := range yamlBlock.FindAllStringSubmatch(read(t, page), -1) {
+			// A block without tiers shows only part of a policy.
+			found := slices.DeleteFunc(policies(t, page, block[1]), func(m manifest) bool { return m.Spec.Tiers == nil })
+			count += len(found)
+			if o := compile(t, page, found); o.Warnings != nil {
+				t.Errorf("%s: a policy has warnings at %v", page, o.Warnings)
+			}
+		}
+	}
+	if count == 0 {
+		t.Error("found no policy in the manual")
+	}
+}
+
+func TestManualListsTheBuiltInServices(t *testing.T) {
+	_, section, _ := strings.Cut(read(t, "docs/policy.md"), "\n### Built-in services\n")
+	section, _, _ = strings.Cut(section, "\n#")
+	listed := map[string][]string{}
+	for _, row := range serviceRow.FindAllStringSubmatch(section, -1) {
+		listed[row[1]] = strings.Split(row[2], "`, `")
+	}
+	if diff := cmp.Diff(policy.Catalogue(), listed); diff != "" {
+		t.Errorf("-catalogue, +docs/policy.md:\n%s", diff)
+	}
+}
