@@ -2,11 +2,14 @@ package function
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	"google.golang.org/protobuf/proto"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
@@ -14,19 +17,12 @@ func invalid(path, message string) policy.Finding {
 	return policy.Finding{Severity: policy.Error, Path: path, Message: message}
 }
 
-func checkInput(req *fnv1.RunFunctionRequest) policy.Findings {
-	if req.GetInput() == nil {
-		return nil
-	}
-	return policy.Findings{invalid("Composition", "this version of the function takes no input: remove it from the pipeline step")}
-}
-
 // checkKeys reports children whose keys an earlier step has taken.
 func checkKeys(req *fnv1.RunFunctionRequest, children []child) policy.Findings {
 	var findings policy.Findings
 	for _, c := range children {
 		if _, ok := req.GetDesired().GetResources()[c.key()]; ok {
-			findings = append(findings, invalid("Composition",
+			findings = append(findings, invalid("pipeline",
 				fmt.Sprintf("an earlier pipeline step composes %q, a key that the policy needs for a %s: have that step use another", c.key(), c.kind.name)))
 		}
 	}
@@ -61,18 +57,26 @@ func (c composer) checkNetworks() policy.Findings {
 	return findings
 }
 
-// maxComposedBytes leaves room for other steps in the 4 MiB that Crossplane
-// accepts in a response. A larger one fails without a word to the claim.
-const maxComposedBytes = 3 << 20
+// settleImport returns the import that a tier's SecurityGroup is to have. One that
+// has its group takes no other import: the API server would refuse it, Crossplane
+// would apply the rest of the edit, and the claim would hear nothing.
+func (c composer) settleImport(g policy.Group) (*neutron.Import, policy.Findings) {
+	sg, ok := c.observed[slot{groupKind, g.Tier}].(*neutron.SecurityGroup)
+	if !ok || g.Import == nil || groupID(sg) == "" {
+		return g.Import, nil
+	}
+	if has := sg.Spec.ForProvider.Import; reflect.DeepEqual(has, g.Import) || matches(*g.Import, sg.Status.AtProvider) {
+		return has, nil
+	}
+	return g.Import, policy.Findings{invalid(c.tierPath(g.Tier)+".import",
+		fmt.Sprintf("tier %q already has group %s, and cannot change to another: leave import out, or import under a new tier name", g.Tier, groupID(sg)))}
+}
 
-func checkSize(children []child) policy.Findings {
-	size := 0
-	for _, c := range children {
-		size += proto.Size(c.desired)
-	}
-	if size <= maxComposedBytes {
-		return nil
-	}
-	return policy.Findings{invalid("spec",
-		fmt.Sprintf("the composed resources come to %d KiB, and one policy may compose %d KiB: split the policy", size>>10, maxComposedBytes>>10))}
+func matches(i neutron.Import, g neutron.SecurityGroupObservation) bool {
+	return (i.ID == "" || string(i.ID) == g.ID) && (i.Name == "" || i.Name == g.Name) &&
+		!slices.ContainsFunc(i.Tags, func(t neutron.Tag) bool { return !slices.Contains(g.Tags, string(t)) })
+}
+
+func (c composer) tierPath(tier string) string {
+	return fmt.Sprintf("spec.tiers[%d]", slices.IndexFunc(c.spec.Tiers, func(t v1alpha1.Tier) bool { return string(t.Name) == tier }))
 }

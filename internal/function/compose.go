@@ -19,7 +19,10 @@ type child struct {
 	slot
 	state
 
+	want    object
 	desired *structpb.Struct
+	// group is the zero value for other kinds.
+	group policy.Group
 }
 
 // A composition is all that a policy asks for.
@@ -27,10 +30,11 @@ type composition struct {
 	// children are the groups, then the attachment, then the logs.
 	children []child
 	tiers    []v1alpha1.TierStatus
+	findings policy.Findings
 }
 
 // A composer turns a compiled policy into children. Of what it observes, only the
-// names of objects have a part in what is desired.
+// names of objects and what they have imported have a part in what is desired.
 type composer struct {
 	xr       *composite
 	spec     *v1alpha1.PolicySpec
@@ -39,50 +43,52 @@ type composer struct {
 
 func (c composer) compose(result policy.Result) (composition, error) {
 	var out composition
+	var logs []child
 	for _, g := range result.Groups {
-		s := slot{groupKind, g.Tier}
-		group, err := c.child(s, &neutron.SecurityGroup{Spec: neutron.SecurityGroupSpec{ForProvider: g.Parameters(c.groupName)}})
-		if err != nil {
-			return out, err
-		}
-		rules, err := g.Rules()
-		if err != nil {
-			return out, err
-		}
+		var findings policy.Findings
+		g.Import, findings = c.settleImport(g)
+		out.findings = append(out.findings, findings...)
+
+		group := c.child(slot{groupKind, g.Tier}, g.ManagementPolicies,
+			&neutron.SecurityGroup{Spec: neutron.SecurityGroupSpec{ForProvider: g.Parameters(c.groupName)}})
+		group.group = g
 		out.children = append(out.children, group)
-		out.tiers = append(out.tiers, v1alpha1.TierStatus{Name: g.Tier, GroupID: groupID(c.observed[s]), Rules: len(rules), Ready: group.phase == applied})
+		if g.Logging != "" {
+			logs = append(logs, c.child(slot{logKind, g.Tier}, g.ManagementPolicies,
+				&neutron.SecurityGroupLog{Spec: neutron.SecurityGroupLogSpec{ForProvider: g.LogParameters(c.groupName)}}))
+		}
 	}
 	if a := result.Attachment; a != nil {
-		attachment, err := c.child(slot{kind: attachmentKind}, &neutron.PortAttachment{Spec: neutron.PortAttachmentSpec{ForProvider: a.Parameters(c.groupName)}})
-		if err != nil {
-			return out, err
-		}
-		out.children = append(out.children, attachment)
+		out.children = append(out.children, c.child(slot{kind: attachmentKind}, a.ManagementPolicies,
+			&neutron.PortAttachment{Spec: neutron.PortAttachmentSpec{ForProvider: a.Parameters(c.groupName)}}))
 	}
-	for _, g := range result.Groups {
-		if g.Logging == "" {
-			continue
-		}
-		log, err := c.child(slot{logKind, g.Tier}, &neutron.SecurityGroupLog{Spec: neutron.SecurityGroupLogSpec{ForProvider: g.LogParameters(c.groupName)}})
-		if err != nil {
+	out.children = append(out.children, logs...)
+
+	c.assessAll(out.children)
+	for i := range out.children {
+		each := &out.children[i]
+		var err error
+		if each.desired, err = each.manifest(each.want); err != nil {
 			return out, err
 		}
-		out.children = append(out.children, log)
+		if each.kind == groupKind {
+			out.tiers = append(out.tiers, v1alpha1.TierStatus{
+				Name: each.tier, GroupID: groupID(c.observed[each.slot]), Rules: each.group.Size(), Ready: each.phase == applied,
+			})
+		}
 	}
 	return out, nil
 }
 
-// child completes an object that has only its forProvider, and judges the observed one by it.
-func (c composer) child(s slot, want object) (child, error) {
-	config := xpv2.ProviderConfigReference{Kind: neutron.ClusterProviderConfigKind, Name: "default"}
-	if ref := c.spec.ProviderConfigRef; ref != nil {
-		config = xpv2.ProviderConfigReference{Kind: ref.Kind, Name: ref.Name}
-	}
-	want.SetProviderConfigReference(&config)
+// child completes an object that has only its forProvider. The policies are written
+// out even when they are the default, so that going back to it is an edit like any other.
+func (c composer) child(s slot, policies xpv2.ManagementPolicies, want object) child {
+	config := policy.ProviderConfig(c.spec.ProviderConfigRef)
+	want.SetProviderConfigReference(&xpv2.ProviderConfigReference{Kind: config.Kind, Name: config.Name})
+	want.SetManagementPolicies(policies)
 	want.SetName(c.name(s))
 	want.SetNamespace(c.xr.groupNamespace())
-	desired, err := s.manifest(want)
-	return child{slot: s, state: c.assess(s, want), desired: desired}, err
+	return child{slot: s, want: want}
 }
 
 // name returns the name of a slot's object. Crossplane never renames an existing

@@ -10,7 +10,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
 	xrdv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/structpb"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -95,14 +94,19 @@ func (xr *composite) policy() (*v1alpha1.PolicySpec, policy.Findings) {
 	if err != nil {
 		return nil, append(findings, invalid("spec", err.Error()))
 	}
+	return spec, append(findings, unknownFields("spec", unknown)...)
+}
+
+func unknownFields(root string, unknown []error) policy.Findings {
+	var findings policy.Findings
 	for _, err := range unknown {
-		path := "spec"
+		path := root
 		if field, ok := errors.AsType[strictjson.FieldError](err); ok {
 			path += "." + field.FieldPath()
 		}
 		findings = append(findings, invalid(path, "this version of the function does not know the field: remove it, or upgrade the function"))
 	}
-	return spec, findings
+	return findings
 }
 
 // hash identifies a spec.
@@ -113,24 +117,4 @@ func hash(spec *v1alpha1.PolicySpec) (string, error) {
 	}
 	sum := sha256.Sum256(raw)
 	return fmt.Sprintf("%x", sum[:8]), nil
-}
-
-// decode reads a protobuf object into a Go value. Unlike the SDK's AsObject it
-// passes over unknown fields, such as those in a newer provider's status.
-func decode[T any](s *structpb.Struct, into *T) error {
-	raw, err := protojson.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(raw, into)
-}
-
-// encode is the reverse of decode.
-func encode[T any](from T) (*structpb.Struct, error) {
-	raw, err := json.Marshal(from)
-	if err != nil {
-		return nil, err
-	}
-	s := &structpb.Struct{}
-	return s, protojson.Unmarshal(raw, s)
 }

@@ -29,7 +29,7 @@ const complete = `tiers: [{name: web, attachTo: {portTags: [web]}}, {name: db, a
 	networks: [{name: ops, groupRef: {name: bastion}}, {name: api, fqdns: [api.example.org]}], flows: [{name: sql, from: [web, ops, api], to: [db], services: [postgres]}]`
 
 // message reads a protobuf message from YAML.
-func message[M proto.Message](t *testing.T, into M, text string) M {
+func message[M proto.Message](t testing.TB, into M, text string) M {
 	t.Helper()
 	raw, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(text, "\t", " ")))
 	if err == nil {
@@ -41,30 +41,30 @@ func message[M proto.Message](t *testing.T, into M, text string) M {
 	return into
 }
 
-func structOf(t *testing.T, text string) *structpb.Struct {
+func structOf(t testing.TB, text string) *structpb.Struct {
 	t.Helper()
 	return message(t, &structpb.Struct{}, text)
 }
 
-func requestFor(t *testing.T, xr string) *fnv1.RunFunctionRequest {
+func requestFor(t testing.TB, xr string) *fnv1.RunFunctionRequest {
 	t.Helper()
 	return &fnv1.RunFunctionRequest{Observed: &fnv1.State{Composite: &fnv1.Resource{Resource: structOf(t, xr)}, Resources: map[string]*fnv1.Resource{}}}
 }
 
 // namespaced returns the first request for the policy shop/shop.
-func namespaced(t *testing.T, spec string) *fnv1.RunFunctionRequest {
+func namespaced(t testing.TB, spec string) *fnv1.RunFunctionRequest {
 	t.Helper()
 	return requestFor(t, `{kind: CloudNetworkPolicy, metadata: {name: shop, namespace: shop}, spec: {crossplane: {compositionRef: {name: c}}, `+spec+`}}`)
 }
 
 // claimed returns the first request for the claim shop/shop.
-func claimed(t *testing.T, spec string) *fnv1.RunFunctionRequest {
+func claimed(t testing.TB, spec string) *fnv1.RunFunctionRequest {
 	t.Helper()
 	return requestFor(t, `{kind: XCloudNetworkPolicy, metadata: {name: shop-x7k2p},
 		spec: {claimRef: {kind: CloudNetworkPolicyClaim, name: shop, namespace: shop}, compositionRef: {name: c}, resourceRefs: [], `+spec+`}}`)
 }
 
-func call(t *testing.T, req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResponse {
+func call(t testing.TB, req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResponse {
 	t.Helper()
 	rsp, err := New(logging.NewNopLogger()).RunFunction(t.Context(), proto.CloneOf(req))
 	if err != nil {
@@ -76,7 +76,7 @@ func call(t *testing.T, req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResponse 
 	return rsp
 }
 
-func groupIn(t *testing.T, state *fnv1.State, tier string) *neutron.SecurityGroup {
+func groupIn(t testing.TB, state *fnv1.State, tier string) *neutron.SecurityGroup {
 	t.Helper()
 	sg := &neutron.SecurityGroup{}
 	if err := decode(state.GetResources()[slot{groupKind, tier}.key()].GetResource(), sg); err != nil {
@@ -94,7 +94,7 @@ func mark(o object, t xpv2.ConditionType, s corev1.ConditionStatus, r xpv2.Condi
 
 // settle does to req what Crossplane, the API server and the provider would do
 // with rsp, and then lets change, which may be nil, edit each object.
-func settle(t *testing.T, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, change func(tier string, o object)) *fnv1.RunFunctionRequest {
+func settle(t testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, change func(tier string, o object)) *fnv1.RunFunctionRequest {
 	t.Helper()
 	req = proto.CloneOf(req)
 	req.Observed.Resources = map[string]*fnv1.Resource{}
@@ -109,7 +109,6 @@ func settle(t *testing.T, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRes
 		o.SetResourceVersion("7")
 		o.SetFinalizers([]string{"finalizer.managedresource.crossplane.io"})
 		o.SetAnnotations(map[string]string{"crossplane.io/external-name": "id-" + at.tier})
-		o.(resource.Manageable).SetManagementPolicies(xpv2.ManagementPolicies{xpv2.ManagementActionAll})
 		switch o := o.(type) {
 		case *neutron.SecurityGroup:
 			o.Status.AtProvider.ID = "id-" + at.tier
@@ -134,7 +133,7 @@ func settle(t *testing.T, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRes
 	return req
 }
 
-func statusOf(t *testing.T, rsp *fnv1.RunFunctionResponse) v1alpha1.PolicyStatus {
+func statusOf(t testing.TB, rsp *fnv1.RunFunctionResponse) v1alpha1.PolicyStatus {
 	t.Helper()
 	var xr composite
 	if err := decode(rsp.GetDesired().GetComposite().GetResource(), &xr); err != nil {
@@ -144,7 +143,7 @@ func statusOf(t *testing.T, rsp *fnv1.RunFunctionResponse) v1alpha1.PolicyStatus
 }
 
 // conditionOf returns a condition, which must be meant for the claim too.
-func conditionOf(t *testing.T, rsp *fnv1.RunFunctionResponse, typ string) *fnv1.Condition {
+func conditionOf(t testing.TB, rsp *fnv1.RunFunctionResponse, typ string) *fnv1.Condition {
 	t.Helper()
 	for _, c := range rsp.GetConditions() {
 		if c.GetType() == typ && c.GetTarget() == fnv1.Target_TARGET_COMPOSITE_AND_CLAIM {

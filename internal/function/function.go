@@ -63,19 +63,26 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	}
 
 	spec, findings := xr.policy()
-	findings = append(findings, checkInput(req)...)
-	if spec == nil {
-		return hold(rsp, xr, observed, findings)
+	guardrails, faults := readGuardrails(req.GetInput())
+	if spec == nil || len(faults) > 0 {
+		return hold(rsp, xr, observed, faults, findings)
 	}
 	c := composer{xr: xr, spec: spec, observed: observed}
-	result := policy.Compile(xr.policyName(), spec, nil)
+	result := policy.Compile(xr.policyName(), spec, guardrails)
+	if faults = checkGuardrails(guardrails, result.Findings); len(faults) > 0 {
+		return hold(rsp, xr, observed, faults, findings)
+	}
 	out, err := c.compose(result)
 	if err != nil {
 		return err
 	}
-	findings = slices.Concat(findings, result.Findings, c.checkNetworks(), checkKeys(req, out.children), checkSize(out.children))
-	if errs := findings.Of(policy.Error); len(errs) > 0 {
-		return hold(rsp, xr, observed, errs)
+	sizes, err := c.checkSize(req, out.children)
+	if err != nil {
+		return err
+	}
+	findings = slices.Concat(findings, result.Findings, out.findings, c.checkNetworks(), sizes)
+	if faults, errs := checkKeys(req, out.children), findings.Of(policy.Error); len(faults)+len(errs) > 0 {
+		return hold(rsp, xr, observed, faults, errs)
 	}
 	return apply(rsp, xr, spec, out, findings)
 }

@@ -1,7 +1,6 @@
 package function
 
 import (
-	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -22,6 +21,7 @@ func TestFirstRun(t *testing.T) {
 	got := call(t, namespaced(t, `providerConfigRef: {kind: ProviderConfig, name: mine},
 		tiers: [{name: web, description: Web, tags: [b, a], unmanagedRules: Report, updateStrategy: RevokeFirst}, {name: db, groupName: data, egress: Open}],
 		flows: [{name: sql, from: [web], to: [db], services: [postgres, tcp/6000-6001]}, {name: pong, from: [db, 10.0.0.1], to: [db], services: ["icmp/0:0"]}]`))
+	conditionOf(t, got, v1alpha1.TypePolicyValid).Message = nil // The compiler's advice.
 
 	want := message(t, &fnv1.RunFunctionResponse{}, `
 meta: {ttl: 60s}
@@ -42,6 +42,7 @@ desired:
         metadata: {name: shop-db-5be1f15b08, namespace: shop, labels: {policy.neutron.m.crossplane.io/tier: db}}
         spec:
           providerConfigRef: {kind: ProviderConfig, name: mine}
+          managementPolicies: ["*"]
           forProvider:
             name: data
             stateful: true
@@ -61,6 +62,7 @@ desired:
         metadata: {name: shop-web-ba10545154, namespace: shop, labels: {policy.neutron.m.crossplane.io/tier: web}}
         spec:
           providerConfigRef: {kind: ProviderConfig, name: mine}
+          managementPolicies: ["*"]
           forProvider:
             name: shop-web
             description: Web
@@ -92,6 +94,7 @@ resources:
       metadata: {name: shop-ports-23df971450, namespace: shop}
       spec:
         providerConfigRef: {kind: ProviderConfig, name: mine}
+        managementPolicies: ["*"]
         forProvider:
           mode: Additive
           targets:
@@ -105,6 +108,7 @@ resources:
       metadata: {name: shop-db-5be1f15b08, namespace: shop, labels: {policy.neutron.m.crossplane.io/tier: db}}
       spec:
         providerConfigRef: {kind: ProviderConfig, name: mine}
+        managementPolicies: ["*"]
         forProvider: {name: shop-db, securityGroupRef: {name: shop-db-5be1f15b08}, event: Drop}
 `).GetResources()
 	withoutGroups := func(rsp *fnv1.RunFunctionResponse) map[string]*fnv1.Resource {
@@ -124,7 +128,7 @@ func TestOwnGroupByID(t *testing.T) {
 	const id = "6f1c2d9e-0b7a-4c53-9a41-3e8f5d27c6b0"
 	req := claimed(t, `tiers: [{name: web}], networks: [{name: net, groupID: `+id+`}]`)
 	rsp := call(t, settle(t, req, call(t, req), func(_ string, o object) { o.(*neutron.SecurityGroup).Status.AtProvider.ID = id }))
-	if c := conditionOf(t, rsp, v1alpha1.TypePolicyValid); c.GetStatus() != fnv1.Status_STATUS_CONDITION_TRUE || !strings.HasPrefix(c.GetMessage(), "spec.networks[0].groupID: ") {
+	if c := conditionOf(t, rsp, v1alpha1.TypePolicyValid); c.GetStatus() != fnv1.Status_STATUS_CONDITION_TRUE || !strings.Contains(c.GetMessage(), "spec.networks[0].groupID: ") {
 		t.Errorf("got %v, want True with a warning about the id", c)
 	}
 }
@@ -204,18 +208,6 @@ func TestWarningsReachTheClaim(t *testing.T) {
 	}
 }
 
-func oversized() string {
-	var cidrs, tiers, names []string
-	for i := range 5000 {
-		cidrs = append(cidrs, fmt.Sprintf(`"2001:db8:aaaa:bbbb:cccc:dddd:%x:1"`, i))
-	}
-	for i := range 20 {
-		tiers, names = append(tiers, fmt.Sprintf("{name: t%d}", i)), append(names, fmt.Sprint("t", i))
-	}
-	return fmt.Sprintf(`networks: [{name: net, cidrs: [%s]}], tiers: [%s], flows: [{name: f, from: [net], to: [%s], services: [ssh]}]`,
-		strings.Join(cidrs, ","), strings.Join(tiers, ","), strings.Join(names, ","))
-}
-
 func TestBadInputChangesNothing(t *testing.T) {
 	withInput := namespaced(t, valid)
 	withInput.Input = structOf(t, `{guardrails: {}}`)
@@ -248,7 +240,12 @@ func TestBadInputChangesNothing(t *testing.T) {
 		"Input": {
 			reason: "Limits in the step's input must not be passed over.",
 			req:    withInput,
-			causes: []string{"takes no input"},
+			causes: []string{"the Composition is at fault"},
+		},
+		"OtherImport": {
+			reason: "The API server would refuse this one group, and Crossplane would apply the rest.",
+			req:    claimed(t, strings.Replace(valid, "{name: db}", "{name: db, import: {name: legacy}}", 1)),
+			causes: []string{`spec.tiers[1].import: tier "db" already has group id-db`},
 		},
 		"OwnGroup": {
 			reason: "A flow with a tier's group as a network would get only one of its sides.",
@@ -257,12 +254,13 @@ func TestBadInputChangesNothing(t *testing.T) {
 		},
 		"Oversized": {
 			reason: "Crossplane would drop the response and leave the claim Ready.",
-			req:    claimed(t, oversized()),
+			req:    claimed(t, wide(20, 5000, 1)),
 			causes: []string{"split the policy"},
 		},
 	}
 
-	first := claimed(t, complete)
+	// A bad edit that dropped these policies would let a deletion take the groups.
+	first := claimed(t, `managementPolicies: [Observe, Create, Update], `+strings.Replace(complete, "{name: web,", "{name: web, stateful: false, import: {name: old},", 1))
 	good := call(t, settle(t, first, call(t, first), nil))
 	wantStatus := statusOf(t, good)
 	for i := range wantStatus.Tiers {

@@ -24,6 +24,8 @@ type object interface {
 	GetCondition(t xpv2.ConditionType) xpv2.Condition
 	GetProviderConfigReference() *xpv2.ProviderConfigReference
 	SetProviderConfigReference(r *xpv2.ProviderConfigReference)
+	GetManagementPolicies() xpv2.ManagementPolicies
+	SetManagementPolicies(p xpv2.ManagementPolicies)
 }
 
 // A kind is what sets one sort of object apart.
@@ -48,7 +50,7 @@ var (
 		func(from, to *neutron.SecurityGroup) {
 			p := from.Spec.ForProvider
 			to.Spec.ForProvider = neutron.SecurityGroupParameters{
-				Name: p.Name, Description: p.Description, Tags: p.Tags, Stateful: p.Stateful,
+				Name: p.Name, Description: p.Description, Tags: p.Tags, Stateful: p.Stateful, Import: p.Import,
 				UnmanagedRules: p.UnmanagedRules, UpdateStrategy: p.UpdateStrategy,
 				Rules: sortedBy(p.Rules, func(r neutron.NamedRule) string { return r.Name }),
 			}
@@ -91,6 +93,7 @@ func sortedBy[T any](list []T, key func(T) string) []T {
 func (k *kind) owned(o object) object {
 	out := k.parameters(o)
 	out.SetProviderConfigReference(o.GetProviderConfigReference())
+	out.SetManagementPolicies(o.GetManagementPolicies())
 	return out
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
@@ -35,6 +36,14 @@ func summarize(children []child) (reason, message string) {
 			reports = append(reports, c.reports...)
 		}
 	}
+	// An open port that should be closed must not be cut off the end of the message.
+	urgency := func(r report) int {
+		if strings.HasPrefix(r.message, string(neutron.ReasonRevocationBlocked)) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(reports, func(a, b report) int { return cmp.Compare(urgency(a), urgency(b)) })
 	reasons := map[phase]string{applied: v1alpha1.ReasonApplied, applying: v1alpha1.ReasonApplying, failed: first.kind.failure}
 	return reasons[first.phase], describeReports(reports)
 }
@@ -52,20 +61,21 @@ func describeReports(reports []report) string {
 	parts := make([]string, len(messages))
 	for i, m := range messages {
 		slices.Sort(tiers[m])
-		parts[i] = nameTiers(slices.Compact(tiers[m])) + ": " + m
+		parts[i] = nameAll("tier", slices.Compact(tiers[m])) + ": " + m
 	}
 	return join(parts)
 }
 
-func nameTiers(tiers []string) string {
+// nameAll returns "tier a" or "tiers a, b".
+func nameAll(noun string, names []string) string {
 	const most = 10
 	switch {
-	case len(tiers) == 1:
-		return "tier " + tiers[0]
-	case len(tiers) > most:
-		return fmt.Sprintf("tiers %s and %d more", strings.Join(tiers[:most], ", "), len(tiers)-most)
+	case len(names) == 1:
+		return noun + " " + names[0]
+	case len(names) > most:
+		return fmt.Sprintf("%ss %s and %d more", noun, strings.Join(names[:most], ", "), len(names)-most)
 	}
-	return "tiers " + strings.Join(tiers, ", ")
+	return noun + "s " + strings.Join(names, ", ")
 }
 
 // join lists the first part, and as many others as fit, and counts the rest.

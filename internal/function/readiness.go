@@ -34,33 +34,53 @@ type state struct {
 // A report is something to say about one tier.
 type report struct{ tier, message string }
 
-// assess judges the object in a slot against the wanted one.
-func (c composer) assess(s slot, want object) state {
-	got := c.observed[s]
-	p, message := c.judge(s.kind, want, got)
-	tiers := []string{s.tier}
-	if a, ok := want.(*neutron.PortAttachment); ok {
-		if reports := reportTargets(p, got); len(reports) > 0 {
-			return state{p, reports}
+// assessAll gives each child its state.
+func (c composer) assessAll(children []child) {
+	for i := range children {
+		children[i].state = c.assess(children[i], true)
+	}
+	// A hand-over is no failure, unless the group that it waits for may never come.
+	if slices.ContainsFunc(children, func(each child) bool { return each.kind == groupKind && each.phase == failed }) {
+		for i := range children {
+			if children[i].phase == applying {
+				children[i].state = c.assess(children[i], false)
+			}
 		}
-		tiers = nil
+	}
+}
+
+// assess judges the object in a child's slot against the wanted one.
+func (c composer) assess(ch child, patient bool) state {
+	got := c.observed[ch.slot]
+	p, message := c.judge(ch.kind, ch.want, got, patient)
+	var reports []report
+	tiers := []string{ch.tier}
+	if a, ok := ch.want.(*neutron.PortAttachment); ok {
+		reports, tiers = reportTargets(p, got), nil
 		for _, t := range a.Spec.ForProvider.Targets {
 			tiers = append(tiers, t.Name)
 		}
 	}
-	out := state{phase: p}
-	if message != "" {
+	if len(reports) == 0 && message != "" {
 		for _, tier := range tiers {
-			out.reports = append(out.reports, report{tier, message})
+			reports = append(reports, report{tier, message})
 		}
 	}
-	return out
+	if p == failed {
+		for i := range reports {
+			reports[i].message = explain(ch, got, reports[i].message)
+		}
+	}
+	if note := describePolicies(ch.want.GetManagementPolicies()); p == applied && ch.kind == groupKind && note != "" {
+		reports = append(reports, report{ch.tier, note})
+	}
+	return state{p, reports}
 }
 
 // judge returns the phase of an observed object, which may be nil, and what there
 // is to say of it. The object predates this run's output, so its
 // conditions count only once it has the wanted spec.
-func (c composer) judge(k *kind, want, got object) (phase, string) {
+func (c composer) judge(k *kind, want, got object, patient bool) (phase, string) {
 	switch {
 	case got == nil:
 		return applying, "waiting for the " + k.name + " to be created"
@@ -68,17 +88,16 @@ func (c composer) judge(k *kind, want, got object) (phase, string) {
 		return applying, "the " + k.name + " is being deleted, and will be created again"
 	case !equality.Semantic.DeepEqual(k.owned(want), k.owned(got)):
 		return applying, "waiting for the " + k.name + " to take the new spec"
-	case c.handingOver(got):
+	case patient && c.handingOver(got):
 		return applying, "waiting for the provider to apply the " + k.name
 	}
 
 	synced, parts := current(got, xpv2.TypeSynced), current(got, neutron.TypeSubResourcesReady)
 	waiting := parts.Reason == neutron.ReasonWaitingForReference
-	underWay := waiting || parts.Reason == neutron.ReasonApplying
 
 	switch {
 	// Synced repeats this message behind the reconciler's own prefix.
-	case parts.Status == corev1.ConditionFalse && !underWay, parts.Reason == neutron.ReasonUnreachable:
+	case parts.Status == corev1.ConditionFalse && !underWay(parts), parts.Reason == neutron.ReasonUnreachable:
 		return failed, cmp.Or(parts.Message, string(parts.Reason))
 	case synced.Status == corev1.ConditionFalse:
 		return failed, cmp.Or(synced.Message, string(synced.Reason))
@@ -89,7 +108,7 @@ func (c composer) judge(k *kind, want, got object) (phase, string) {
 		current(got, xpv2.TypeReady).Status != corev1.ConditionTrue,
 		current(got, neutron.TypeProgressing).Status == corev1.ConditionTrue:
 		return applying, "waiting for the provider to apply the " + k.name
-	case k == groupKind && c.namesNetwork(parts.Message): // A look-up fails, and the last addresses stay.
+	case k == groupKind: // A look-up may be failing, or others' rules be left in place.
 		return applied, parts.Message
 	}
 	return applied, ""

@@ -17,6 +17,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
+// Readiness must never change what is composed, since Crossplane deletes
+// whatever is left out.
 func TestReadiness(t *testing.T) {
 	type edit func(*neutron.SecurityGroup)
 	const (
@@ -93,8 +95,8 @@ func TestReadiness(t *testing.T) {
 			want:   "Applying: tier web: the SecurityGroup is being deleted, and will be created again",
 		},
 		"SharedCause": {reason: "One cause is given once.", web: wrongPassword, db: wrongPassword, want: "GroupFailed: tiers db, web: wrong password"},
-		"TwoCauses":   {reason: "Each cause names its tier.", web: wrongPassword, db: rejected, want: "GroupFailed: tier db: rule refused; tier web: wrong password"},
-		"Consequence": {reason: "A tier that waits for a failed one adds only noise.", web: waiting, db: rejected, want: "GroupFailed: tier db: rule refused"},
+		"TwoCauses":   {reason: "Each cause names its tier.", web: wrongPassword, db: rejected, want: "GroupFailed: tier db: Rejected: rule refused; tier web: wrong password"},
+		"Consequence": {reason: "A tier that waits for a failed one adds only noise.", web: waiting, db: rejected, want: "GroupFailed: tier db: Rejected: rule refused"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -127,9 +129,9 @@ func TestReadiness(t *testing.T) {
 
 func TestReadinessOfEveryKind(t *testing.T) {
 	type objects struct {
-		db    *neutron.SecurityGroup
-		ports *neutron.PortAttachment
-		log   *neutron.SecurityGroupLog
+		web, db *neutron.SecurityGroup
+		ports   *neutron.PortAttachment
+		log     *neutron.SecurityGroupLog
 	}
 	report := func(o object, reason xpv2.ConditionReason, message string) {
 		mark(o, neutron.TypeSubResourcesReady, corev1.ConditionFalse, reason, message)
@@ -189,19 +191,28 @@ func TestReadinessOfEveryKind(t *testing.T) {
 			want:    "Applying: tier db: waiting for the provider to apply the SecurityGroup.",
 			unready: []string{"port-attachment", "tier-db"},
 		},
+		"HandingOverToAFailedGroup": {
+			reason: "An old rule that waits for a group that cannot be made stays open, which the claim must hear first.",
+			change: func(o objects) {
+				report(o.web, neutron.ReasonQuotaExceeded, "no room")
+				report(o.db, neutron.ReasonRevocationBlocked, `a rule stays: waiting for "`+o.web.Name+`"`)
+			},
+			want:    "GroupFailed: tier db: RevocationBlocked: a rule stays",
+			unready: []string{"tier-db", "tier-web"},
+		},
 		"Stuck": {
 			reason: "A port that cannot lose its old group is a failure.",
 			change: func(o objects) {
 				rejectWeb(o)
 				report(o.ports, neutron.ReasonRevocationBlocked, "a port keeps its group")
 			},
-			want:    "AttachmentFailed: tiers db, web: a port keeps its group.",
+			want:    "AttachmentFailed: tiers db, web: RevocationBlocked: a port keeps its group.",
 			unready: []string{"port-attachment"},
 		},
 		"FailedTarget": {
 			reason:  "A target's failure is its tier's alone.",
 			change:  rejectWeb,
-			want:    "AttachmentFailed: tier web: no port security.",
+			want:    "AttachmentFailed: tier web: Rejected: no port security.",
 			unready: []string{"port-attachment"},
 		},
 		"Unreachable": {
@@ -218,7 +229,7 @@ func TestReadinessOfEveryKind(t *testing.T) {
 		"FailedLog": {
 			reason:  "A log's failure names its tier.",
 			change:  func(o objects) { report(o.log, neutron.ReasonRejected, "only admins may") },
-			want:    "LogFailed: tier db: only admins may.",
+			want:    "LogFailed: tier db: Rejected: only admins may.",
 			unready: []string{"log-db"},
 		},
 		"NoPorts": {
@@ -242,6 +253,7 @@ func TestReadinessOfEveryKind(t *testing.T) {
 				t.Fatal(err)
 			}
 			tc.change(objects{
+				web:   observed[slot{groupKind, "web"}].(*neutron.SecurityGroup),
 				db:    observed[slot{groupKind, "db"}].(*neutron.SecurityGroup),
 				ports: observed[slot{attachmentKind, ""}].(*neutron.PortAttachment),
 				log:   observed[slot{logKind, "db"}].(*neutron.SecurityGroupLog),

@@ -40,6 +40,9 @@ func apply(rsp *fnv1.RunFunctionResponse, xr *composite, spec *v1alpha1.PolicySp
 	if message != "" {
 		done.WithMessage(message)
 	}
+	// Crossplane copies a claim's annotations and its spec in one write, so the
+	// revision is never newer than the spec that was judged.
+	status.AppliedRevision = xr.Annotations[v1alpha1.AnnotationRevision]
 	var err error
 	if status.AppliedSpecHash, err = hash(spec); err != nil {
 		return err
@@ -48,8 +51,9 @@ func apply(rsp *fnv1.RunFunctionResponse, xr *composite, spec *v1alpha1.PolicySp
 }
 
 // hold answers an invalid policy with the children as they are. Leaving them out
-// would delete them, and a fatal result would never reach the claim.
-func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object, errs policy.Findings) error {
+// would delete them, and a fatal result would never reach the claim. faults are the
+// Composition's, and errs the policy's.
+func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object, faults, errs policy.Findings) error {
 	rules := map[string]int{}
 	for _, t := range xr.Status.Tiers {
 		rules[t.Name] = t.Rules
@@ -70,10 +74,13 @@ func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object
 	slices.SortFunc(status.Tiers, func(a, b v1alpha1.TierStatus) int { return cmp.Compare(a.Name, b.Name) })
 	desiredComposite(rsp).Ready = fnv1.Ready_READY_FALSE
 
-	causes := describeFindings(errs)
-	response.ConditionFalse(rsp, v1alpha1.TypePolicyValid, v1alpha1.ReasonInvalid).WithMessage(causes).TargetCompositeAndClaim()
-	response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, v1alpha1.ReasonInvalid).
-		WithMessage("nothing is changed until the spec is valid: see the PolicyValid condition").TargetCompositeAndClaim()
+	reason, causes, culprit := v1alpha1.ReasonInvalid, describeFindings(slices.Concat(faults, errs)), "spec"
+	if len(faults) > 0 {
+		reason, causes, culprit = v1alpha1.ReasonInvalidComposition, "the Composition is at fault, so ask its owner to mend it: "+causes, "Composition"
+	}
+	response.ConditionFalse(rsp, v1alpha1.TypePolicyValid, reason).WithMessage(causes).TargetCompositeAndClaim()
+	response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).
+		WithMessage("nothing is changed until the " + culprit + " is valid: see the PolicyValid condition").TargetCompositeAndClaim()
 	return setStatus(rsp, status)
 }
 

@@ -624,6 +624,13 @@ spec:
           status:
             description: A PolicyStatus reports how much of a policy is in place.
             properties:
+              appliedRevision:
+                description: |-
+                  AppliedRevision repeats the annotation
+                  policy.neutron.m.crossplane.io/revision while the spec that came with it is
+                  wholly in place, and is absent otherwise. To wait for an edit, apply it, give
+                  the annotation a new value, and wait for that value here.
+                type: string
               appliedSpecHash:
                 description: |-
                   AppliedSpecHash identifies the last spec that was wholly in place. It

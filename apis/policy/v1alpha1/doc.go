@@ -5,6 +5,7 @@
 // It also holds Guardrails, the input of the composition function.
 //
 // +kubebuilder:object:generate=true
+// +groupName=policy.neutron.fn.crossplane.io
 package v1alpha1
 
 // Version is the API version of every kind below.
@@ -28,6 +29,10 @@ const (
 	InputGroup     = "policy.neutron.fn.crossplane.io"
 	GuardrailsKind = "Guardrails"
 )
+
+// AnnotationRevision is a user's name for an edit, on a policy or a claim. It
+// appears as status.appliedRevision once that edit is live.
+const AnnotationRevision = Group + "/revision"
 
 // LabelTier is on each composed SecurityGroup and SecurityGroupLog, and holds the
 // name of its tier.

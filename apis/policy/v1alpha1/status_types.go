@@ -9,15 +9,17 @@ const TypePolicyValid = "PolicyValid"
 const (
 	ReasonCompiled = "Compiled"
 	ReasonInvalid  = "InvalidPolicy"
+	// ReasonInvalidComposition means that the fault is the platform team's to mend.
+	ReasonInvalidComposition = "InvalidComposition"
 )
 
 // TypePolicyApplied says whether Neutron holds what the spec asks for. When it
-// does not, the message names the tiers and repeats what the provider reports. When
-// it does, the message names tiers whose ports carry other groups too, and tiers
-// that select no port.
+// does not, the message names the tiers, the cause and the flows, and repeats what
+// the provider reports. When it does, the message tells of whatever limits that,
+// such as ports that carry other groups too.
 const TypePolicyApplied = "PolicyApplied"
 
-// Reasons for PolicyApplied, besides ReasonInvalid.
+// Reasons for PolicyApplied, besides those of a False PolicyValid.
 const (
 	ReasonApplied          = "Applied"
 	ReasonApplying         = "Applying"
@@ -33,6 +35,13 @@ type PolicyStatus struct {
 	// new generation before the edit has been looked at.
 	// +optional
 	AppliedSpecHash string `json:"appliedSpecHash,omitempty"`
+
+	// AppliedRevision repeats the annotation
+	// policy.neutron.m.crossplane.io/revision while the spec that came with it is
+	// wholly in place, and is absent otherwise. To wait for an edit, apply it, give
+	// the annotation a new value, and wait for that value here.
+	// +optional
+	AppliedRevision string `json:"appliedRevision,omitempty"`
 
 	// Tiers has an entry for each composed group, sorted by name.
 	// +optional

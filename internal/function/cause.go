@@ -1,0 +1,71 @@
+package function
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+)
+
+// explain puts the provider's reason and the flows before its message about a
+// failed child, as in "QuotaExceeded in flow public: ...".
+func explain(ch child, got object, message string) string {
+	parts := current(got, neutron.TypeSubResourcesReady)
+	if parts.Status != corev1.ConditionFalse || underWay(parts) {
+		return message
+	}
+	// The provider would advise an import, which a policy has only for groups.
+	if ch.kind == logKind && parts.Reason == neutron.ReasonNotFound && !allows(ch.want.GetManagementPolicies(), xpv2.ManagementActionCreate) {
+		message = "the tier has no log, and its managementPolicies forbid creating one: allow Create, or leave logging out"
+	}
+	cause := string(parts.Reason)
+	if sg, ok := got.(*neutron.SecurityGroup); ok {
+		if flows := blamedFlows(ch.group, sg, message); len(flows) > 0 {
+			cause += " in " + nameAll("flow", flows)
+		}
+	}
+	return cause + ": " + message
+}
+
+func underWay(parts xpv2.Condition) bool {
+	return parts.Reason == neutron.ReasonWaitingForReference || parts.Reason == neutron.ReasonApplying
+}
+
+// blamedFlows returns the flows of the entries that were refused, or that the
+// message quotes. An entry's name will not do: it may be shortened, or stand for several.
+func blamedFlows(g policy.Group, sg *neutron.SecurityGroup, message string) []string {
+	refused := map[string]bool{}
+	for _, r := range sg.Status.AtProvider.Rules {
+		refused[r.Name] = r.State == neutron.RuleRejected
+	}
+	var flows []string
+	for _, e := range g.Entries {
+		if refused[e.Name] || strings.Contains(message, strconv.Quote(e.Name)) {
+			flows = append(flows, e.Flows...)
+		}
+	}
+	slices.Sort(flows)
+	return slices.Compact(flows)
+}
+
+func allows(policies xpv2.ManagementPolicies, action xpv2.ManagementAction) bool {
+	return slices.Contains(policies, action) || slices.Contains(policies, xpv2.ManagementActionAll)
+}
+
+// describePolicies says what is not done for a group that is in place.
+func describePolicies(policies xpv2.ManagementPolicies) string {
+	switch update, remove := allows(policies, xpv2.ManagementActionUpdate), allows(policies, xpv2.ManagementActionDelete); {
+	case !update && !remove:
+		return "managementPolicies lack Update and Delete, so drift is only reported, and the group outlives its tier"
+	case !update:
+		return "managementPolicies lack Update, so drift is only reported"
+	case !remove:
+		return "managementPolicies lack Delete, so the group outlives its tier"
+	}
+	return ""
+}

@@ -1,0 +1,75 @@
+package function
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/types/known/structpb"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+)
+
+const (
+	inputAPIVersion = v1alpha1.InputGroup + "/" + v1alpha1.Version
+	// inputPath starts the path of each finding about the input, the compiler's too.
+	inputPath = "guardrails"
+)
+
+// readGuardrails returns the step's input, which may be nil. Nothing checks an input
+// before it gets here, and a limit that is passed over is a limit lifted.
+func readGuardrails(input *structpb.Struct) (*v1alpha1.Guardrails, policy.Findings) {
+	if input == nil {
+		return nil, nil
+	}
+	fields := maps.Clone(input.GetFields())
+	if version, kind := fields["apiVersion"].GetStringValue(), fields["kind"].GetStringValue(); version != inputAPIVersion || kind != v1alpha1.GuardrailsKind {
+		return nil, policy.Findings{invalid(inputPath,
+			fmt.Sprintf("the step's input has apiVersion %q and kind %q: write %s and %s", version, kind, inputAPIVersion, v1alpha1.GuardrailsKind))}
+	}
+	raw, err := protojson.Marshal(input)
+	if err != nil {
+		return nil, policy.Findings{invalid(inputPath, err.Error())}
+	}
+	guardrails := &v1alpha1.Guardrails{}
+	unknown, err := strictjson.UnmarshalStrict(raw, guardrails)
+	if err != nil {
+		return nil, policy.Findings{invalid(inputPath, err.Error())}
+	}
+	delete(fields, "metadata")
+	return guardrails, append(unknownFields(inputPath, unknown), findNulls(inputPath, structpb.NewStructValue(&structpb.Struct{Fields: fields}))...)
+}
+
+// findNulls reports fields with no value, which is what a template leaves of an empty list.
+func findNulls(path string, v *structpb.Value) policy.Findings {
+	if _, null := v.GetKind().(*structpb.Value_NullValue); null {
+		return policy.Findings{invalid(path, "has no value: give it one, or leave it out")}
+	}
+	var findings policy.Findings
+	fields := v.GetStructValue().GetFields()
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		findings = append(findings, findNulls(path+"."+name, fields[name])...)
+	}
+	for i, item := range v.GetListValue().GetValues() {
+		findings = append(findings, findNulls(fmt.Sprintf("%s[%d]", path, i), item)...)
+	}
+	return findings
+}
+
+// checkGuardrails returns those of a policy's errors that are the guardrails' own
+// fault: the ones that a policy with nothing in it gets too.
+func checkGuardrails(guardrails *v1alpha1.Guardrails, findings policy.Findings) policy.Findings {
+	suspects := slices.DeleteFunc(findings.Of(policy.Error), func(f policy.Finding) bool { return !strings.HasPrefix(f.Path, inputPath) })
+	if len(suspects) == 0 {
+		return nil
+	}
+	blank := &v1alpha1.PolicySpec{IPFamilies: []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}, Tiers: []v1alpha1.Tier{{Name: "any"}}}
+	anyway := policy.Compile("blank", blank, guardrails).Findings.Of(policy.Error)
+	return slices.DeleteFunc(suspects, func(f policy.Finding) bool {
+		return !slices.ContainsFunc(anyway, func(g policy.Finding) bool { return g.Path == f.Path })
+	})
+}
