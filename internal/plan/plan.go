@@ -30,6 +30,9 @@ type State struct {
 	Sweep bool
 	// RevokeFirst frees quota before adding, at the price of cutting traffic.
 	RevokeFirst bool
+	// StillStateless is set for a group that is yet to turn stateful. Until it does,
+	// the replies to wanted traffic may need rules that are no longer wanted.
+	StillStateless bool
 	// Deferred are wanted rules that are not to be sent now.
 	Deferred map[rule.Rule]bool
 	// Duplicates are the ids that Neutron said missing rules duplicate. Whatever
@@ -49,6 +52,9 @@ type Want struct {
 type Hold struct {
 	Found Found
 	For   Want
+	// Replies is set if it stays for the replies to that rule instead, in a group
+	// that is still stateless.
+	Replies bool
 }
 
 // A Plan is the steps that bring the actor's rules about: Before, Add, After.
@@ -76,6 +82,8 @@ func Make(s State) Plan {
 	var p Plan
 	add, awaited, pinned := s.missing()
 	j, gaps := newJudge(&s, &p), newOverlapTree(maps.Keys(awaited))
+	answered := s.replies()
+	replies := newOverlapTree(maps.Keys(answered))
 	for _, f := range s.Found {
 		if !j.revokes(f) {
 			continue
@@ -87,9 +95,11 @@ func Make(s State) Plan {
 			gap, held = gaps.find(f.Rule)
 			w = awaited[gap]
 		}
-		switch {
+		switch reply, carries := replies.find(f.Rule); {
 		case held:
 			p.Held = append(p.Held, Hold{Found: f, For: w})
+		case carries && !p.Record.Defaults.Has(f.ID) && !s.Actor.distrusts(f):
+			p.Held = append(p.Held, Hold{Found: f, For: answered[reply], Replies: true})
 		case s.RevokeFirst:
 			p.Before = append(p.Before, f)
 		default:
@@ -131,6 +141,23 @@ func (s *State) missing() (add []Want, awaited map[rule.Rule]Want, pinned map[st
 		}
 	}
 	return add, awaited, pinned
+}
+
+// replies returns, for a group that is still stateless, each wanted rule by the
+// rule that its replies would need.
+func (s *State) replies() map[rule.Rule]Want {
+	if !s.StillStateless {
+		return nil
+	}
+	out := map[rule.Rule]Want{}
+	for _, o := range append([]Owner{s.Actor}, s.Others...) {
+		for w := range o.wants {
+			if reply := w.Rule.Replies(); out[reply].Entry == nil {
+				out[reply] = w
+			}
+		}
+	}
+	return out
 }
 
 // replacementsFirst moves to the front the rules that revocations wait for, so

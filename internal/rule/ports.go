@@ -13,6 +13,9 @@ type PortRange struct{ First, Last uint16 }
 // AllPorts returns the range that Neutron stores as no range at all.
 func AllPorts() PortRange { return PortRange{1, math.MaxUint16} }
 
+// UnprivilegedPorts returns the ports that a client, or its NAT, may connect from.
+func UnprivilegedPorts() PortRange { return PortRange{1024, math.MaxUint16} }
+
 // ParsePorts reads "443" or "8000-8100". "0-65535" is a spelling of all ports.
 func ParsePorts(s string) (PortRange, error) {
 	from, to, isRange := strings.Cut(s, "-")

@@ -21,6 +21,14 @@ const (
 	Egress  Direction = "egress"
 )
 
+// Opposite returns the way that replies take.
+func (d Direction) Opposite() Direction {
+	if d == Ingress {
+		return Egress
+	}
+	return Ingress
+}
+
 // A Family is an IP version, in Neutron's spelling.
 type Family string
 
@@ -121,6 +129,17 @@ func (r Rule) IsStandIn() bool { return r.s.Remote.kind == standIn }
 // Spec returns the rule's parts in their canonical form. Ports is AllPorts for
 // a protocol without ports.
 func (r Rule) Spec() Spec { return r.s }
+
+// Replies returns a rule that allows every reply to this one's traffic, from a
+// client on any unprivileged port.
+func (r Rule) Replies() Rule {
+	s := r.s
+	s.Direction, s.ICMP = s.Direction.Opposite(), ICMP{}
+	if s.Protocol.HasPorts() {
+		s.Ports = UnprivilegedPorts()
+	}
+	return Rule{s}
+}
 
 // String describes the rule for people, as in "ingress tcp/443 from 10.0.0.0/8".
 func (r Rule) String() string {

@@ -105,12 +105,24 @@ func (p *Pass) Plan(ctx context.Context, g *neutron.Group, leave bool) error {
 		s.Others = append(s.Others, o.Owner)
 	}
 	s.RevokeFirst = sg != nil && sg.Spec.ForProvider.UpdateStrategy == v1alpha1.RevokeFirst
+	s.StillStateless = sg != nil && !g.IsStateful() && Stateful(sg) && reconciler.May(sg).Update
 
 	p.invalid = actor.invalid
 	p.work = newWork(p.Conn, pace{now: time.Now, poll: p.PollInterval, grace: p.OwnerGracePeriod, phase: p.RequestTimeout / 2}, p.mem, g, s)
+	if !isGroup {
+		p.StaysStateless(errors.New("its SecurityGroup has yet to change that"))
+	}
 	p.record()
 	return nil
 }
+
+// Stateful reports whether a spec asks for a stateful group.
+func Stateful(sg *v1alpha1.SecurityGroup) bool {
+	return sg.Spec.ForProvider.Stateful == nil || *sg.Spec.ForProvider.Stateful
+}
+
+// StaysStateless says why the group cannot turn stateful, for the report.
+func (p *Pass) StaysStateless(why error) { p.work.whyStateless = why }
 
 // noteRemotes puts the addresses of names on the object, to be saved with the ledger.
 // What DNS or the config has changed is no drift.

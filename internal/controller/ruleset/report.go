@@ -116,7 +116,12 @@ func (w *work) whyMissing(want plan.Want) string {
 func (w *work) blocked() []string {
 	var lines []string
 	for _, h := range w.plan.Held {
-		lines = append(lines, fmt.Sprintf("%s stays in force until %s is in place: %s", describeFound(h.Found), describe(h.For), w.whyMissing(h.For)))
+		switch {
+		case !h.Replies:
+			lines = append(lines, fmt.Sprintf("%s stays in force until %s is in place: %s", describeFound(h.Found), describe(h.For), w.whyMissing(h.For)))
+		case w.whyStateless != nil:
+			lines = append(lines, fmt.Sprintf("%s stays in force, for the replies to %s, until the group is stateful: %v", describeFound(h.Found), describe(h.For), w.whyStateless))
+		}
 	}
 	for _, f := range slices.Concat(w.plan.Before, w.plan.After) {
 		if err := w.mem.stuck[f.ID].err; err != nil {

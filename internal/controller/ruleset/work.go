@@ -56,6 +56,8 @@ type work struct {
 	// trouble is the first failure that was not a refusal.
 	trouble        error
 	internalErrors int
+	// whyStateless is why the group has not turned stateful, once that has been tried.
+	whyStateless error
 	// pointedAt are the ids that a 409 has named. They stay while the search for
 	// the rule that each duplicates goes on.
 	pointedAt map[string]bool

@@ -13,10 +13,11 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
 )
 
-func (d *driver) stateful() bool { return d.spec.Stateful == nil || *d.spec.Stateful }
+func (d *driver) stateful() bool { return ruleset.Stateful(d.sg) }
 
 // texts returns tags sorted and distinct.
 func texts(tags []v1alpha1.Tag) []string {
@@ -76,17 +77,33 @@ func (d *driver) changes() changes {
 // holds back no other.
 func (d *driver) ApplyAttributes(ctx context.Context) error {
 	c := d.changes()
-	var errText, errStateful, errTags error
+	var errText, errTags error
 	if c.name != nil || c.description != nil {
 		errText = lifecycle.Explain(d.put(ctx, neutron.GroupFields{Name: c.name, Description: c.description}), d.spec.Name, d.spec.Description)
 	}
-	if c.stateful != nil {
-		errStateful = d.putStateful(ctx, c.stateful)
+	if c.stateful != nil && d.errStateful == nil {
+		d.errStateful = d.putStateful(ctx, c.stateful)
 	}
 	if c.tags != nil {
 		errTags = lifecycle.Explain(d.putTags(ctx, *c.tags), *c.tags...)
 	}
-	return cmp.Or(errText, errStateful, errTags)
+	return cmp.Or(errText, d.errStateful, errTags)
+}
+
+// turnStateful comes before the rules, since those for replies must outlast it.
+// The other way round, they must be there first.
+func (d *driver) turnStateful(ctx context.Context) error {
+	if to := d.changes().stateful; to == nil || !*to {
+		return nil
+	}
+	if d.errStateful = d.putStateful(ctx, new(true)); d.errStateful != nil {
+		d.StaysStateless(d.errStateful)
+		return nil
+	}
+	if d.Ledger.Ready {
+		d.Tell("Set the group's stateful")
+	}
+	return d.Plan(ctx)
 }
 
 var errNoTags = &neutron.Error{Fault: neutron.ErrRefused, Message: "this cloud lacks the standard-attr-tag extension: remove tags"}

@@ -39,6 +39,8 @@ type driver struct {
 	spec *v1alpha1.SecurityGroupParameters
 	// group is nil if there is none.
 	group *neutron.Group
+	// errStateful is why this pass could not change stateful.
+	errStateful error
 }
 
 func (d *driver) Marker() string { return lifecycle.DescriptionMarker(d.sg) }
@@ -92,6 +94,9 @@ func (d *driver) Plan(ctx context.Context) error {
 }
 
 func (d *driver) ApplyParts(ctx context.Context) error {
+	if err := d.turnStateful(ctx); err != nil {
+		return err
+	}
 	err := d.Apply(ctx)
 	d.group = d.Group()
 	return err
