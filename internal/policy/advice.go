@@ -38,6 +38,7 @@ func (c *compiler) advise(spec *v1alpha1.PolicySpec, flows []*flow, a *Attachmen
 	for _, f := range flows {
 		if !f.baseline {
 			c.adviseOnFlow(f)
+			c.adviseOnFamilies(f)
 		}
 	}
 	for _, n := range spec.Networks {
@@ -60,7 +61,7 @@ func (c *compiler) adviseOnFlow(f *flow) {
 	shadowed := func(o outcome) bool { return !o.granted && o.cutBy != nil }
 	switch {
 	case f.deny && !f.used:
-		if by := f.allowedFirstBy(); by != nil {
+		if by := c.allowedFirstBy(f); by != nil {
 			c.warnf(f.at, "%s is shadowed, since %s ranks before it and allows the traffic: give it a lower priority, or remove it", f, by)
 		} else {
 			c.warnf(f.at, "%s has no effect, since nothing that ranks after it allows its traffic: remove it, or state it as a test", f)
@@ -74,6 +75,30 @@ func (c *compiler) adviseOnFlow(f *flow) {
 	}
 }
 
+// adviseOnFamilies warns of a Deny that misses an Allow only because its names are
+// not meant in the Allow's family.
+func (c *compiler) adviseOnFamilies(f *flow) {
+	for _, b := range f.bindings() {
+		for _, family := range bothFamilies() {
+			far, spans := b.far.unmeant.in(family), *f.spans.in(family)
+			missed := func(g grant) bool {
+				return !g.reply && compareRank(f, g.flows[0]) < 0 && traffic.Overlap(spans, []traffic.Span{g.span}) &&
+					(g.peer != nil && far.holds(g.peer) || g.peer == nil && far.addresses.Overlaps(traffic.AddressesOf(g.prefix)))
+			}
+			for _, t := range b.tiers {
+				grants := t.side(b.direction, family).grants
+				if far.addresses.IsEmpty() && len(far.named) == 0 || !c.spend(f.at, len(grants)) {
+					break
+				}
+				if i := slices.IndexFunc(grants, missed); i >= 0 {
+					c.warnf(f.at, "%s does not stop %s in %s, which the policy's ipFamilies leave out: give it ipFamilies: [IPv4, IPv6]", f, grants[i].flows[0], family)
+					return
+				}
+			}
+		}
+	}
+}
+
 func outrank(deny *flow) string {
 	if deny.baseline {
 		return "remove it"
@@ -82,16 +107,16 @@ func outrank(deny *flow) string {
 }
 
 // allowedFirstBy returns an Allow that ranks before a Deny and shares traffic with it.
-func (f *flow) allowedFirstBy() *flow {
+func (c *compiler) allowedFirstBy(f *flow) *flow {
 	for _, b := range f.bindings() {
 		for _, family := range bothFamilies() {
 			spans, far := *f.spans.in(family), b.far.peers.in(family)
 			// One tier is enough for a hint, and keeps this linear.
 			for _, cl := range b.tiers[0].side(b.direction, family).clauses {
-				if compareRank(cl.flow, f) >= 0 {
+				if compareRank(cl.flow, f) >= 0 || !c.spend(f.at, min(len(cl.spans), len(spans))) {
 					break
 				}
-				if !cl.flow.deny && traffic.Overlap(cl.spans, spans) &&
+				if !cl.flow.deny && traffic.Overlap(cl.spans, spans) && c.spend(f.at, len(far.named)+min(cl.addresses.Size(), far.addresses.Size())) &&
 					(cl.addresses.Overlaps(far.addresses) || slices.ContainsFunc(far.named, cl.holds) || far.everywhere) {
 					return cl.flow
 				}

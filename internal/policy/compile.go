@@ -82,7 +82,7 @@ func Compile(name string, spec *v1alpha1.PolicySpec, guardrails *v1alpha1.Guardr
 	}
 	c := &compiler{policy: newScope("spec"), platform: newScope("guardrails"), peers: map[string]*peer{}}
 	root := c.policy.root
-	if c.checkLimits(spec); c.errors > 0 {
+	if c.checkLimits(spec, guardrails); c.errors > 0 {
 		return Result{Findings: c.findings}
 	}
 
@@ -132,7 +132,10 @@ func (c *compiler) write(flows []*flow) {
 	}
 	for _, t := range c.tiers {
 		for s := range t.eachSide() {
-			s.rules = merge(s.grants)
+			s.rules = merge(s.grants, func(n int) bool { return c.spend(t.at, n) })
+		}
+		if c.exhausted {
+			return
 		}
 		c.writeEntries(t)
 	}

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -10,16 +9,26 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"sigs.k8s.io/yaml"
 
-	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
 const someID = "6f1c2d9e-0b7a-4c53-9a41-3e8f5d27c6b0"
 
+const otherID = "0b7a4c53-6f1c-4d9e-8a41-27c6b03e8f5d"
+
+func objectOf(tier string) string { return "object-" + tier }
+
+func asYAML(text string) string { return "{" + strings.ReplaceAll(text, "\t", " ") + "}" }
+
 func parse(t *testing.T, text string) *v1alpha1.PolicySpec {
 	t.Helper()
-	spec := &v1alpha1.PolicySpec{}
-	if err := yaml.UnmarshalStrict([]byte("{"+strings.ReplaceAll(text, "\t", " ")+"}"), spec); err != nil {
+	return decode[v1alpha1.PolicySpec](t, text)
+}
+
+func decode[T any](t *testing.T, text string) *T {
+	t.Helper()
+	spec := new(T)
+	if err := yaml.UnmarshalStrict([]byte(asYAML(text)), spec); err != nil {
 		t.Fatal(err)
 	}
 	return spec
@@ -28,8 +37,8 @@ func parse(t *testing.T, text string) *v1alpha1.PolicySpec {
 // rulesOf returns each rule of a policy as "TIER: RULE".
 func rulesOf(t *testing.T, r Result) []string {
 	t.Helper()
-	if len(r.Findings) > 0 {
-		t.Fatalf("Compile(...): unexpected findings: %v", r.Findings)
+	if errs := r.Findings.Of(Error); len(errs) > 0 {
+		t.Fatalf("Compile(...): unexpected errors: %v", errs)
 	}
 	var out []string
 	for _, g := range r.Groups {
@@ -104,17 +113,45 @@ func TestCompile(t *testing.T) {
 		},
 		"Groups": {
 			reason: "A network's group is a peer in the policy's families, and gets no rule itself.",
-			spec: `tiers: [{name: a}], networks: [{name: ref, groupRef: {name: a}}, {name: id, groupID: ` + strings.ToUpper(someID) + `}, {name: set, addressGroupID: ` + someID + `}],
+			spec: `tiers: [{name: a}], networks: [{name: ref, groupRef: {name: a}}, {name: id, groupID: ` + strings.ToUpper(someID) + `}, {name: set, addressGroupID: ` + otherID + `}],
 				flows: [{name: f, from: [ref, id], to: [a], services: [ssh]}, {name: g, from: [a], to: [set], services: [ssh], ipFamilies: [IPv6]}]`,
 			want: []string{
 				"a: ingress tcp/22 from group SecurityGroup/a (IPv4)", "a: ingress tcp/22 from group " + someID + " (IPv4)",
-				"a: egress tcp/22 to address group " + someID + " (IPv6)",
+				"a: egress tcp/22 to address group " + otherID + " (IPv6)",
 			},
 		},
 		"OwnServiceWins": {
 			reason: "A growing catalogue must not change a policy's meaning.",
 			spec:   `tiers: [{name: a}], services: [{name: ssh, ports: [tcp/2222]}], flows: [{name: f, from: [10.0.0.1], to: [a], services: [ssh]}]`,
 			want:   []string{"a: ingress tcp/2222 from 10.0.0.1/32"},
+		},
+		"DenyPortsAndAddresses": {
+			reason: "A Deny is cut out of both, and wins a tie.",
+			spec: `tiers: [{name: a}], flows: [{name: f, from: [10.0.0.0/24], to: [a], services: [tcp/1-100]},
+				{name: g, from: [10.0.0.0/25], to: [a], services: [ssh], action: Deny}]`,
+			want: []string{"a: ingress tcp/1-21 from 10.0.0.0/24", "a: ingress tcp/22 from 10.0.0.128/25", "a: ingress tcp/23-100 from 10.0.0.0/24"},
+		},
+		"MatchBySubnets": {
+			reason: "A tier that is named by address can be subtracted.",
+			spec: `tiers: [{name: a}, {name: b, subnets: [10.0.0.0/25], matchBy: Subnets}], flows: [{name: f, from: [10.0.0.0/24], to: [a], services: [ssh]},
+				{name: g, from: [b], to: [a], services: [any], action: Deny}]`,
+			want: []string{"a: ingress tcp/22 from 10.0.0.128/25"},
+		},
+		"Merging": {
+			reason: "Neighbouring ports and prefixes are one rule, whichever flows want them.",
+			spec: `tiers: [{name: a}], flows: [{name: f, from: [10.0.0.0/25], to: [a], services: [tcp/80]},
+				{name: g, from: [10.0.0.0/25], to: [a], services: [tcp/81]}, {name: h, from: [10.0.0.128/25], to: [a], services: [tcp/80-81]}]`,
+			want: []string{"a: ingress tcp/80-81 from 10.0.0.0/24"},
+		},
+		"StatelessPeers": {
+			reason: "Replies go back to the same group, and only the stateless end needs them.",
+			spec: `tiers: [{name: a, stateful: false, ephemeralPorts: 40000-50000}, {name: b}], flows: [
+				{name: f, from: [a], to: [b], services: [ssh]}, {name: g, from: [b], to: [a], services: [ntp]}]`,
+			want: []string{
+				"a: egress tcp/22 to group b (IPv4)", "a: ingress tcp/40000-50000 from group b (IPv4)",
+				"a: ingress udp/123 from group b (IPv4)", "a: egress udp/1024-65535 to group b (IPv4)",
+				"b: ingress tcp/22 from group a (IPv4)", "b: egress udp/123 to group a (IPv4)",
+			},
 		},
 		"Spelling": {
 			reason: "Case, spaces and repeats change nothing.",
@@ -180,121 +217,19 @@ func TestCatalogue(t *testing.T) {
 	}
 }
 
-// large returns a policy with one flow from some hosts to some ports, none adjacent.
-func large(flow v1alpha1.Name, hosts, ports int) *v1alpha1.PolicySpec {
-	network, service := v1alpha1.Network{Name: "net"}, v1alpha1.Service{Name: "svc"}
-	for i := range hosts {
-		network.CIDRs = append(network.CIDRs, v1alpha1.CIDR(fmt.Sprintf("10.%d.%d.1", i/256, i%256)))
+func TestSettings(t *testing.T) {
+	spec := parse(t, `managementPolicies: [Update, Observe, Create], tiers: [{name: a}, {name: b, managementPolicies: [Observe], import: {name: old}},
+		{name: c, import: {name: default}}, {name: d, groupName: new, managementPolicies: ["*"], import: {id: `+strings.ToUpper(someID)+`}}]`)
+	var got []string
+	for _, g := range Compile("p", spec, nil).Groups {
+		p := g.Parameters(objectOf)
+		got = append(got, fmt.Sprintf("%q %v %v", p.Name, g.ManagementPolicies, p.Import))
 	}
-	for i := range ports {
-		service.Ports = append(service.Ports, v1alpha1.ServiceLiteral(fmt.Sprintf("tcp/%d", 2*i+1)))
-	}
-	return &v1alpha1.PolicySpec{
-		Tiers: []v1alpha1.Tier{{Name: "a"}}, Networks: []v1alpha1.Network{network}, Services: []v1alpha1.Service{service},
-		Flows: []v1alpha1.Flow{{Name: flow, From: []v1alpha1.Endpoint{"net"}, To: []v1alpha1.Endpoint{"a"}, Services: []v1alpha1.ServiceReference{"svc"}}},
-	}
-}
-
-func TestSplitting(t *testing.T) {
-	cases := map[string]struct {
-		flow                  v1alpha1.Name
-		hosts, ports, entries int
-	}{
-		"AtCIDRLimit":   {"f", neutron.MaxCIDRs, 1, 1},
-		"OverCIDRLimit": {"f", neutron.MaxCIDRs + 1, 1, 2},
-		"AtPortLimit":   {"f", 1, neutron.MaxPorts, 1},
-		"OverPortLimit": {"f", 1, neutron.MaxPorts + 1, 2},
-		"AtRuleLimit":   {"f", 5000, 2, 20},
-		"LongestName":   {v1alpha1.Name(strings.Repeat("f", 63)), 600, 1, 3},
-	}
-	validName := regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			result := Compile("p", large(tc.flow, tc.hosts, tc.ports), nil)
-			if got, want := len(rulesOf(t, result)), tc.hosts*tc.ports; got != want {
-				t.Errorf("got %d rules, want %d", got, want)
-			}
-			names := map[string]bool{}
-			for _, e := range result.Groups[0].Entries {
-				names[e.Name] = true
-				if len(e.Prefixes) > neutron.MaxCIDRs || len(e.Ports) > neutron.MaxPorts || !validName.MatchString(e.Name) {
-					t.Errorf("a SecurityGroup would refuse entry %q, with %d CIDRs and %d ports", e.Name, len(e.Prefixes), len(e.Ports))
-				}
-			}
-			if len(names) != tc.entries {
-				t.Errorf("got %d distinct entries, want %d", len(names), tc.entries)
-			}
-		})
-	}
-}
-
-// named returns a policy with one flow from some DNS names.
-func named(n int) *v1alpha1.PolicySpec {
-	spec := large("f", 0, 1)
-	for i := range n {
-		spec.Networks[0].FQDNs = append(spec.Networks[0].FQDNs, neutron.FQDN(fmt.Sprintf("h%02d.example.org", i)))
-	}
-	return spec
-}
-
-func TestSplittingNames(t *testing.T) {
-	spec := named(33)
-	names := spec.Networks[0].FQDNs
-	spec.Networks[0].FQDNs = append([]neutron.FQDN{"H32.Example.org."}, names...)
-
-	got := map[string][]neutron.FQDN{}
-	for _, r := range Compile("p", spec, nil).Groups[0].Parameters(objectOf).Rules {
-		got[r.Name] = r.Remote.FQDNs
-	}
-	if diff := cmp.Diff(map[string][]neutron.FQDN{"f.from-net.tcp.v4": names[:32], "f.from-net.tcp.v4.2": names[32:]}, got); diff != "" {
-		t.Errorf("names by entry: -want, +got:\n%s", diff)
-	}
-}
-
-// An entry for IPv6 alone would wait for ever for a name that has only IPv4.
-func TestNamesShareAnEntryBetweenFamilies(t *testing.T) {
-	spec := named(1)
-	spec.IPFamilies = []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}
-	spec.Flows[0].Services = []v1alpha1.ServiceReference{"dns", "icmp", "ping"}
-
-	got := map[string]neutron.Ethertype{}
-	for _, r := range Compile("p", spec, nil).Groups[0].Parameters(objectOf).Rules {
-		got[r.Name] = r.Ethertype
-	}
-	want := map[string]neutron.Ethertype{
-		"f.from-net.tcp.dual": "", "f.from-net.udp.dual": "", "f.from-net.icmp.dual": "",
-		"f.from-net.icmp-8.v4": "IPv4", "f.from-net.ipv6-icmp-128.v6": "IPv6",
+	want := []string{
+		`"p-a" [Create Observe Update] <nil>`, `"old" [Observe] &{ old []}`,
+		`"" [Create Observe Update] &{ default []}`, `"new" [*] &{` + someID + `  []}`,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("ethertype by entry: -want, +got:\n%s", diff)
-	}
-}
-
-func TestLimits(t *testing.T) {
-	flows := func(n int) *v1alpha1.PolicySpec {
-		spec := large("f", 1, 1)
-		for i := 1; i < n; i++ {
-			f := spec.Flows[0]
-			f.Name = v1alpha1.Name(fmt.Sprint("f", i))
-			spec.Flows = append(spec.Flows, f)
-		}
-		return spec
-	}
-	cases := map[string]struct {
-		spec *v1alpha1.PolicySpec
-		want []string
-	}{
-		"MostEntries":    {flows(neutron.MaxRules), nil},
-		"TooManyEntries": {flows(neutron.MaxRules + 1), []string{"spec.tiers[0]"}},
-		"MostNames":      {named(100), nil},
-		"TooManyNames":   {named(101), []string{"spec.tiers[0]"}},
-		"TooManyRules":   {large("f", 5000, 256), []string{"spec.tiers[0]"}},
-	}
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(tc.want, paths(Compile("p", tc.spec, nil).Findings.Of(Error))); diff != "" {
-				t.Errorf("Compile(...): -want errors, +got:\n%s", diff)
-			}
-		})
+		t.Errorf("name, management policies and import: -want, +got:\n%s", diff)
 	}
 }

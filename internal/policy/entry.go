@@ -22,11 +22,13 @@ const (
 
 // writeEntries folds a tier's rules into the entries of its group.
 func (c *compiler) writeEntries(t *tier) {
-	var entries []Entry
+	var bySide [][]Entry
 	for s := range t.eachSide() {
-		entries = append(entries, s.entries()...)
+		bySide = append(bySide, s.entries())
 	}
-	parts := map[string]int{}
+	entries := slices.Concat(bySide...)
+	t.group.Entries = slices.Grow(t.group.Entries, len(entries))
+	parts := make(map[string]int, len(entries))
 	var names []neutron.FQDN
 	for _, whole := range shareNames(entries) {
 		names = append(names, whole.Peer.fqdns()...)
@@ -54,9 +56,12 @@ func (c *compiler) writeEntries(t *tier) {
 func (s *side) entries() []Entry {
 	rules := slices.Clone(s.rules)
 	slices.SortFunc(rules, func(a, b grant) int {
-		return cmp.Or(compareOrigins(a, b), compareRemotes(a, b), a.span.Compare(b.span))
+		if n := compareOrigins(a, b); n != 0 {
+			return n
+		}
+		return cmp.Or(compareRemotes(a, b), a.span.Compare(b.span))
 	})
-	var single []Entry
+	single := make([]Entry, 0, len(rules))
 	for i, g := range rules {
 		service, _ := g.span.Service() // A grant always is one.
 		if n := len(single) - 1; service.Protocol.HasPorts() && i > 0 && single[n].Protocol == service.Protocol &&
@@ -97,7 +102,10 @@ func compareOrigins(a, b grant) int {
 
 // compareShapes orders entries by all but their families and prefixes.
 func compareShapes(a, b Entry) int {
-	if n := cmp.Or(slices.Compare(a.Flows, b.Flows), trueFirst(a.Reply, b.Reply), cmp.Compare(a.Direction, b.Direction),
+	if n := slices.Compare(a.Flows, b.Flows); n != 0 {
+		return n
+	}
+	if n := cmp.Or(trueFirst(a.Reply, b.Reply), cmp.Compare(a.Direction, b.Direction),
 		cmp.Compare(a.Peer.Name, b.Peer.Name), cmp.Compare(a.Protocol, b.Protocol)); n != 0 {
 		return n
 	}
@@ -112,7 +120,7 @@ func compareShapes(a, b Entry) int {
 // shareNames makes one entry of two that have the same DNS names in each family.
 // An entry waits until each of its names has an address, and many have none in IPv6.
 func shareNames(entries []Entry) []Entry {
-	var out []Entry
+	out := entries[:0]
 	var named []int
 	for _, e := range entries {
 		// The families number their ICMP types differently.

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"errors"
-	"fmt"
 	"net/netip"
 	"slices"
 	"sync"
@@ -18,19 +17,19 @@ type Model struct {
 	tiers     []*tier
 	families  families
 	elsewhere func() *byFamily[traffic.Addresses]
-	rules     map[*tier][]entryRule
+	rules     map[*tier]tierRules
 }
 
-// An entryRule is a Neutron rule and the entry that it comes from.
-type entryRule struct {
-	rule  rule.Rule
-	entry *Entry
+// tierRules are a tier's Neutron rules, and the entry that each comes from.
+type tierRules struct {
+	rules   []rule.Rule
+	entries []*Entry
 }
 
 func newModel(c *compiler) *Model {
 	policy, platform := c.policy, c.platform
 	return &Model{
-		scope: policy, tiers: c.tiers, families: c.families, rules: map[*tier][]entryRule{},
+		scope: policy, tiers: c.tiers, families: c.families, rules: map[*tier]tierRules{},
 		elsewhere: sync.OnceValue(func() *byFamily[traffic.Addresses] { return unnamed(policy, platform) }),
 	}
 }
@@ -43,80 +42,6 @@ func (m *Model) Groups() []Group {
 	}
 	return groups
 }
-
-// A Question asks about the connections from one host to another. Hosts and the
-// service are written as in a policy's tests.
-type Question struct {
-	From, To, Service string
-	// Families narrows the question, if it is set.
-	Families []rule.Family
-}
-
-// An Answer has a case for each family and protocol asked about, and two for one
-// in which only some connections pass.
-type Answer struct {
-	Cases []Case
-	// Assumed are the hosts whose address the policy does not tell. They were taken
-	// to be at none that a flow singles out.
-	Assumed []string
-}
-
-// All reports whether every connection has the given verdict.
-func (a Answer) All(allowed bool) bool {
-	return !slices.ContainsFunc(a.Cases, func(c Case) bool { return c.Allowed != allowed })
-}
-
-// A Case is some connections with one verdict, and why one of them has it.
-type Case struct {
-	Family  rule.Family
-	Service traffic.Span
-	Allowed bool
-	// Partly is true when the rest of Service, or of the hosts' addresses, has the other verdict.
-	Partly bool
-
-	// Example is the connection that Egress and Ingress speak of. An assumed address is not set.
-	Example         traffic.Packet
-	Egress, Ingress Decision
-}
-
-// A Decision is what one end does with a packet.
-type Decision struct {
-	Allowed bool
-	// Tier decides. It is empty for a host outside every tier.
-	Tier string
-	// Flow decides, and may be OpenEgress. It is empty if none matches.
-	Flow string
-	// Reply is true when only a stateless tier's rule for the flow's replies matches.
-	Reply bool
-	// Entry and Rule let the packet through. Merging may have left them to another flow.
-	Entry *Entry
-	Rule  rule.Rule
-}
-
-// String gives the reason, as in `tier "db": flow "app-db" allows it`.
-func (d Decision) String() string {
-	f := &flow{name: d.Flow}
-	switch {
-	case d.Tier == "":
-		return "outside every tier"
-	case d.Reply:
-		return fmt.Sprintf("tier %q: the rule for replies to %s allows it", d.Tier, f)
-	case d.Allowed:
-		return fmt.Sprintf("tier %q: %s allows it", d.Tier, f)
-	case d.Flow != "":
-		return fmt.Sprintf("tier %q: %s denies it", d.Tier, f)
-	}
-	return fmt.Sprintf("tier %q: no flow allows it", d.Tier)
-}
-
-// A QuestionError is a fault in one field of a question.
-type QuestionError struct {
-	// Field is "from", "to" or "service".
-	Field string
-	Err   error
-}
-
-func (e QuestionError) Error() string { return e.Field + ": " + e.Err.Error() }
 
 // A question is a Question with its names resolved.
 type question struct {
@@ -176,24 +101,27 @@ func (m *Model) Explain(given Question) (Answer, error) {
 	if len(errs) > 0 {
 		return Answer{}, errors.Join(errs...)
 	}
-	return m.answer(q)
+	spent := 0
+	a, err := m.answer(q, func(steps int) bool { spent += steps; return spent <= maxSteps })
+	if spent > maxSteps {
+		return Answer{}, QuestionError{"service", errors.New("there are too many connections to look at: ask about fewer ports or addresses")}
+	}
+	return a, err
 }
 
-func (m *Model) answer(q question) (Answer, error) {
+// answer is empty if it cannot be afforded.
+func (m *Model) answer(q question, afford func(steps int) bool) (Answer, error) {
 	var a Answer
 	if err := errors.Join(m.loadRules(q.from), m.loadRules(q.to)); err != nil {
 		return a, err
 	}
 	for _, f := range slices.Concat(q.asked, q.extra) {
 		for _, span := range *q.spans.in(f) {
-			passes, fails := traffic.Probe(q.from.Host, q.to.Host, f, span)
-			partly := passes != nil && fails != nil
-			if passes != nil {
-				a.Cases = append(a.Cases, m.newCase(q, span, *passes, partly))
+			cases, ok := m.cases(q, f, span, afford)
+			if !ok {
+				return Answer{}, nil
 			}
-			if fails != nil && q.asked.has(f) {
-				a.Cases = append(a.Cases, m.newCase(q, span, *fails, partly))
-			}
+			a.Cases = append(a.Cases, cases...)
 		}
 	}
 	for _, h := range []*host{q.from, q.to} {
@@ -205,36 +133,62 @@ func (m *Model) answer(q question) (Answer, error) {
 	return a, nil
 }
 
-func (m *Model) loadRules(h *host) error {
-	for _, t := range h.tiers {
-		if _, ok := m.rules[t]; !ok {
-			for i := range t.group.Entries {
-				rules, err := t.group.Entries[i].Rules()
-				if err != nil {
-					return err
-				}
-				for _, r := range rules {
-					m.rules[t] = append(m.rules[t], entryRule{r, &t.group.Entries[i]})
-				}
+// cases returns one that passes and one that fails, where there are such.
+func (m *Model) cases(q question, f rule.Family, span traffic.Span, afford func(steps int) bool) ([]Case, bool) {
+	var passing, failing []Case
+	for _, from := range q.from.each() {
+		for _, to := range q.to.each() {
+			if !afford(stepsPerRange * traffic.ProbeCost(from.Host, to.Host, f, span)) {
+				return nil, false
+			}
+			passes, fails := traffic.Probe(from.Host, to.Host, f, span)
+			if passes != nil && passing == nil {
+				passing = []Case{m.newCase(from, to, span, *passes)}
+			}
+			if fails != nil && failing == nil {
+				failing = []Case{m.newCase(from, to, span, *fails)}
 			}
 		}
-		for _, r := range m.rules[t] {
-			h.Rules = append(h.Rules, r.rule)
+	}
+	if passing != nil && failing != nil {
+		passing[0].Partly, failing[0].Partly = true, true
+	}
+	if !q.asked.has(f) {
+		return passing, true
+	}
+	return append(passing, failing...), true
+}
+
+func (m *Model) loadRules(h *host) error {
+	for _, t := range h.tiers {
+		loaded, ok := m.rules[t]
+		for i := 0; !ok && i < len(t.group.Entries); i++ {
+			e := &t.group.Entries[i]
+			rules, err := e.Rules()
+			if err != nil {
+				return err
+			}
+			loaded.rules, loaded.entries = append(loaded.rules, rules...), append(loaded.entries, slices.Repeat([]*Entry{e}, len(rules))...)
+		}
+		if m.rules[t] = loaded; len(h.tiers) == 1 {
+			h.Rules = loaded.rules
+		} else {
+			h.Rules = append(h.Rules, loaded.rules...)
 		}
 	}
 	return nil
 }
 
-func (m *Model) newCase(q question, span traffic.Span, p traffic.Packet, partly bool) Case {
+func (m *Model) newCase(from, to *host, span traffic.Span, p traffic.Packet) Case {
 	c := Case{
-		Family: p.Family(), Service: span, Partly: partly, Example: p,
-		Egress: m.decide(q.from, rule.Egress, q.to, p), Ingress: m.decide(q.to, rule.Ingress, q.from, p),
+		Family: p.Family(), Service: span, Example: p,
+		Egress: m.decide(from, rule.Egress, to, p), Ingress: m.decide(to, rule.Ingress, from, p),
 	}
 	c.Allowed = c.Egress.Allowed && c.Ingress.Allowed
-	if q.from.assumed.Contains(p.From) {
+	if from.assumed.Contains(p.From) {
 		c.Example.From = netip.Addr{}
 	}
-	if q.to.assumed.Contains(p.To) {
+	if to.assumed.Contains(p.To) {
 		c.Example.To = netip.Addr{}
 	}
 	return c
@@ -246,12 +200,12 @@ func (m *Model) decide(h *host, d rule.Direction, far *host, p traffic.Packet) D
 		return Decision{Allowed: true}
 	}
 	for _, t := range h.tiers {
-		i := slices.IndexFunc(m.rules[t], func(r entryRule) bool { return traffic.Admits(r.rule, d, far.Host, p) })
+		i := slices.IndexFunc(m.rules[t].rules, func(r rule.Rule) bool { return traffic.Admits(r, d, far.Host, p) })
 		if i < 0 {
 			continue
 		}
-		r := m.rules[t][i]
-		out := Decision{Allowed: true, Tier: t.group.Tier, Flow: r.entry.Flows[0], Reply: r.entry.Reply, Entry: r.entry, Rule: r.rule}
+		e := m.rules[t].entries[i]
+		out := Decision{Allowed: true, Tier: t.group.Tier, Flow: e.Flows[0], Reply: e.Reply, Entry: e, Rule: m.rules[t].rules[i]}
 		if cl := t.side(d, p.Family()).firstMatch(false, far, p); cl != nil {
 			out.Flow, out.Reply = cl.flow.name, false
 		}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -20,6 +21,7 @@ type exposure struct {
 	family    rule.Family
 	spans     []traffic.Span
 	trusted   peers
+	untrusted traffic.Addresses
 	// widest is a prefix length, or nil for no address at all.
 	widest *int32
 }
@@ -46,6 +48,7 @@ func (c *compiler) resolveExposure(specs []v1alpha1.Exposure) []exposure {
 		}
 		for _, f := range bothFamilies() {
 			e := exposure{name: spec.Name, family: f, spans: *spans.in(f), trusted: *trusted.peers.in(f), widest: *widest.in(f)}
+			e.untrusted = traffic.Everywhere(f).Subtract(e.trusted.addresses)
 			if spec.Sides != v1alpha1.SidesEgress {
 				e.direction = rule.Ingress
 				out = append(out, e)
@@ -85,24 +88,30 @@ func (c *compiler) checkSide(e exposure, s *side) {
 	for _, g := range s.grants {
 		switch f := g.flows[0]; {
 		case !traffic.Overlap(e.spans, []traffic.Span{g.span}), g.peer.isGroup():
-		case g.peer == nil && f.baseline:
+		// Replies are the policy's doing even for a baseline flow, and it picks their ports.
+		case g.peer == nil && f.baseline && !g.reply:
 			baseline.Add(g.span, g.prefix)
 		case g.peer == nil:
 			own.Add(g.span, g.prefix)
 			counted = append(counted, g)
 		// A DNS name is a few hosts, whereas an address group may be the world.
-		case !f.baseline && !e.trusted.holds(g.peer) && (e.widest == nil || g.peer.fqdns() == nil):
-			c.errorf(f.at, "%s opens a service of guardrail %q to %s, whose addresses cannot be counted: list them in cidrs", f, e.name, g.peer)
+		case (!f.baseline || g.reply) && !e.trusted.holds(g.peer) && (e.widest == nil || g.peer.fqdns() == nil):
+			if c.spend(f.at, stepsPerFinding) {
+				c.errorf(s.blame(g), "%s opens a service of guardrail %q to %s, whose addresses cannot be counted: list them in cidrs", f, e.name, g.peer)
+			}
 		}
 	}
-	if len(counted) == 0 {
+	if len(counted) == 0 || !c.spend(s.tier.at, stepsPerOperation*len(s.grants)+stepsPerRange*(own.Cost()+baseline.Cost()+len(e.spans))) {
 		return
 	}
-	untrusted := traffic.Product(traffic.Everywhere(e.family).Subtract(e.trusted.addresses), e.spans...)
-	open := own.Set().Intersect(untrusted).Subtract(baseline.Set())
-	if !c.spend(s.tier.at, open.Size()) {
+	open, guarded, exempt := own.Set(), traffic.Product(e.untrusted, e.spans...), baseline.Set()
+	if !c.spend(s.tier.at, stepsPerRange*traffic.IntersectCost(open, guarded)) {
 		return
 	}
+	if open = open.Intersect(guarded); !c.spend(s.tier.at, stepsPerRange*(traffic.SubtractCost(open, exempt)+open.Size())) {
+		return
+	}
+	open = open.Subtract(exempt)
 	for span, addresses := range open.All() {
 		if addresses.Count().Cmp(e.most()) > 0 {
 			c.reportExposure(e, s, span.Example(), addresses, counted)
@@ -111,16 +120,24 @@ func (c *compiler) checkSide(e exposure, s *side) {
 	}
 }
 
+// blame returns the field of the policy that asks for a grant.
+func (s *side) blame(g grant) *field.Path {
+	if g.flows[0].baseline {
+		return s.tier.at.Child("stateful")
+	}
+	return g.flows[0].at
+}
+
 // most returns the number of addresses that a service may be open to.
 func (e exposure) most() *big.Int {
 	if e.widest == nil {
 		return new(big.Int)
 	}
-	return new(big.Int).Lsh(big.NewInt(1), uint(e.family.Everything().Addr().BitLen()-int(*e.widest))) //nolint:gosec // checkLength has passed it.
+	return new(big.Int).Lsh(big.NewInt(1), uint(e.family.Everything().Addr().BitLen()-int(*e.widest)))
 }
 
 func (c *compiler) reportExposure(e exposure, s *side, service traffic.Span, addresses traffic.Addresses, counted []grant) {
-	var flows []*flow
+	var at *field.Path
 	var names []string
 	for _, g := range counted {
 		if g.span.Overlaps(service) && addresses.Overlaps(traffic.AddressesOf(g.prefix)) {
@@ -128,7 +145,7 @@ func (c *compiler) reportExposure(e exposure, s *side, service traffic.Span, add
 			if g.reply {
 				name = "the replies to " + name
 			}
-			flows, names = append(flows, g.flows[0]), append(names, name)
+			at, names = cmp.Or(at, s.blame(g)), append(names, name)
 		}
 	}
 	const most = 5
@@ -145,7 +162,7 @@ func (c *compiler) reportExposure(e exposure, s *side, service traffic.Span, add
 	if !e.trusted.addresses.IsEmpty() {
 		allowed += ", beside those that it trusts"
 	}
-	c.errorf(flows[0].at, "tier %q lets %s %s %s, and guardrail %q allows %s: narrow %s",
+	c.errorf(at, "tier %q lets %s %s %s, and guardrail %q allows %s: narrow %s",
 		s.tier.group.Tier, service, way, describeCount(addresses, e.family), e.name, allowed, strings.Join(names, ", "))
 }
 

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"strings"
@@ -52,24 +53,37 @@ type reporter struct {
 	findings Findings
 	errors   int
 	seen     map[Finding]bool
+	// kept counts the findings of each severity.
+	kept map[Severity]int
 }
+
+// maxFindings of one severity are more than anyone reads, and bound the memory.
+const maxFindings = 1000
 
 func (r *reporter) errorf(at *field.Path, format string, args ...any) {
 	r.errors++
-	r.add(Finding{Error, at.String(), fmt.Sprintf(format, args...)})
+	r.add(Error, at, format, args...)
 }
 
 func (r *reporter) warnf(at *field.Path, format string, args ...any) {
-	r.add(Finding{Warning, at.String(), fmt.Sprintf(format, args...)})
+	r.add(Warning, at, format, args...)
 }
 
-func (r *reporter) add(f Finding) {
+func (r *reporter) add(s Severity, at *field.Path, format string, args ...any) {
 	if r.seen == nil {
-		r.seen = map[Finding]bool{}
+		r.seen, r.kept = map[Finding]bool{}, map[Severity]int{}
 	}
-	if !r.seen[f] {
-		r.seen[f], r.findings = true, append(r.findings, f)
+	if r.kept[s] > maxFindings {
+		return
 	}
+	f := Finding{s, at.String(), fmt.Sprintf(format, args...)}
+	if r.seen[f] {
+		return
+	}
+	if r.kept[s]++; r.kept[s] > maxFindings {
+		f.Message = fmt.Sprintf("further %ss are left out: mend the first %d", strings.ToLower(string(s)), maxFindings)
+	}
+	r.seen[f], r.findings = true, append(r.findings, f)
 }
 
 // maxSuggestions bounds the errors that get one, since each reads every name.
@@ -82,15 +96,14 @@ func (r *reporter) suggest(wrong string, names ...iter.Seq[string]) string {
 		return ""
 	}
 	wrong = strings.ToLower(wrong)
-	best, least := "", max(len(wrong)/3, min(len(wrong)-1, 2))+1
+	near := max(len(wrong)/3, min(len(wrong)-1, 2))
+	best, least, longest := "", near+1, 0
 	for _, list := range names {
 		for name := range list {
-			d := levenshtein.ComputeDistance(wrong, name)
-			if len(wrong) > 2 && len(name) > 2 && (strings.HasPrefix(name, wrong) || strings.HasPrefix(wrong, name)) {
-				d = min(d, 2)
-			}
-			if d < least || d == least && name < best {
-				best, least = name, d
+			d, shared := distance(wrong, name)
+			// Of two that are as near, the one that starts alike is more likely meant.
+			if d <= near && cmp.Or(cmp.Compare(d, least), cmp.Compare(longest, shared), cmp.Compare(name, best)) < 0 {
+				best, least, longest = name, d, shared
 			}
 		}
 	}
@@ -98,4 +111,19 @@ func (r *reporter) suggest(wrong string, names ...iter.Seq[string]) string {
 		return ""
 	}
 	return fmt.Sprintf(" (did you mean %q?)", best)
+}
+
+// distance returns the number of slips between two names, and how long a start they share.
+func distance(a, b string) (slips, shared int) {
+	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+		shared++
+	}
+	x, y := a[shared:], b[shared:]
+	switch {
+	case len(x) > 1 && len(x) == len(y) && x[0] == y[1] && x[1] == y[0] && x[2:] == y[2:]:
+		return 1, shared
+	case shared > 2 && (x == "" || y == ""):
+		return min(len(x)+len(y), 2), shared
+	}
+	return levenshtein.ComputeDistance(x, y), shared
 }

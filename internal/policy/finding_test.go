@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,11 @@ func paths(fs Findings) []string {
 		out = append(out, f.Path)
 	}
 	return out
+}
+
+// warnings leaves out the one about metadata and DNS, which most small policies earn.
+func warnings(r Result) Findings {
+	return slices.DeleteFunc(r.Findings.Of(Warning), func(f Finding) bool { return strings.Contains(f.Message, "has no way to") })
 }
 
 func TestFindings(t *testing.T) {
@@ -64,7 +70,7 @@ func TestFindings(t *testing.T) {
 				flows: [{name: f, ` + ssh + `action: deny, sides: In, ipFamilies: [IPv5]}]`,
 			errors: []string{
 				"spec.tiers[0].egress", "spec.tiers[0].unmanagedRules", "spec.tiers[0].updateStrategy",
-				"spec.flows[0].action", "spec.flows[0].sides", "spec.flows[0].ipFamilies[0]",
+				"spec.flows[0].sides", "spec.flows[0].action", "spec.flows[0].ipFamilies[0]",
 			},
 		},
 		"FaultyNetwork": {
@@ -80,7 +86,7 @@ func TestFindings(t *testing.T) {
 		"ExceptNothing": {
 			reason:   "An except outside its network is probably a typing mistake.",
 			spec:     tiers + `networks: [{name: net, cidrs: [10.0.0.0/24], except: [10.0.1.0/25]}]`,
-			warnings: []string{"spec.networks[0].except[0]"},
+			warnings: []string{"spec.networks[0].except[0]", "spec.networks[0]"},
 		},
 		"OneSourceOfAddresses": {
 			reason: "A network is made of one thing, and only cidrs can have something taken out.",
@@ -142,21 +148,44 @@ func TestFindings(t *testing.T) {
 			spec:   flow(`from: [a], to: [c], services: [ssh], disabled: true`),
 			errors: []string{"spec.flows[0].to[0]"},
 		},
-		"DefaultsWrittenOut": {
-			reason: "A reserved value does not reserve its field.",
-			spec:   `tiers: [{name: a, stateful: true}, {name: b}], flows: [{name: f, ` + ssh + `action: Allow, sides: Both}]`,
+		"ManagementPolicies": {
+			reason: "The provider takes only some lists, and one attachment can have only one.",
+			spec: `managementPolicies: [], tiers: [{name: a, managementPolicies: [Create]}, {name: b, managementPolicies: ["*", Observe]}, {name: c, managementPolicies: [Orphan]},
+				{name: d, managementPolicies: [Observe], attachTo: {portTags: [d]}}, {name: e, managementPolicies: ["*"], attachTo: {portTags: [e]}}]`,
+			errors: []string{"spec.managementPolicies", "spec.tiers[0].managementPolicies", "spec.tiers[1].managementPolicies", "spec.tiers[2].managementPolicies[0]", "spec.tiers[4].attachTo"},
 		},
-		"Reserved": {
-			reason: "No field is accepted and ignored.",
-			spec: `managementPolicies: [], tests: [{from: a, to: b, service: ssh, expect: Deny}],
-				tiers: [{name: b}, {name: a, stateful: false, subnets: [10.0.0.0/24], matchBy: Subnets, import: {}, managementPolicies: [Observe]}],
-				flows: [{name: f, ` + ssh + `action: Deny, priority: 0}]`,
+		"Import": {
+			reason: "An import finds exactly one group, for exactly one tier.",
+			spec: `tiers: [{name: a, import: {}}, {name: b, import: {id: ` + someID + `, name: x}}, {name: c, import: {id: x}},
+				{name: d, import: {tags: [p, q]}}, {name: e, import: {tags: [q, p]}}]`,
+			errors: []string{"spec.tiers[0].import", "spec.tiers[1].import", "spec.tiers[2].import.id", "spec.tiers[4].import"},
+		},
+		"TierAddresses": {
+			reason: "Subnets and ports are checked like any others.",
+			spec: `tiers: [{name: a, matchBy: Subnets}, {name: b, subnets: []}, {name: c, subnets: [x], matchBy: CIDR}, {name: d, stateful: false, ephemeralPorts: 9-1}],
+				flows: [{name: f, ` + ssh + `priority: -1}]`,
+			errors: []string{"spec.tiers[0].matchBy", "spec.tiers[1].subnets", "spec.tiers[2].matchBy", "spec.tiers[2].subnets[0]", "spec.tiers[3].ephemeralPorts", "spec.flows[0].priority"},
+		},
+		"OneIDForTwoThings": {
+			reason: "A rule for one would be taken for a rule for the other.",
+			spec: `tiers: [{name: ` + otherID + `}],
+				networks: [{name: g, groupID: ` + someID + `}, {name: h, addressGroupID: ` + someID + `}, {name: i, groupID: ` + otherID + `}]`,
+			errors: []string{"spec.networks[1]", "spec.networks[2]"},
+		},
+		"FaultyTests": {
+			reason: "A test that asks nothing must not pass.",
+			spec: tiers + `tests: [{from: c, to: a+c, service: x, expect: deny}, {from: 10.0.0.1, to: 10.0.0.2, service: ssh, expect: Deny},
+				{from: 10.0.0.1, to: "a@::1", service: ssh, expect: Deny}, {from: a@x, to: b, service: ssh}]`,
 			errors: []string{
-				"spec.managementPolicies", "spec.tests",
-				"spec.tiers[1].stateful", "spec.tiers[1].subnets", "spec.tiers[1].matchBy",
-				"spec.tiers[1].import", "spec.tiers[1].managementPolicies",
-				"spec.flows[0].action", "spec.flows[0].priority",
+				"spec.tests[0].expect", "spec.tests[0].from", "spec.tests[0].to", "spec.tests[0].service",
+				"spec.tests[1].to", "spec.tests[2].service", "spec.tests[3].expect", "spec.tests[3].from",
 			},
+		},
+		"EveryStageAtOnce": {
+			reason: "A wrong name hides no conflict among the other flows.",
+			spec: tiers + `flows: [{name: f, from: [c], to: [a], services: [ssh]}, {name: g, from: [anywhere], to: [a], services: [any]},
+				{name: h, from: [anywhere], to: [a], services: [ssh], action: Deny}], tests: [{from: a, to: c, service: ssh, expect: Deny}]`,
+			errors: []string{"spec.flows[0].from[0]", "spec.flows[2]", "spec.tests[0].to"},
 		},
 	}
 	for name, tc := range cases {
@@ -165,7 +194,7 @@ func TestFindings(t *testing.T) {
 			if diff := cmp.Diff(tc.errors, paths(got.Findings.Of(Error))); diff != "" {
 				t.Errorf("%s\nCompile(...): -want errors, +got:\n%s\n%v", tc.reason, diff, got.Findings)
 			}
-			if diff := cmp.Diff(tc.warnings, paths(got.Findings.Of(Warning))); diff != "" {
+			if diff := cmp.Diff(tc.warnings, paths(warnings(got))); diff != "" {
 				t.Errorf("%s\nCompile(...): -want warnings, +got:\n%s\n%v", tc.reason, diff, got.Findings)
 			}
 			if valid := tc.errors == nil; valid != (len(got.Groups) > 0) {
@@ -184,6 +213,24 @@ func TestBadServices(t *testing.T) {
 		spec := parse(t, fmt.Sprintf(`tiers: [{name: a}], flows: [{name: f, from: [a], to: [a], services: [%q]}]`, text))
 		if diff := cmp.Diff([]string{"spec.flows[0].services[0]"}, paths(Compile("p", spec, nil).Findings.Of(Error))); diff != "" {
 			t.Errorf("service %q: -want errors, +got:\n%s", text, diff)
+		}
+	}
+}
+
+func TestSuggestions(t *testing.T) {
+	names := []string{"db", "web", "wet", "app", "apq", "bpp", "frontend", "office"}
+	for wrong, want := range map[string]string{
+		"wbe": "web", "ewb": "web", "WEB": "web", "bd": "db", "dbs": "db", "front": "frontend", "ofice": "office",
+		"wex": "web", "bpq": "bpp", "x": "", "storage": "",
+	} {
+		if want != "" {
+			want = fmt.Sprintf(" (did you mean %q?)", want)
+		}
+		for range 2 {
+			slices.Reverse(names)
+			if got := (&reporter{}).suggest(wrong, slices.Values(names)); got != want {
+				t.Errorf("suggest(%q, %q) = %q, want %q", wrong, names, got, want)
+			}
 		}
 	}
 }

@@ -50,6 +50,9 @@ func (f *flow) String() string {
 
 // compareRank puts first the flow that decides a connection which both match.
 func compareRank(a, b *flow) int {
+	if a == b {
+		return 0
+	}
 	return cmp.Or(trueFirst(a.baseline, b.baseline), cmp.Compare(a.priority, b.priority), trueFirst(a.deny, b.deny), cmp.Compare(a.name, b.name))
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -15,6 +16,8 @@ type host struct {
 	tiers []*tier
 	// peers are its tiers, or the network that it is known only as.
 	peers []*peer
+	// names are those of a network of fqdns.
+	names []neutron.FQDN
 	// written is true when the question gives its addresses, and so their families.
 	written bool
 	// assumed are those of its addresses that nothing in the policy tells.
@@ -79,10 +82,21 @@ func (m *Model) resolveOutsider(r *reporter, h *host) error {
 		return nil
 	}
 	h.peers, h.MemberOf = b.named, []string{b.named[0].id()}
-	for _, name := range b.named[0].fqdns() {
-		h.MemberOf = append(h.MemberOf, string(name))
-	}
+	h.names = b.named[0].fqdns()
 	return m.place(h, nil)
+}
+
+// each returns the host behind each of its DNS names, since a rule may have only some.
+func (h *host) each() []*host {
+	if h.names == nil {
+		return []*host{h}
+	}
+	hosts := make([]*host, len(h.names))
+	for i, name := range h.names {
+		hosts[i] = new(*h)
+		hosts[i].MemberOf = []string{string(name)}
+	}
+	return hosts
 }
 
 // unnamed returns the addresses that no flow singles out. Flows treat them all

@@ -14,42 +14,66 @@ const (
 	maxTests    = 500
 	maxPrefixes = 5000
 	maxItems    = 256
+	// maxGuardrails is for exposure and for baseline.
+	maxGuardrails = 100
 )
 
 // checkLimits reports lists that are too long, before any of them is read.
-func (c *compiler) checkLimits(spec *v1alpha1.PolicySpec) {
-	check := func(parent *field.Path, name string, n, most int) {
-		if n > most {
-			c.errorf(parent.Child(name), "has %d items, and may have %d: merge some, or split the policy", n, most)
-		}
-	}
+func (c *compiler) checkLimits(spec *v1alpha1.PolicySpec, g *v1alpha1.Guardrails) {
 	root := c.policy.root
-	check(root, "tiers", len(spec.Tiers), maxTiers)
-	check(root, "flows", len(spec.Flows), maxFlows)
-	check(root, "networks", len(spec.Networks), maxNamed)
-	check(root, "services", len(spec.Services), maxNamed)
-	check(root, "tests", len(spec.Tests), maxTests)
-	for i, n := range spec.Networks {
-		at := root.Child("networks").Index(i)
-		check(at, "cidrs", len(n.CIDRs), maxPrefixes)
-		check(at, "except", len(n.Except), maxPrefixes)
-	}
-	for i, s := range spec.Services {
-		check(root.Child("services").Index(i), "ports", len(s.Ports), maxItems)
-	}
+	c.checkLimit(root, "tiers", len(spec.Tiers), maxTiers)
+	c.checkLimit(root, "flows", len(spec.Flows), maxFlows)
+	c.checkDeclarations(root, spec.Networks, spec.Services)
+	c.checkLimit(root, "tests", len(spec.Tests), maxTests)
 	for i, f := range spec.Flows {
-		if max(len(f.From), len(f.To), len(f.Services)) > maxItems {
-			at := root.Child("flows").Index(i)
-			check(at, "from", len(f.From), maxItems)
-			check(at, "to", len(f.To), maxItems)
-			check(at, "services", len(f.Services), maxItems)
-		}
+		c.checkFlowLimits(root, "flows", i, len(f.From), len(f.To), len(f.Services))
+	}
+
+	root = c.platform.root
+	c.checkLimit(root, "exposure", len(g.Exposure), maxGuardrails)
+	c.checkLimit(root, "baseline", len(g.Baseline), maxGuardrails)
+	c.checkDeclarations(root, g.Networks, g.Services)
+	for i, f := range g.Baseline {
+		c.checkFlowLimits(root, "baseline", i, len(f.From), len(f.To), len(f.Services))
+	}
+	for i, e := range g.Exposure {
+		at := root.Child("exposure").Index(i)
+		c.checkLimit(at, "services", len(e.Services), maxItems)
+		c.checkLimit(at, "trusted", len(e.Trusted), maxItems)
+	}
+}
+
+func (c *compiler) checkLimit(parent *field.Path, name string, n, most int) {
+	if n > most {
+		c.errorf(parent.Child(name), "has %d items, and may have %d: merge some, or split the policy", n, most)
+	}
+}
+
+func (c *compiler) checkDeclarations(root *field.Path, networks []v1alpha1.Network, services []v1alpha1.Service) {
+	c.checkLimit(root, "networks", len(networks), maxNamed)
+	c.checkLimit(root, "services", len(services), maxNamed)
+	for i, n := range networks {
+		at := root.Child("networks").Index(i)
+		c.checkLimit(at, "cidrs", len(n.CIDRs), maxPrefixes)
+		c.checkLimit(at, "except", len(n.Except), maxPrefixes)
+	}
+	for i, s := range services {
+		c.checkLimit(root.Child("services").Index(i), "ports", len(s.Ports), maxItems)
+	}
+}
+
+func (c *compiler) checkFlowLimits(root *field.Path, list string, i, from, to, services int) {
+	if max(from, to, services) > maxItems {
+		at := root.Child(list).Index(i)
+		c.checkLimit(at, "from", from, maxItems)
+		c.checkLimit(at, "to", to, maxItems)
+		c.checkLimit(at, "services", services, maxItems)
 	}
 }
 
 // A meter bounds the work on one policy. It counts steps and not time, so that a
-// policy is refused on every machine or on none. A step is one address range in a
-// subtraction.
+// policy is refused on every machine or on none. A step is one look at a rule or a
+// span. Work that allocates counts for more, which bounds memory too.
 type meter struct {
 	spent     int
 	exhausted bool
@@ -57,8 +81,16 @@ type meter struct {
 
 const (
 	maxSteps = 8_000_000
-	// stepsPerRule is the cost of a rule before merging. So there are at most 500,000.
-	stepsPerRule = 16
+	// stepsPerRange is for an address range or a span that is copied.
+	stepsPerRange = 4
+	// stepsPerOperation is what combining two sets costs, however small they are.
+	stepsPerOperation = 8
+	// stepsPerClause is for one flow on one side.
+	stepsPerClause = 16
+	// stepsPerRule is for a rule before merging. So there are fewer than 250,000.
+	stepsPerRule = 32
+	// stepsPerFinding is for what may become one.
+	stepsPerFinding = 32
 )
 
 // spend asks for steps before they are taken. It reports the first refusal, at
@@ -67,7 +99,7 @@ func (c *compiler) spend(at *field.Path, steps int) bool {
 	if c.spent += steps; c.spent > maxSteps && !c.exhausted {
 		c.exhausted = true
 		c.errorf(at, "the policy grows too large here to compile: name fewer tiers, addresses or ports in one flow, "+
-			"deny fewer scattered addresses (each can cut a prefix into 32 rules, or 128 in IPv6), or split the policy")
+			"deny fewer scattered addresses (each can cut a prefix into 32 rules, or 128 in IPv6), test fewer ports, or split the policy")
 	}
 	return !c.exhausted
 }

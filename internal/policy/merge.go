@@ -10,9 +10,10 @@ import (
 // merge returns fewer grants that allow exactly the same. The fewest of all is
 // NP-hard to find, and would let one edit rewrite every rule. So each step here is
 // local: it drops a rule that others cover, or makes two neighbours one.
-func merge(grants []grant) []grant {
+// It stops early if a round cannot be afforded.
+func merge(grants []grant, afford func(steps int) bool) []grant {
 	rules := slices.Clone(grants)
-	for before := -1; before != len(rules); {
+	for before := -1; before != len(rules) && afford(stepsPerRange*len(rules)); {
 		before = len(rules)
 		rules = joinPrefixes(joinPorts(dropCovered(rules)))
 	}
@@ -26,14 +27,20 @@ func merge(grants []grant) []grant {
 
 // compareRemotes puts a prefix before those inside it, and named peers last.
 func compareRemotes(a, b grant) int {
-	return cmp.Or(comparePeers(a.peer, b.peer), a.prefix.Addr().Compare(b.prefix.Addr()), cmp.Compare(a.prefix.Bits(), b.prefix.Bits()))
+	if a.peer != nil || b.peer != nil {
+		return comparePeers(a.peer, b.peer)
+	}
+	return cmp.Or(a.prefix.Addr().Compare(b.prefix.Addr()), cmp.Compare(a.prefix.Bits(), b.prefix.Bits()))
 }
 
 // dropCovered sorts grants by remote, and drops each whose services are all granted
 // to the same remote or to wider ones. Only a whole family is wider than a named peer.
 func dropCovered(grants []grant) []grant {
 	slices.SortFunc(grants, func(a, b grant) int {
-		if n := cmp.Or(compareRemotes(a, b), a.span.Compare(b.span), trueFirst(b.reply, a.reply)); n != 0 {
+		if n := compareRemotes(a, b); n != 0 {
+			return n
+		}
+		if n := cmp.Or(a.span.Compare(b.span), trueFirst(b.reply, a.reply)); n != 0 {
 			return n
 		}
 		return slices.CompareFunc(a.flows, b.flows, compareRank)
@@ -102,13 +109,17 @@ func noteCovered(g grant, by *grant) {
 // joinPorts joins the ranges of one remote that touch. It needs dropCovered's order.
 func joinPorts(grants []grant) []grant {
 	out := grants[:0]
-	for _, g := range grants {
-		if n := len(out) - 1; n >= 0 && out[n].reply == g.reply && compareRemotes(out[n], g) == 0 {
-			if both, ok := out[n].span.Join(g.span); ok {
-				out[n].span, out[n].flows = both, joinFlows(out[n].flows, g.flows)
-				continue
+	for i := 0; i < len(grants); {
+		g := grants[i]
+		var more []*flow
+		for i++; i < len(grants) && grants[i].reply == g.reply && compareRemotes(grants[i], g) == 0; i++ {
+			both, ok := g.span.Join(grants[i].span)
+			if !ok {
+				break
 			}
+			g.span, more = both, append(more, grants[i].flows...)
 		}
+		g.flows = joinFlows(g.flows, more)
 		out = append(out, g)
 	}
 	return out
@@ -144,7 +155,7 @@ func halvesOf(a, b netip.Prefix) (netip.Prefix, bool) {
 }
 
 func joinFlows(a, b []*flow) []*flow {
-	if slices.Equal(a, b) {
+	if len(b) == 0 || slices.Equal(a, b) {
 		return a
 	}
 	both := slices.Concat(a, b)

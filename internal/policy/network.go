@@ -62,10 +62,19 @@ func (c *compiler) declareNetworks(s *scope, prefix string, networks []v1alpha1.
 	// Two names for one remote are one peer, or a Deny of one would miss the other.
 	for _, name := range slices.Sorted(maps.Keys(remotes)) {
 		p := &peer{Peer: Peer{Name: prefix + name, Remote: remotes[name]}}
-		if c.peers[p.id()] == nil {
+		n, same := s.networks[name], c.peers[p.id()]
+		switch {
+		case p.id() == "": // It is empty, and has been reported.
+		case c.policy.tiers[p.id()] != nil:
+			c.errorf(n.at, "the id of network %q is also the name of a tier: rename the tier", name)
+		case same == nil:
 			c.peers[p.id()] = p
+		case same.isGroup() != p.isGroup():
+			c.errorf(n.at, "%s has the same id, and no id is both a security group and an address group: correct one", same)
+		default:
+			same.aliases, p = append(same.aliases, p.Name), same
 		}
-		s.networks[name].peer = c.peers[p.id()]
+		n.peer = p
 	}
 }
 

@@ -1,310 +1,316 @@
 package policy
 
 import (
-	"flag"
-	"fmt"
-	"maps"
-	"net/netip"
-	"os"
+	"reflect"
+	"regexp"
 	"slices"
-	"sync"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"pgregory.net/rapid"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
 
-func TestMain(m *testing.M) {
-	// Defaults only: the command line is parsed later.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+var admission = regexp.MustCompile(`^flow "(.+?)" does not stop a member of \w+ "(\w+)" .* since flow "(.+?)" allows`)
 
-// A packet opens a connection with a peer: a host at an address, which may be in a
-// tier, or in a network that is not made of cidrs.
-type packet struct {
-	peer     netip.Addr
-	memberOf string
-	protocol int
-	// port is the ICMP type for ICMP.
-	port, code int
-}
-
-func (p packet) family() v1alpha1.IPFamily {
-	if p.peer.Is4() {
-		return v1alpha1.IPv4
-	}
-	return v1alpha1.IPv6
-}
-
-func (p packet) isICMP() bool {
-	return p.peer.Is4() && p.protocol == 1 || p.peer.Is6() && p.protocol == 58
-}
-
-// meanings says what each service matches, with no parser to get it wrong.
-var meanings = map[string]func(packet) bool{
-	"any":       func(packet) bool { return true },
-	"tcp":       func(p packet) bool { return p.protocol == 6 },
-	"ssh":       func(p packet) bool { return p.protocol == 6 && p.port == 22 },
-	"tcp/23-53": func(p packet) bool { return p.protocol == 6 && p.port >= 23 && p.port <= 53 },
-	"udp/22":    func(p packet) bool { return p.protocol == 17 && p.port == 22 },
-	"dns":       func(p packet) bool { return (p.protocol == 6 || p.protocol == 17) && p.port == 53 },
-	"icmp":      packet.isICMP,
-	"ping": func(p packet) bool {
-		return p.isICMP() && (p.peer.Is4() && p.port == 8 || p.peer.Is6() && p.port == 128)
-	},
-	"icmp/0":     func(p packet) bool { return p.isICMP() && p.peer.Is4() && p.port == 0 },
-	"icmp/8:0":   func(p packet) bool { return p.isICMP() && p.peer.Is4() && p.port == 8 && p.code == 0 },
-	"icmpv6/128": func(p packet) bool { return p.isICMP() && p.peer.Is6() && p.port == 128 },
-	"proto/112":  func(p packet) bool { return p.protocol == 112 },
-}
-
-var (
-	tierNames = []string{"a", "b", "c"}
-	// remoteNames are those of remoteNetworks.
-	remoteNames = []string{"dns", "ref", "id", "set"}
-	prefixes    = []string{"10.0.0.0/24", "10.0.0.0/25", "10.0.0.128/25", "10.0.1.0/24", "10.0.0.127/32", "2001:db8::/64", "2001:db8::1/128"}
-	// addresses lie on both sides of each edge of the prefixes.
-	addresses = []string{
-		"9.255.255.255", "10.0.0.0", "10.0.0.126", "10.0.0.127", "10.0.0.128", "10.0.0.255", "10.0.1.0", "10.0.2.0", "169.254.169.254",
-		"2001:db8::", "2001:db8::1", "2001:db8:0:1::", "fe80::a9fe:a9fe",
-	}
-)
-
-const otherID = "0b7a4c53-6f1c-4d9e-8a41-27c6b03e8f5d"
-
-func remoteNetworks() []v1alpha1.Network {
-	return []v1alpha1.Network{
-		{Name: "dns", FQDNs: []neutron.FQDN{"a.example.org", "b.example.org"}},
-		{Name: "ref", GroupRef: &neutron.Reference{Name: objectOf("ref")}},
-		{Name: "id", GroupID: someID},
-		{Name: "set", AddressGroupID: otherID},
-	}
-}
-
-var packets = sync.OnceValue(func() []packet {
-	var all []packet
-	for _, address := range addresses {
-		for _, tier := range slices.Concat([]string{""}, tierNames, remoteNames) {
-			add := func(protocol, code int, ports ...int) {
-				for _, port := range ports {
-					all = append(all, packet{netip.MustParseAddr(address), tier, protocol, port, code})
-				}
+// admitted returns what the warnings say may get past a Deny on one side: what the
+// Deny matches by address, and the Allow by group.
+func (w *world) admitted(warned [][2]v1alpha1.Flow, tier string, d neutron.Direction, peer machine) mask {
+	var m mask
+	for _, pair := range warned {
+		for _, group := range peer.views() {
+			if group != "" {
+				m |= w.matches(pair[0], tier, d, peer, "") & w.matches(pair[1], tier, d, peer, group)
 			}
-			icmp := map[bool]int{true: 1, false: 58}[netip.MustParseAddr(address).Is4()]
-			add(6, 0, 1, 22, 23, 53, 54, 65535)
-			add(17, 0, 22, 23, 53)
-			add(icmp, 0, 0, 8, 128)
-			add(icmp, 1, 8)
-			add(112, 0, 0)
-			add(47, 0, 0)
 		}
 	}
-	return all
-})
-
-func some[T ~string](t *rapid.T, label string, least int, from ...[]string) []T {
-	var out []T
-	for _, s := range rapid.SliceOfN(rapid.SampledFrom(slices.Concat(from...)), least, 3).Draw(t, label) {
-		out = append(out, T(s))
-	}
-	return out
+	return m
 }
 
-func drawPolicy(t *rapid.T) *v1alpha1.PolicySpec {
-	families := rapid.SampledFrom([][]v1alpha1.IPFamily{nil, {v1alpha1.IPv4, v1alpha1.IPv6}, nil, {v1alpha1.IPv4}, {v1alpha1.IPv6}})
-	services := slices.Sorted(maps.Keys(meanings))
-	spec := &v1alpha1.PolicySpec{
-		IPFamilies: families.Draw(t, "families"),
-		Networks:   []v1alpha1.Network{{Name: "net", CIDRs: some[v1alpha1.CIDR](t, "cidrs", 1, prefixes), Except: some[v1alpha1.CIDR](t, "except", 0, prefixes)}},
-		Services:   []v1alpha1.Service{{Name: "own", Ports: some[v1alpha1.ServiceLiteral](t, "ports", 1, []string{"tcp/23-53", "udp/22", "icmp/0", "proto/112"})}},
+func warnedPairs(r Result, flows []v1alpha1.Flow) (pairs [][2]v1alpha1.Flow) {
+	named := func(name string) v1alpha1.Flow {
+		return flows[slices.IndexFunc(flows, func(f v1alpha1.Flow) bool { return string(f.Name) == name })]
 	}
-	for _, name := range tierNames {
-		egress := rapid.SampledFrom([]v1alpha1.Egress{"", v1alpha1.EgressRestricted, v1alpha1.EgressOpen}).Draw(t, "egress")
-		spec.Tiers = append(spec.Tiers, v1alpha1.Tier{Name: v1alpha1.Name(name), Egress: egress})
-	}
-	if len(Compile("p", spec, nil).Findings.Of(Error)) > 0 { // Nothing is left of the network.
-		spec.Networks[0].Except = nil
-	}
-
-	spec.Networks = append(spec.Networks, remoteNetworks()...)
-
-	named := append([]string{"net", "anywhere", "metadata"}, remoteNames...)
-	for i := range rapid.IntRange(1, 6).Draw(t, "flows") {
-		f := v1alpha1.Flow{
-			Name:       v1alpha1.Name(fmt.Sprint("f", i)),
-			From:       some[v1alpha1.Endpoint](t, "from", 1, tierNames, named, prefixes),
-			To:         some[v1alpha1.Endpoint](t, "to", 1, tierNames, named, prefixes),
-			Services:   some[v1alpha1.ServiceReference](t, "services", 1, []string{"own"}, services),
-			IPFamilies: families.Draw(t, "flow families"),
-			Sides:      rapid.SampledFrom([]v1alpha1.Sides{"", v1alpha1.SidesBoth, v1alpha1.SidesIngress, v1alpha1.SidesEgress}).Draw(t, "sides"),
-			Disabled:   rapid.IntRange(0, 9).Draw(t, "disabled") == 5,
-		}
-		// The compiler refuses a flow that matches nothing, and only such a flow.
-		if matchesAnything(spec, f) {
-			spec.Flows = append(spec.Flows, f)
+	for _, f := range r.Findings {
+		if m := admission.FindStringSubmatch(f.Message); m != nil {
+			pairs = append(pairs, [2]v1alpha1.Flow{named(m[1]), named(m[3])})
 		}
 	}
-	return spec
+	return pairs
 }
 
-func matchesAnything(spec *v1alpha1.PolicySpec, f v1alpha1.Flow) bool {
-	return slices.ContainsFunc(packets(), func(p packet) bool {
-		return slices.ContainsFunc(tierNames, func(tier string) bool {
-			return flowMatches(spec, f, tier, neutron.DirectionIngress, p) || flowMatches(spec, f, tier, neutron.DirectionEgress, p)
-		})
-	})
-}
-
-func holds[T ~string](prefixes []T, a netip.Addr) bool {
-	return slices.ContainsFunc(prefixes, func(s T) bool { return netip.MustParsePrefix(string(s)).Contains(a) })
-}
-
-func inPolicyFamilies(spec *v1alpha1.PolicySpec, p packet) bool {
-	return slices.Contains(spec.IPFamilies, p.family()) || spec.IPFamilies == nil && p.peer.Is4()
-}
-
-// flowMatches is the naive reading of one flow, for one side of one tier.
-func flowMatches(spec *v1alpha1.PolicySpec, f v1alpha1.Flow, tier string, d neutron.Direction, p packet) bool {
-	own, peers, otherSide := f.To, f.From, v1alpha1.SidesEgress
-	if d == neutron.DirectionEgress {
-		own, peers, otherSide = f.From, f.To, v1alpha1.SidesIngress
-	}
-	if f.Sides == otherSide || !slices.Contains(own, v1alpha1.Endpoint(tier)) || f.IPFamilies != nil && !slices.Contains(f.IPFamilies, p.family()) {
-		return false
-	}
-	inFamilies := f.IPFamilies != nil || inPolicyFamilies(spec, p)
-	isPeer := func(e v1alpha1.Endpoint) bool {
-		switch e {
-		case "a", "b", "c", "dns", "ref", "id", "set":
-			return inFamilies && string(e) == p.memberOf
-		case "anywhere":
-			return inFamilies
-		case "metadata":
-			return inFamilies && holds([]string{"169.254.169.254/32", "fe80::a9fe:a9fe/128"}, p.peer)
-		case "net":
-			return holds(spec.Networks[0].CIDRs, p.peer) && !holds(spec.Networks[0].Except, p.peer)
-		}
-		return holds([]v1alpha1.Endpoint{e}, p.peer)
-	}
-	isService := func(s v1alpha1.ServiceReference) bool {
-		if s == "own" {
-			return slices.ContainsFunc(spec.Services[0].Ports, func(l v1alpha1.ServiceLiteral) bool { return meanings[string(l)](p) })
-		}
-		return meanings[string(s)](p)
-	}
-	return slices.ContainsFunc(f.Services, isService) && slices.ContainsFunc(peers, isPeer)
-}
-
-// ruleMatches reads a SecurityGroup's rule as Neutron would.
-func ruleMatches(t *rapid.T, r neutron.Rule, tier string, d neutron.Direction, p packet) bool {
-	bothFamilies := r.Ethertype == "" && r.Remote.FQDNs != nil && r.ICMP == nil
-	if r.Direction != d || !bothFamilies && string(r.Ethertype) != string(p.family()) {
-		return false
-	}
-	protocol, err := rule.ParseProtocol(r.Protocol.String())
-	if err != nil || protocol.HasPorts() != (len(r.Ports) > 0) {
-		t.Fatalf("a SecurityGroup would refuse %+v", r)
-	}
-	if protocol == rule.ICMPv4 && p.peer.Is6() {
-		protocol = rule.ICMPv6 // Neutron rewrites it.
-	}
-	hasPort := func(text intstr.IntOrString) bool {
-		ports, err := rule.ParsePorts(text.String())
-		return err == nil && int(ports.First) <= p.port && p.port <= int(ports.Last)
-	}
-	switch {
-	case protocol != rule.AnyProtocol && int(protocol) != p.protocol,
-		r.Ports != nil && !slices.ContainsFunc(r.Ports, hasPort),
-		r.ICMP != nil && (int(*r.ICMP.Type) != p.port || r.ICMP.Code != nil && int(*r.ICMP.Code) != p.code):
-		return false
-	case r.Remote.Self != nil:
-		return p.memberOf == tier
-	case r.Remote.GroupRef != nil:
-		return r.Remote.GroupRef.Name == objectOf(p.memberOf)
-	case r.Remote.FQDNs != nil:
-		return p.memberOf == "dns" && slices.Equal(r.Remote.FQDNs, remoteNetworks()[0].FQDNs)
-	case r.Remote.GroupID != "":
-		return p.memberOf == "id" && r.Remote.GroupID == someID
-	case r.Remote.AddressGroupID != "":
-		return p.memberOf == "set" && r.Remote.AddressGroupID == otherID
-	}
-	return holds(r.Remote.CIDRs, p.peer)
-}
-
-func objectOf(tier string) string { return "object-" + tier }
-
-func parameters(t *rapid.T, spec *v1alpha1.PolicySpec) []neutron.SecurityGroupParameters {
-	result := Compile("p", spec, nil)
-	if errs := result.Findings.Of(Error); len(errs) > 0 {
-		t.Fatalf("Compile(%+v): %v", spec, errs)
-	}
-	var out []neutron.SecurityGroupParameters
-	for _, g := range result.Groups {
-		out = append(out, g.Parameters(objectOf))
-	}
-	return out
-}
+// A verdict is what some sides do allow a peer, and the most that they may.
+type verdict struct{ got, most mask }
 
 func TestGroupsAllowWhatFlowsSay(t *testing.T) {
-	verdicts := map[bool]int{}
+	seen := tally{}
 	rapid.Check(t, func(t *rapid.T) {
-		spec := drawPolicy(t)
-		for i, group := range parameters(t, spec) {
-			tier, open := tierNames[i], spec.Tiers[i].Egress == v1alpha1.EgressOpen
-			for _, d := range []neutron.Direction{neutron.DirectionIngress, neutron.DirectionEgress} {
-				for _, p := range packets() {
-					byFlow := slices.ContainsFunc(spec.Flows, func(f v1alpha1.Flow) bool { return !f.Disabled && flowMatches(spec, f, tier, d, p) })
-					want := byFlow || d == neutron.DirectionEgress && open && inPolicyFamilies(spec, p)
-					got := slices.ContainsFunc(group.Rules, func(r neutron.NamedRule) bool { return ruleMatches(t, r.Rule, tier, d, p) })
-					if got != want {
-						t.Fatalf("%s of tier %s, %+v: allowed is %t, want %t\npolicy: %+v", d, tier, p, got, want, spec)
+		w := drawWorld(t, pick(t, knownPeers, everyPeer))
+		result, refusals := w.mend(t)
+		rules, flows, hosts := readGroups(result.Groups), w.ranked(), w.machines()
+		warned := warnedPairs(result, flows)
+		allows := slices.DeleteFunc(slices.Clone(flows), func(f v1alpha1.Flow) bool { return f.Action == v1alpha1.ActionDeny })
+
+		var cut, excused, admitted bool
+		sides := make([][2][3]verdict, len(hosts))
+		for i, peer := range hosts {
+			for j, d := range directions {
+				for k, tier := range tierNames {
+					got, want := rules.allows(tier, d, peer), w.firstMatch(flows, tier, d, peer)
+					most := want | w.admitted(warned, tier, d, peer)
+					// Only a tier has rules of its own that can stop the rest.
+					if want&^got != 0 || got&^most != 0 && len(peer.tiers) == 0 {
+						t.Fatalf("%s of tier %s for %v lacks %v and has %v too many\n%v\n%v", d, tier, peer, want&^got, got&^most, w, result.Findings)
 					}
-					verdicts[byFlow]++
+					sides[i][j][k] = verdict{got, most}
+					cut = cut || w.firstMatch(allows, tier, d, peer)&^got != 0
+					excused, admitted = excused || got&^most != 0, admitted || got&most&^want != 0
+				}
+			}
+		}
+
+		end := func(h machine, byTier [3]verdict) (v verdict) {
+			if len(h.tiers) == 0 {
+				return verdict{everyPacket, everyPacket}
+			}
+			for _, tier := range h.tiers {
+				v.got, v.most = v.got|byTier[tier[0]-'a'].got, v.most|byTier[tier[0]-'a'].most
+			}
+			if h.groups != nil { // An outside group's rules may allow anything.
+				v.most = everyPacket
+			}
+			return v
+		}
+		for i, from := range hosts {
+			for j, to := range hosts {
+				out, in := end(from, sides[j][1]), end(to, sides[i][0])
+				if extra := out.got & in.got &^ (out.most & in.most); extra != 0 && from.addr.Is4() == to.addr.Is4() {
+					t.Fatalf("%v passes from %v to %v\n%v\n%v", extra, from, to, w, result.Findings)
+				}
+			}
+		}
+
+		seen.note("refusals", refusals > 0)
+		seen.note("accepted Denies", cut)
+		seen.note("excused conflicts", excused)
+		seen.note("admitted leaks", admitted)
+		seen.note("merges", slices.ContainsFunc(result.Groups, func(g Group) bool {
+			return slices.ContainsFunc(g.Entries, func(e Entry) bool { return len(e.Flows) > 1 })
+		}))
+	})
+	seen.require(t, "refusals", "accepted Denies", "excused conflicts", "admitted leaks", "merges")
+}
+
+// expressible reports whether rules can allow exactly a mask. Only "any" has gre,
+// only "icmp" type 3, and only "ping" code 1.
+func expressible(m mask) bool {
+	hasAllOrLacks := func(whole, witness mask) bool { return m&witness == 0 || m&whole == whole }
+	return hasAllOrLacks(everyPacket, all("gre")) && hasAllOrLacks(all("icmp"), ports("icmp", 3, 3)) &&
+		hasAllOrLacks(ports("icmp", 8, 8), where(func(p packet) bool { return p.code == 1 }))
+}
+
+// eachSide calls f for each side of each tier, with an outsider at each place.
+func eachSide(f func(tier string, d neutron.Direction, peer machine)) {
+	for _, tier := range tierNames {
+		for _, d := range directions {
+			for _, p := range places {
+				f(tier, d, machine{addr: p.addr})
+			}
+		}
+	}
+}
+
+func TestAddressesAreRefusedOnlyIfNoRulesFit(t *testing.T) {
+	seen := tally{}
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t, addressPeers)
+		flows, fits := w.ranked(), true
+		eachSide(func(tier string, d neutron.Direction, peer machine) {
+			fits = fits && expressible(w.firstMatch(flows, tier, d, peer))
+		})
+		if errs := w.compile().Findings.Of(Error); fits != (len(errs) == 0) {
+			t.Fatalf("rules fit is %t, and the errors are %v\n%v", fits, errs, w)
+		}
+		seen.note("refusals", !fits)
+		seen.note("successes", fits)
+	})
+	seen.require(t, "refusals", "successes")
+}
+
+func TestStatelessTiersPassRepliesAndNoMore(t *testing.T) {
+	seen := tally{}
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t, addressPeers)
+		for i := range w.Spec.Tiers {
+			w.Spec.Tiers[i].Stateful = new(false)
+		}
+		result, _ := w.mend(t)
+		rules, flows := readGroups(result.Groups), w.ranked()
+		eachSide(func(tier string, d neutron.Direction, peer machine) {
+			other, lowest := neutron.DirectionEgress, 32768
+			if d == other {
+				other, lowest = neutron.DirectionIngress, 1024
+			}
+			replyTo := func(opened mask) (m mask) {
+				for request, reply := range map[mask]mask{
+					all("tcp"): ports("tcp", lowest, 65535), all("udp"): ports("udp", lowest, 65535),
+					peer.of(meanings["ping"]): peer.of([2]mask{ports("icmp", 0, 0), ports("icmp", 129, 129)}),
+				} {
+					if opened&request != 0 {
+						m |= reply
+					}
+				}
+				return m
+			}
+			// A reply has its flow's rank, so only the Denies before that flow stop it.
+			var replies, stopped, denied, deniedThere mask
+			for _, f := range flows {
+				here, there := w.matches(f, tier, d, peer, ""), w.matches(f, tier, other, peer, "")
+				if f.Action == v1alpha1.ActionDeny {
+					denied, deniedThere = denied|here, deniedThere|there
+					continue
+				}
+				opened := there &^ deniedThere
+				m := replyTo(opened)
+				if slices.Contains(f.Services, "proto/112") && !slices.Contains(f.Services, "any") {
+					m |= opened & all("vrrp")
+				}
+				replies, stopped = replies|m&^denied, stopped|m&denied
+			}
+			replies |= replyTo(w.firstMatch(nil, tier, other, peer)&^deniedThere) &^ denied
+			forward := w.firstMatch(flows, tier, d, peer)
+			if got, want := rules.allows(tier, d, peer), forward|replies; got != want {
+				t.Fatalf("%s of tier %s for %v lacks %v and has %v too many\n%v", d, tier, peer, want&^got, got&^want, w)
+			}
+			seen.note("replies", replies&^forward != 0)
+			seen.note("denied replies", stopped != 0)
+		})
+	})
+	seen.require(t, "replies", "denied replies")
+}
+
+func shuffle[T any](t *rapid.T, list *[]T) {
+	if len(*list) > 1 {
+		*list = rapid.Permutation(*list).Draw(t, "order")
+	}
+}
+
+func TestOrderHasNoMeaning(t *testing.T) {
+	messages := func(r Result) (out []string) {
+		for _, f := range r.Findings {
+			out = append(out, string(f.Severity)+f.Message)
+		}
+		return distinct(out)
+	}
+	parameters := func(r Result) (out []neutron.SecurityGroupParameters) {
+		for _, g := range r.Groups {
+			out = append(out, g.Parameters(objectOf))
+		}
+		return out
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t, everyPeer)
+		if w.Spec.Tiers[0].Stateful = new(pick(t, true, false)); pick(t, true, false) {
+			w.mend(t)
+		}
+		want := w.compile()
+		if again := w.compile(); !slices.Equal(want.Findings, again.Findings) {
+			t.Fatalf("one policy gave %v and then %v", want.Findings, again.Findings)
+		}
+
+		shuffle(t, &w.Baseline)
+		shuffle(t, &w.Spec.Tiers)
+		shuffle(t, &w.Spec.Flows)
+		shuffle(t, &w.Spec.Networks[0].CIDRs)
+		shuffle(t, &w.Spec.Networks[0].Except)
+		shuffle(t, &w.Spec.Networks[1].FQDNs)
+		shuffle(t, &w.Spec.Networks)
+		for i := range w.Spec.Flows {
+			shuffle(t, &w.Spec.Flows[i].From)
+			shuffle(t, &w.Spec.Flows[i].To)
+			shuffle(t, &w.Spec.Flows[i].Services)
+		}
+		got := w.compile()
+		if a, b := messages(want), messages(got); !slices.Equal(a, b) {
+			t.Fatalf("findings: -before, +after shuffling:\n%s", cmp.Diff(a, b))
+		}
+		if a, b := parameters(want), parameters(got); !reflect.DeepEqual(a, b) {
+			t.Fatalf("groups: -before, +after shuffling:\n%s", cmp.Diff(a, b))
+		}
+	})
+}
+
+func TestEntriesNameTheirFlows(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t, everyPeer)
+		result, _ := w.mend(t)
+		flows, hosts := w.ranked(), w.machines()
+		for tier, rules := range readGroups(result.Groups) {
+			names := map[string]bool{}
+			for _, r := range rules {
+				if names[r.Name] || !validName.MatchString(r.Name) {
+					t.Fatalf("tier %s has a repeated or malformed name %q\n%v", tier, r.Name, w)
+				}
+				names[r.Name] = true
+				words := strings.Fields(strings.ReplaceAll(r.Description, ",", ""))
+				named := slices.DeleteFunc(slices.Clone(flows), func(f v1alpha1.Flow) bool { return !slices.Contains(words, string(f.Name)) })
+				useful := map[v1alpha1.Name]bool{}
+				for _, peer := range hosts {
+					got := r.allows(tier, r.Direction, peer)
+					rest := got
+					for _, f := range named {
+						for _, group := range peer.views() {
+							if got != 0 && f.Action != v1alpha1.ActionDeny {
+								m := w.matches(f, tier, r.Direction, peer, group)
+								rest, useful[f.Name] = rest&^m, useful[f.Name] || got&m != 0
+							}
+						}
+					}
+					if rest != 0 && !slices.Contains(words, "Open") {
+						t.Fatalf("%q (%s) allows %v for %v, and those flows do not\n%v", r.Name, r.Description, rest, peer, w)
+					}
+				}
+				// Some groups have no member among the hosts.
+				if i := slices.IndexFunc(named, func(f v1alpha1.Flow) bool { return !useful[f.Name] }); i >= 0 && r.cidrs != nil {
+					t.Fatalf("%q has nothing of flow %s\n%v", r.Name, named[i].Name, w)
 				}
 			}
 		}
 	})
-	if verdicts[true] == 0 || verdicts[false] == 0 {
-		t.Errorf("the policies drawn do not give both verdicts: %v", verdicts)
-	}
 }
 
-func shuffle[T any](t *rapid.T, list *[]T) { *list = rapid.Permutation(*list).Draw(t, "order") }
-
-func TestOrderHasNoMeaning(t *testing.T) {
+// A warning that says "remove it" must be safe to follow.
+func TestNeedlessFlowsCanBeRemoved(t *testing.T) {
+	needless := regexp.MustCompile(`has no effect|is shadowed, since|writes no rule`)
+	seen := tally{}
 	rapid.Check(t, func(t *rapid.T) {
-		spec := drawPolicy(t)
-		want := parameters(t, spec)
-
-		shuffle(t, &spec.Tiers)
-		shuffle(t, &spec.Flows)
-		shuffle(t, &spec.Networks[0].CIDRs)
-		shuffle(t, &spec.Networks[0].Except)
-		shuffle(t, &spec.Networks[1].FQDNs)
-		shuffle(t, &spec.Networks)
-		shuffle(t, &spec.Services[0].Ports)
-		for i := range spec.Flows {
-			shuffle(t, &spec.Flows[i].From)
-			shuffle(t, &spec.Flows[i].To)
-			shuffle(t, &spec.Flows[i].Services)
+		w := drawWorld(t, everyPeer)
+		result, _ := w.mend(t)
+		found := slices.DeleteFunc(result.Findings, func(f Finding) bool { return !needless.MatchString(f.Message) })
+		if len(found) == 0 {
+			return
 		}
-		if diff := cmp.Diff(want, parameters(t, spec)); diff != "" {
-			t.Fatalf("Compile(...): -before, +after shuffling:\n%s", diff)
+		f := pick(t, found...)
+		seen[needless.FindString(f.Message)]++
+		i, _ := flowIndex(f)
+		w.Spec.Flows[i].Disabled = true
+		after := w.compile()
+		if errs := after.Findings.Of(Error); len(errs) > 0 {
+			t.Fatalf("after following %q: %v\n%v", f, errs, w)
 		}
-		for _, g := range want {
-			if len(slices.CompactFunc(slices.Clone(g.Rules), func(a, b neutron.NamedRule) bool { return a.Name == b.Name })) != len(g.Rules) {
-				t.Fatalf("two rules share a name: %+v", g.Rules)
+		was, is := readGroups(result.Groups), readGroups(after.Groups)
+		for _, peer := range w.machines() {
+			for _, tier := range tierNames {
+				for _, d := range directions {
+					if diff := was.allows(tier, d, peer) ^ is.allows(tier, d, peer); diff != 0 {
+						t.Fatalf("following %q changes %v in the %s of %s for %v\n%v", f, diff, d, tier, peer, w)
+					}
+				}
 			}
 		}
 	})
+	seen.require(t, "has no effect", "is shadowed, since", "writes no rule")
 }

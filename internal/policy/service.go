@@ -71,7 +71,7 @@ func (c *compiler) resolveServices(sc *scope, list *field.Path, owner string, te
 		if out[i], err = c.lookUpService(sc, string(text)); err != nil {
 			c.errorf(list.Index(i), "in %s, %v", owner, err)
 		}
-		if !c.spend(list, len(out[i])) {
+		if !c.spend(list, stepsPerRange*len(out[i])) {
 			return nil
 		}
 	}

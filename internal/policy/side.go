@@ -110,9 +110,9 @@ func (c *compiler) bind(f *flow, b binding) {
 		// An Allow makes about this many rules. It is better refused now than made.
 		steps := len(b.tiers) * len(cl.spans) * remotes
 		if f.deny {
-			steps = len(b.tiers)
+			steps = 0
 		}
-		if !c.spend(f.at, steps) {
+		if !c.spend(f.at, steps+stepsPerClause*len(b.tiers)) {
 			return
 		}
 		for _, t := range b.tiers {

@@ -7,7 +7,7 @@ import (
 // subtractAll turns the clauses of a tier into grants.
 func (c *compiler) subtractAll(t *tier) {
 	for s := range t.eachSide() {
-		s.grants = nil
+		s.grants = make([]grant, 0, len(s.clauses))
 		var denies []int
 		for i := range s.clauses {
 			cl := &s.clauses[i]
@@ -15,16 +15,16 @@ func (c *compiler) subtractAll(t *tier) {
 				denies = append(denies, i)
 				continue
 			}
-			if !c.spend(cl.flow.at, len(denies)) {
-				return
-			}
 			a := allowance{c: c, side: s, clause: cl, flows: []*flow{cl.flow}}
 			for _, d := range denies {
-				if traffic.Overlap(s.clauses[d].spans, cl.spans) {
+				if a.overlap(s.clauses[d].spans, cl.spans) {
 					a.denies = append(a.denies, d)
 				}
 			}
 			for _, p := range cl.each() {
+				if c.exhausted {
+					return
+				}
 				a.grant(p)
 			}
 		}
@@ -60,13 +60,21 @@ func (a *allowance) grant(p *peer) {
 	left := whole
 	for _, d := range a.denies {
 		deny := &a.side.clauses[d]
+		if a.c.exhausted {
+			return
+		}
+		if p != nil && !deny.holds(p) {
+			a.c.spend(deny.flow.at, 1)
+			continue
+		}
 		rest := a.subtract(left, deny.region(p, a.side.family))
 		if !rest.Equal(left) {
 			a.noteCut(deny.flow)
 		}
 		left = rest
 		if !deny.flow.used {
-			deny.flow.used = !a.decided(whole, d, p, p).IsEmpty()
+			decided, _ := a.decided(whole, d, p, p)
+			deny.flow.used = !decided.IsEmpty()
 		}
 	}
 
@@ -81,6 +89,9 @@ func (a *allowance) grant(p *peer) {
 		}
 		// No rule says part of this span. Writing all of it is right if what is
 		// missing is allowed anyway, and is a conflict otherwise.
+		if !a.c.spend(a.clause.flow.at, part.Size()) {
+			return
+		}
 		addresses := part.Addresses()
 		if all := traffic.Product(addresses, span); a.c.spend(a.clause.flow.at, traffic.Cost(written, all)) {
 			written = written.Union(all)
@@ -117,15 +128,16 @@ func (a *allowance) write(span traffic.Span, p *peer, addresses traffic.Addresse
 func (a *allowance) noteCut(deny *flow) {
 	if !a.clause.reply {
 		a.clause.flow.direction(a.side.direction).cutBy = deny
-	} else if !deny.baseline {
+	} else if !deny.baseline && a.c.spend(deny.at, stepsPerFinding) {
 		a.c.warnf(deny.at, "%s also drops replies to %s, since tier %q is stateless and cannot tell them from new connections: narrow its services, or rank it later",
 			deny, a.clause.flow, a.side.tier.group.Tier)
 	}
 }
 
 // decided returns the part of a set that the Deny at an index decides, for a host
-// that is both p and q: what it matches, less what an Allow before it does.
-func (a *allowance) decided(set traffic.Set, d int, p, q *peer) traffic.Set {
+// that is both p and q: what it matches, less what an Allow before it does. It also
+// returns those Allows.
+func (a *allowance) decided(set traffic.Set, d int, p, q *peer) (traffic.Set, []*flow) {
 	f, deny := a.side.family, &a.side.clauses[d]
 	set = a.intersect(set, deny.region(q, f))
 	for _, r := range []*peer{p, q} {
@@ -133,33 +145,38 @@ func (a *allowance) decided(set traffic.Set, d int, p, q *peer) traffic.Set {
 			set = a.intersect(set, traffic.Product(r.whereabouts(f), traffic.Any()))
 		}
 	}
+	var exceptions []*flow
 	for i := 0; i < d && !set.IsEmpty() && a.c.spend(deny.flow.at, 1); i++ {
-		earlier := &a.side.clauses[i]
-		if earlier.flow.deny || !traffic.Overlap(earlier.spans, deny.spans) {
+		earlier, before := &a.side.clauses[i], set
+		if earlier.flow.deny || !a.overlap(earlier.spans, deny.spans) {
 			continue
 		}
 		for _, r := range []*peer{nil, p, q} {
 			set = a.subtract(set, earlier.region(r, f))
 		}
+		if !set.Equal(before) {
+			exceptions = append(exceptions, earlier.flow)
+		}
 	}
-	return set
+	return set, exceptions
 }
 
-// stepsPerOperation is what combining two sets costs, however small they are.
-const stepsPerOperation = 8
+func (a *allowance) overlap(x, y []traffic.Span) bool {
+	return a.c.spend(a.clause.flow.at, min(len(x), len(y))) && traffic.Overlap(x, y)
+}
 
 func (a *allowance) subtract(s, t traffic.Set) traffic.Set {
 	switch {
-	case !a.c.spend(a.clause.flow.at, stepsPerOperation+traffic.Cost(s, t)):
-		return traffic.Set{}
 	case t.IsEmpty():
 		return s
+	case !a.c.spend(a.clause.flow.at, stepsPerOperation+stepsPerRange*traffic.SubtractCost(s, t)):
+		return traffic.Set{}
 	}
 	return s.Subtract(t)
 }
 
 func (a *allowance) intersect(s, t traffic.Set) traffic.Set {
-	if !a.c.spend(a.clause.flow.at, stepsPerOperation+traffic.Cost(s, t)) {
+	if !a.c.spend(a.clause.flow.at, stepsPerOperation+stepsPerRange*traffic.IntersectCost(s, t)) {
 		return traffic.Set{}
 	}
 	return s.Intersect(t)

@@ -15,6 +15,9 @@ import (
 // runTests checks how each test is written, and, if the rules are whole, its verdict.
 func (c *compiler) runTests(m *Model, tests []v1alpha1.Test, whole bool) {
 	for i, t := range tests {
+		if c.exhausted {
+			return
+		}
 		at, before := c.policy.root.Child("tests").Index(i), c.errors
 		checkEnum(c, at.Child("expect"), cmp.Or(t.Expect, `""`), v1alpha1.ActionAllow, v1alpha1.ActionDeny)
 		asked := c.resolveFamilies(at.Child("ipFamilies"), t.IPFamilies, nil)
@@ -22,22 +25,30 @@ func (c *compiler) runTests(m *Model, tests []v1alpha1.Test, whole bool) {
 		for _, f := range faults {
 			c.errorf(at.Child(f.Field), "%v", f.Err)
 		}
-		if whole && c.errors == before && c.spend(at, q.cost()) {
+		if c.spend(at, stepsPerOperation*(len(t.From)+len(t.To))) && c.errors == before && c.spend(at, q.cost()) && whole {
 			c.runTest(m, at, t, q)
 		}
 	}
 }
 
+// cost is that of finding the hosts' addresses, and of reading their rules for each span.
 func (q question) cost() int {
-	n := q.from.Addresses.Size() + q.to.Addresses.Size()
+	n := 0
 	for _, t := range slices.Concat(q.from.tiers, q.to.tiers) {
-		n += t.size
+		n += t.size + t.subnets.Size()
+		for s := range t.eachSide() {
+			n += len(s.clauses)
+		}
 	}
-	return n * max(len(q.spans.v4), len(q.spans.v6))
+	spans := 0
+	for _, f := range slices.Concat(q.asked, q.extra) {
+		spans += len(*q.spans.in(f))
+	}
+	return q.from.Addresses.Size() + q.to.Addresses.Size() + (n+stepsPerOperation)*spans*max(len(q.from.names), len(q.to.names), 1)
 }
 
 func (c *compiler) runTest(m *Model, at *field.Path, t v1alpha1.Test, q question) {
-	answer, err := m.answer(q)
+	answer, err := m.answer(q, func(steps int) bool { return c.spend(at, steps) })
 	if err != nil {
 		c.errorf(at, "%v", err)
 		return

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"net/netip"
 	"slices"
+	"sort"
 
 	"go4.org/netipx"
 
@@ -13,8 +14,8 @@ import (
 
 // Addresses is a set of addresses of either family. The zero value is empty.
 //
-// It keeps netipx's ranges and not its IPSet, which copies them to tell its size
-// and takes quadratic time to find an overlap.
+// It keeps netipx's ranges and not its IPSet, which copies and sorts them for each
+// operation. They are in order, and no two touch.
 type Addresses struct{ ranges []netipx.IPRange }
 
 // AddressesOf returns the addresses of valid prefixes.
@@ -23,37 +24,40 @@ func AddressesOf(prefixes ...netip.Prefix) Addresses {
 	for i, p := range prefixes {
 		ranges[i] = netipx.RangeOfPrefix(p)
 	}
-	return build(ranges, nil)
+	slices.SortFunc(ranges, func(r, s netipx.IPRange) int { return r.From().Compare(s.From()) })
+	out := ranges[:0]
+	for _, r := range ranges {
+		out = extend(out, r)
+	}
+	return Addresses{out}
 }
 
+// extend adds a range that starts no earlier than any in the list.
+func extend(list []netipx.IPRange, r netipx.IPRange) []netipx.IPRange {
+	n := len(list) - 1
+	switch {
+	case n < 0 || list[n].To().Less(r.From()) && list[n].To().Next() != r.From():
+		return append(list, r)
+	case list[n].To().Less(r.To()):
+		list[n] = netipx.IPRangeFrom(list[n].From(), r.To())
+	}
+	return list
+}
+
+var everything = AddressesOf(rule.IPv4.Everything(), rule.IPv6.Everything())
+
 // Everywhere returns every address of a family.
-func Everywhere(f rule.Family) Addresses { return AddressesOf(f.Everything()) }
+func Everywhere(f rule.Family) Addresses { return everything.In(f) }
 
 // UnionOf returns the addresses that are in any of the sets.
 func UnionOf(sets ...Addresses) Addresses {
-	var ranges []netipx.IPRange
-	for _, a := range sets {
-		if len(a.ranges) > 0 && len(sets) == 1 {
-			return a
-		}
-		ranges = append(ranges, a.ranges...)
+	switch len(sets) {
+	case 0:
+		return Addresses{}
+	case 1:
+		return sets[0]
 	}
-	return build(ranges, nil)
-}
-
-func build(in, out []netipx.IPRange) Addresses {
-	if len(in) == 0 || len(in) == 1 && len(out) == 0 {
-		return Addresses{in}
-	}
-	var b netipx.IPSetBuilder
-	for _, r := range in {
-		b.AddRange(r)
-	}
-	for _, r := range out {
-		b.RemoveRange(r)
-	}
-	set, _ := b.IPSet() // It fails only for invalid ranges.
-	return Addresses{set.Ranges()}
+	return UnionOf(sets[:len(sets)/2]...).Union(UnionOf(sets[len(sets)/2:]...))
 }
 
 // Union returns the addresses that are in either set.
@@ -61,10 +65,26 @@ func (a Addresses) Union(b Addresses) Addresses {
 	switch {
 	case a.IsEmpty():
 		return b
-	case b.IsEmpty():
+	case b.IsEmpty(), a.Equal(b):
 		return a
 	}
-	return UnionOf(a, b)
+	out := make([]netipx.IPRange, 0, a.Size()+b.Size())
+	for x, y := a.ranges, b.ranges; len(x)+len(y) > 0; x = x[1:] {
+		if len(x) == 0 || len(y) > 0 && y[0].From().Less(x[0].From()) {
+			x, y = y, x
+		}
+		out = extend(out, x[0])
+	}
+	return Addresses{out}
+}
+
+// window returns the ranges that overlap r.
+func (a Addresses) window(r netipx.IPRange) []netipx.IPRange {
+	rest := a.ranges[sort.Search(len(a.ranges), func(i int) bool { return !a.ranges[i].To().Less(r.From()) }):]
+	if len(rest) == 0 || r.To().Less(rest[0].From()) {
+		return nil
+	}
+	return rest[:sort.Search(len(rest), func(i int) bool { return r.To().Less(rest[i].From()) })]
 }
 
 // Subtract returns the addresses of a that are not in b.
@@ -72,23 +92,63 @@ func (a Addresses) Subtract(b Addresses) Addresses {
 	if !a.Overlaps(b) {
 		return a
 	}
-	return build(a.ranges, b.ranges)
+	out := make([]netipx.IPRange, 0, a.Size()+1)
+	for _, r := range a.ranges {
+		from := r.From()
+		holes := b.window(r)
+		for _, hole := range holes {
+			if from.Less(hole.From()) {
+				out = append(out, netipx.IPRangeFrom(from, hole.From().Prev()))
+			}
+			from = hole.To().Next()
+		}
+		if len(holes) == 0 || holes[len(holes)-1].To().Less(r.To()) {
+			out = append(out, netipx.IPRangeFrom(from, r.To()))
+		}
+	}
+	return Addresses{out}
 }
 
 // Intersect returns the addresses that are in both sets.
 func (a Addresses) Intersect(b Addresses) Addresses {
-	if !a.Overlaps(b) {
-		return Addresses{}
+	if a.Size() > b.Size() {
+		a, b = b, a
 	}
-	return a.Subtract(a.Subtract(b))
+	if a.covers(b) {
+		return b
+	}
+	var out []netipx.IPRange
+	for _, r := range a.ranges {
+		for _, s := range b.window(r) {
+			from, to := s.From(), s.To()
+			if from.Less(r.From()) {
+				from = r.From()
+			}
+			if r.To().Less(to) {
+				to = r.To()
+			}
+			out = append(out, netipx.IPRangeFrom(from, to))
+		}
+	}
+	return Addresses{out}
+}
+
+// covers reports whether a has all of b. It searches b once for each range of a.
+func (a Addresses) covers(b Addresses) bool {
+	inside := 0
+	for _, r := range a.ranges {
+		w := b.window(r)
+		if len(w) > 0 && (w[0].From().Less(r.From()) || r.To().Less(w[len(w)-1].To())) {
+			return false
+		}
+		inside += len(w)
+	}
+	return inside == b.Size()
 }
 
 // In returns the addresses that are of one family.
 func (a Addresses) In(f rule.Family) Addresses {
-	v6 := slices.IndexFunc(a.ranges, func(r netipx.IPRange) bool { return r.From().Is6() })
-	if v6 < 0 {
-		v6 = len(a.ranges)
-	}
+	v6 := sort.Search(len(a.ranges), func(i int) bool { return a.ranges[i].From().Is6() })
 	if f == rule.IPv4 {
 		return Addresses{a.ranges[:v6]}
 	}
@@ -97,25 +157,25 @@ func (a Addresses) In(f rule.Family) Addresses {
 
 // Overlaps reports whether the sets share an address.
 func (a Addresses) Overlaps(b Addresses) bool {
-	if len(a.ranges) > len(b.ranges) {
+	if a.Size() > b.Size() {
 		a, b = b, a
 	}
-	return slices.ContainsFunc(a.ranges, func(r netipx.IPRange) bool {
-		i, _ := slices.BinarySearchFunc(b.ranges, r.From(), func(s netipx.IPRange, from netip.Addr) int { return s.To().Compare(from) })
-		return i < len(b.ranges) && b.ranges[i].From().Compare(r.To()) <= 0
-	})
+	return slices.ContainsFunc(a.ranges, func(r netipx.IPRange) bool { return len(b.window(r)) > 0 })
 }
 
 // Contains reports whether the set has an address.
 func (a Addresses) Contains(addr netip.Addr) bool {
-	return a.Overlaps(Addresses{[]netipx.IPRange{netipx.IPRangeFrom(addr, addr)}})
+	return len(a.window(netipx.IPRangeFrom(addr, addr))) > 0
 }
 
 // IsEmpty reports whether the set has no address.
 func (a Addresses) IsEmpty() bool { return len(a.ranges) == 0 }
 
 // Equal reports whether the sets have the same addresses.
-func (a Addresses) Equal(b Addresses) bool { return slices.Equal(a.ranges, b.ranges) }
+func (a Addresses) Equal(b Addresses) bool {
+	// Sets often share their ranges, and then need not be read.
+	return a.Size() == b.Size() && (a.IsEmpty() || &a.ranges[0] == &b.ranges[0] || slices.Equal(a.ranges, b.ranges))
+}
 
 // Size is the number of unbroken ranges, which is what arithmetic on the set costs.
 func (a Addresses) Size() int { return len(a.ranges) }

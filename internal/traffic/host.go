@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"go4.org/netipx"
+
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
 
@@ -61,20 +63,25 @@ func (h Host) split(d rule.Direction, f rule.Family, span Span, peer Host) (thro
 	if !h.Filtered {
 		return asked, Set{}
 	}
-	var b Builder
+	allowed := h.gather(d, f, span, peer).Set()
+	return asked.Intersect(allowed), asked.Subtract(allowed)
+}
+
+// gather returns what the host's rules allow the peer within a span.
+func (h Host) gather(d rule.Direction, f rule.Family, span Span, peer Host) *Builder {
+	b := &Builder{}
 	for _, r := range h.Rules {
 		s := r.Spec()
 		if s.Direction != d || s.Family != f {
 			continue
 		}
 		if part, ok := SpanOf(r).Intersect(span); ok {
-			if prefix, ok := peer.reach(s); ok {
+			if prefix, ok := peer.reach(s); ok && len(peer.Addresses.window(netipx.RangeOfPrefix(prefix))) > 0 {
 				b.Add(part, prefix)
 			}
 		}
 	}
-	allowed := b.Set()
-	return asked.Intersect(allowed), asked.Subtract(allowed)
+	return b
 }
 
 // Probe looks at every connection from one host to another in a family and a span.
@@ -90,8 +97,9 @@ func Probe(from, to Host, f rule.Family, span Span) (passes, fails *Packet) {
 
 	// The source's rules see only the target's address, and the other way round.
 	for s, target := range out.All() {
-		if both := in.Within(s); passes == nil && !both.IsEmpty() {
+		if both := in.Within(s); !both.IsEmpty() {
 			passes = &Packet{both.slabs[0].addresses.First(), target.First(), both.slabs[0].span.Example()}
+			break
 		}
 	}
 	switch {

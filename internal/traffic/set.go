@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"sort"
 )
 
 // A Set holds pairs of a service and a remote address. The zero value is empty.
@@ -22,7 +23,10 @@ type slab struct {
 // Product returns every pair of the addresses and the spans, which must be in
 // order and must not overlap, as after Merge.
 func Product(addresses Addresses, spans ...Span) Set {
-	var s Set
+	if addresses.IsEmpty() {
+		return Set{}
+	}
+	s := Set{make([]slab, 0, len(spans))}
 	for _, span := range spans {
 		s.add(span, addresses)
 	}
@@ -79,10 +83,13 @@ func combine(a, b []slab, op func(a, b Addresses) Addresses) Set {
 // Within returns the pairs whose service is in a span.
 func (s Set) Within(span Span) Set {
 	var out Set
-	for _, sl := range s.slabs {
-		if part, ok := sl.span.Intersect(span); ok {
-			out.slabs = append(out.slabs, slab{part, sl.addresses})
+	first := sort.Search(len(s.slabs), func(i int) bool { return !s.slabs[i].span.Before(span) })
+	for _, sl := range s.slabs[first:] {
+		part, ok := sl.span.Intersect(span)
+		if !ok {
+			break
 		}
+		out.slabs = append(out.slabs, slab{part, sl.addresses})
 	}
 	return out
 }
@@ -129,23 +136,6 @@ func (s Set) Size() int {
 	n := 0
 	for _, sl := range s.slabs {
 		n += sl.addresses.Size()
-	}
-	return n
-}
-
-// Cost is about how many address ranges it takes to combine two sets. It is cheap,
-// so that a caller can refuse work before doing it.
-func Cost(s, t Set) int {
-	n := 0
-	for a, b := s.slabs, t.slabs; len(a) > 0 && len(b) > 0; {
-		if n++; a[0].span.Overlaps(b[0].span) {
-			n += a[0].addresses.Size() + b[0].addresses.Size()
-		}
-		if a[0].span.last < b[0].span.last {
-			a = a[1:]
-		} else {
-			b = b[1:]
-		}
 	}
 	return n
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
@@ -197,15 +198,15 @@ func Merge(spans []Span) []Span {
 	return out
 }
 
-// Overlap reports whether two results of Merge share a service.
+// Overlap reports whether two results of Merge share a service. It searches the
+// longer once for each span of the shorter.
 func Overlap(a, b []Span) bool {
-	for len(a) > 0 && len(b) > 0 {
-		switch {
-		case a[0].Before(b[0]):
-			a = a[1:]
-		case b[0].Before(a[0]):
-			b = b[1:]
-		default:
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	for _, s := range a {
+		b = b[sort.Search(len(b), func(i int) bool { return !b[i].Before(s) }):]
+		if len(b) > 0 && b[0].Overlaps(s) {
 			return true
 		}
 	}

@@ -1,0 +1,144 @@
+package policy
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// flowsOf writes flows from lines such as "deny 10.0.0.1 a ssh priority: 1". They
+// are named f0, f1 and so on.
+func flowsOf(lines ...string) string {
+	var out []string
+	for i, line := range lines {
+		w := append(strings.SplitN(line, " ", 5), "")
+		action := map[string]string{"allow": "Allow", "deny": "Deny"}[w[0]]
+		out = append(out, fmt.Sprintf(`{name: f%d, action: %s, from: [%q], to: [%q], services: [%s], %s}`, i, action, w[1], w[2], w[3], w[4]))
+	}
+	return "flows: [" + strings.Join(out, ", ") + "]"
+}
+
+// checkFindings wants each finding to start as given.
+func checkFindings(t *testing.T, got Findings, want []string) {
+	t.Helper()
+	ok := len(got) == len(want)
+	for i := 0; ok && i < len(got); i++ {
+		ok = strings.HasPrefix(string(got[i].Severity)+" "+got[i].String(), want[i])
+	}
+	if !ok {
+		t.Errorf("got findings %q, want %q", got, want)
+	}
+}
+
+func TestConflicts(t *testing.T) {
+	const head = `tiers: [{name: a}, {name: b}, {name: open, egress: Open}, {name: sub, subnets: [10.0.0.0/24]}],
+		networks: [{name: dns, fqdns: [example.org]}, {name: ref, groupRef: {name: g}}, {name: twin, groupRef: {name: g}}], `
+	const refused = `Error spec.flows[0]: flow "f0" cannot override flow "f1" in tier "a", since `
+	cases := map[string]struct {
+		flows []string
+		want  string
+	}{
+		"PartOfAny": {
+			[]string{"deny anywhere a ssh", "allow anywhere a any"},
+			refused + `no rule can leave tcp/22 out of "any": list the protocols in flow "f1", such as [tcp, udp, icmp], or deny all of "any"`,
+		},
+		"PartOfICMP": {[]string{"deny anywhere a ping", "allow anywhere a icmp"}, refused + `no rule can leave icmp/8 out of "icmp": list the ICMP types`},
+		"PartOfOpen": {
+			[]string{"deny open anywhere smtp"},
+			`Error spec.flows[0]: flow "f0" cannot override egress: Open in tier "open", since no rule can leave tcp/25 out of "any": make the tier Restricted`,
+		},
+		"TierOutOfAddresses": {
+			[]string{"deny open a ssh sides: Ingress", "allow anywhere a ssh"},
+			refused + `no rule can leave tier "open" out of anywhere: give it IPv4 subnets and matchBy: Subnets, or close its own egress, or rank flow "f1" first`,
+		},
+		"StoppedAtTheOtherEnd": {[]string{"deny b a ssh", "allow anywhere a ssh"}, ""},
+		"PassesBothEnds":       {[]string{"deny b a ssh sides: Ingress", "allow 10.0.0.0/8 a ssh", "allow b a ssh sides: Egress"}, refused + `no rule can leave tier "b" out of 10.0.0.0/8`},
+		"ReachedAsAnotherTier": {[]string{"deny b a ssh", "allow anywhere a ssh", "allow b sub ssh sides: Egress"}, refused + `no rule can leave tier "b" out`},
+		"AllowedAsAnotherTier": {[]string{"deny b a ssh", "allow anywhere a ssh", "allow b sub ssh"}, ""},
+		"AddressOutOfSubnets":  {[]string{"deny 10.0.0.7 a ssh", "allow sub a ssh"}, refused + `no rule can leave 10.0.0.7/32 out of tier "sub": set matchBy: Subnets`},
+		"AddressBesideSubnets": {[]string{"deny 10.0.1.7 a ssh", "allow sub a ssh"}, ""},
+		"AddressOutOfGroup": {
+			[]string{"deny 10.0.0.7 a ssh", "allow b a ssh"},
+			`Warning spec.flows[0]: flow "f0" does not stop a member of tier "b" at a denied address, since flow "f1" allows the whole group: give the tier its IPv4 subnets`,
+		},
+		"NamesOutOfAddresses": {[]string{"deny dns a ssh", "allow anywhere a ssh"}, refused + `the addresses of network "dns" are unknown: list them in cidrs`},
+		"AddressOutOfNames":   {[]string{"deny 10.0.0.7 a ssh", "allow dns a ssh"}, refused + `the addresses of network "dns" are unknown`},
+		"TwoNamesForOnePeer":  {[]string{"deny twin a ssh", "allow anywhere a ssh"}, refused + `the addresses of network "ref" (the same as "twin") are unknown`},
+		"TwoGroups":           {[]string{"deny ref a ssh", "allow b a ssh"}, ""},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			var got Findings
+			for _, f := range Compile("p", parse(t, head+flowsOf(tc.flows...)), nil).Findings {
+				if f.Severity == Error || admission.MatchString(f.Message) {
+					got = append(got, f)
+				}
+			}
+			checkFindings(t, got, strings.FieldsFunc(tc.want, func(r rune) bool { return r == '\n' }))
+		})
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	const a = `tiers: [{name: a}], `
+	const attached = `tiers: [{name: a, attachTo: {portTags: [a]}}], `
+	blocked := flowsOf("deny 10.0.0.1 a ssh", "allow anywhere a ssh")
+	cases := map[string]struct{ spec, want string }{
+		"UsefulDeny":     {a + blocked, ""},
+		"IdleDeny":       {a + flowsOf("deny 10.0.0.1 a ssh", "allow anywhere a http"), `spec.flows[0]: flow "f0" has no effect`},
+		"ShadowedDeny":   {a + flowsOf("deny 10.0.0.1 a ssh", "allow anywhere a ssh priority: 1"), `spec.flows[0]: flow "f0" is shadowed, since flow "f1"`},
+		"NothingIn":      {a + flowsOf("deny anywhere a any", "allow 10.0.0.1 a ssh"), `spec.flows[1]: flow "f1" is shadowed and lets nothing in, since flow "f0"`},
+		"NothingOut":     {a + flowsOf("deny a anywhere any", "allow a 10.0.0.1 ssh"), `spec.flows[1]: flow "f1" is shadowed and lets nothing out`},
+		"Covered":        {a + flowsOf("allow anywhere a tcp", "allow 10.0.0.1 a ssh"), `spec.flows[1]: flow "f1" is shadowed and writes no rule, since flow "f0"`},
+		"PartlyCovered":  {a + flowsOf("allow anywhere a tcp", "allow 10.0.0.1 a dns"), ""},
+		"NeededForADeny": {a + flowsOf("allow 10.0.0.1 a ssh priority: 1", "deny 10.0.0.1 a ssh", "allow anywhere a any"), `spec.flows[1]: flow "f1" is shadowed`},
+		"OtherFamily": {
+			a + flowsOf("deny anywhere a ssh", "allow 10.0.0.1 a tcp", "allow 2001:db8::/32 a ssh"),
+			`spec.flows[0]: flow "f0" does not stop flow "f2" in IPv6, which the policy's ipFamilies leave out`,
+		},
+		"OneFamilyOnPurpose":  {a + flowsOf("deny anywhere a ssh ipFamilies: [IPv4]", "allow 10.0.0.1 a tcp", "allow 2001:db8::/32 a ssh"), ""},
+		"UnusedNetwork":       {a + `networks: [{name: net, cidrs: [10.0.0.1]}]`, `spec.networks[0]: no flow or test names network "net"`},
+		"UnusedService":       {a + `services: [{name: s, ports: [tcp/1]}]`, `spec.services[0]: no flow or test names service "s"`},
+		"UsedByATest":         {a + `networks: [{name: net, cidrs: [10.0.0.1]}], services: [{name: s, ports: [tcp/1]}], tests: [{from: net, to: a, service: s, expect: Deny}]`, ""},
+		"UsedWhileDisabled":   {a + `networks: [{name: net, cidrs: [10.0.0.1]}], ` + flowsOf("allow net a ssh disabled: true"), ""},
+		"AdditiveUnderADeny":  {attached + blocked, `spec.attachmentMode: the ports of tier "a" keep their other groups`},
+		"ExclusiveUnderADeny": {attached + `attachmentMode: Exclusive, ` + blocked, ""},
+		"AdditiveWithNoDeny":  {attached + flowsOf("allow anywhere a ssh"), ""},
+		"DeniedReplies": {
+			`tiers: [{name: a, stateful: false}], ` + flowsOf("deny 10.0.0.1 a tcp", "allow a anywhere https"),
+			`spec.flows[0]: flow "f0" also drops replies to flow "f1"`,
+		},
+		"NeedlessEphemeralPorts": {`tiers: [{name: a, ephemeralPorts: 1024-65535}]`, `spec.tiers[0].ephemeralPorts: `},
+		"NoSubnetInAFamily":      {`ipFamilies: [IPv4, IPv6], tiers: [{name: a, subnets: [10.0.0.0/24], matchBy: Subnets}]`, `spec.tiers[0].subnets: `},
+		"ImportWithNoRules":      {`tiers: [{name: a, import: {name: old}}]`, `spec.tiers[0].import: `},
+		"ObservedImport":         {`tiers: [{name: a, import: {name: old}, managementPolicies: [Observe]}]`, ""},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			var want []string
+			if tc.want != "" {
+				want = []string{"Warning " + tc.want}
+			}
+			r := Compile("p", parse(t, tc.spec), nil)
+			checkFindings(t, append(r.Findings.Of(Error), warnings(r)...), want)
+		})
+	}
+}
+
+func TestWayToMetadataAndDNS(t *testing.T) {
+	const a = `tiers: [{name: a}], `
+	for spec, want := range map[string]string{
+		a:                                    "metadata (http) or to a resolver (dns):",
+		a + flowsOf("allow a metadata http"): "a resolver (dns):",
+		a + flowsOf("allow a a any"):         "metadata (http):",
+		a + flowsOf("allow a metadata http", "allow a 10.0.0.2 udp/53"): "",
+		`tiers: [{name: a, egress: Open}]`:                              "",
+		`tiers: [{name: a, managementPolicies: [Observe]}]`:             "",
+	} {
+		var wants []string
+		if want != "" {
+			wants = []string{`Warning spec.tiers[0]: tier "a" is Restricted and has no way to ` + want}
+		}
+		checkFindings(t, Compile("p", parse(t, spec), nil).Findings, wants)
+	}
+}

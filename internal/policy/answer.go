@@ -1,0 +1,83 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
+)
+
+// A Question asks about the connections from one host to another. Hosts and the
+// service are written as in a policy's tests.
+type Question struct {
+	From, To, Service string
+	// Families narrows the question, if it is set.
+	Families []rule.Family
+}
+
+// An Answer has a case for each family and protocol asked about, and two for one
+// in which only some connections pass.
+type Answer struct {
+	Cases []Case
+	// Assumed are the hosts whose address the policy does not tell. They were taken
+	// to be at none that a flow singles out.
+	Assumed []string
+}
+
+// All reports whether every connection has the given verdict.
+func (a Answer) All(allowed bool) bool {
+	return !slices.ContainsFunc(a.Cases, func(c Case) bool { return c.Allowed != allowed })
+}
+
+// A Case is some connections with one verdict, and why one of them has it.
+type Case struct {
+	Family  rule.Family
+	Service traffic.Span
+	Allowed bool
+	// Partly is true when the rest of Service, or of the hosts' addresses, has the other verdict.
+	Partly bool
+
+	// Example is the connection that Egress and Ingress speak of. An assumed address is not set.
+	Example         traffic.Packet
+	Egress, Ingress Decision
+}
+
+// A Decision is what one end does with a packet.
+type Decision struct {
+	Allowed bool
+	// Tier decides. It is empty for a host outside every tier.
+	Tier string
+	// Flow decides, and may be OpenEgress. It is empty if none matches.
+	Flow string
+	// Reply is true when only a stateless tier's rule for the flow's replies matches.
+	Reply bool
+	// Entry and Rule let the packet through. Merging may have left them to another flow.
+	Entry *Entry
+	Rule  rule.Rule
+}
+
+// String gives the reason, as in `tier "db": flow "app-db" allows it`.
+func (d Decision) String() string {
+	f := &flow{name: d.Flow}
+	switch {
+	case d.Tier == "":
+		return "outside every tier"
+	case d.Reply:
+		return fmt.Sprintf("tier %q: the rule for replies to %s allows it", d.Tier, f)
+	case d.Allowed:
+		return fmt.Sprintf("tier %q: %s allows it", d.Tier, f)
+	case d.Flow != "":
+		return fmt.Sprintf("tier %q: %s denies it", d.Tier, f)
+	}
+	return fmt.Sprintf("tier %q: no flow allows it", d.Tier)
+}
+
+// A QuestionError is a fault in one field of a question.
+type QuestionError struct {
+	// Field is "from", "to" or "service".
+	Field string
+	Err   error
+}
+
+func (e QuestionError) Error() string { return e.Field + ": " + e.Err.Error() }

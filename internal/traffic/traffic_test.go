@@ -1,0 +1,264 @@
+package traffic
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"testing"
+
+	"go4.org/netipx"
+
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+)
+
+// The model of a set of addresses is a bit for each of 32. They lie at both ends
+// of both families, where arithmetic overflows.
+var points = func() (out []netip.Addr) {
+	for _, text := range []string{"0.0.0.0", "255.255.255.248", "::", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:fff8"} {
+		for a, i := netip.MustParseAddr(text), 0; i < 8; a, i = a.Next(), i+1 {
+			out = append(out, a)
+		}
+	}
+	return out
+}()
+
+func maskOf(has func(netip.Addr) bool) (m uint32) {
+	for i, a := range points {
+		if has(a) {
+			m |= 1 << i
+		}
+	}
+	return m
+}
+
+func drawPrefix(r *rand.Rand) netip.Prefix {
+	a := points[r.IntN(len(points))]
+	return netip.PrefixFrom(a, a.BitLen()-r.IntN(4)).Masked()
+}
+
+func drawAddresses(r *rand.Rand) (Addresses, uint32) {
+	var prefixes []netip.Prefix
+	var m uint32
+	for range r.IntN(10) {
+		p := drawPrefix(r)
+		prefixes, m = append(prefixes, p), m|maskOf(p.Contains)
+	}
+	return AddressesOf(prefixes...), m
+}
+
+func TestAddresses(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 3000 {
+		a, x := drawAddresses(r)
+		b, y := drawAddresses(r)
+		c, z := drawAddresses(r)
+		check := func(op string, got Addresses, want uint32) {
+			var naive netipx.IPSetBuilder
+			for i, p := range points {
+				if want&(1<<i) != 0 {
+					naive.Add(p)
+				}
+			}
+			set, _ := naive.IPSet()
+			if !slices.Equal(got.ranges, set.Ranges()) || !slices.Equal(slices.Collect(got.Prefixes()), set.Prefixes()) ||
+				maskOf(got.Contains) != want || got.Count().Int64() != int64(bits.OnesCount32(want)) {
+				t.Fatalf("%s of %v and %v = %v, want %v", op, a, b, got, set.Ranges())
+			}
+		}
+		check("Union", a.Union(b), x|y)
+		check("UnionOf", UnionOf(a, b, c), x|y|z)
+		check("Subtract", a.Subtract(b), x&^y)
+		check("Intersect", a.Intersect(b), x&y)
+		check("In", a.In(rule.IPv4), x&0xffff)
+		check("the complement", Everywhere(rule.IPv6).Subtract(a).Intersect(b), y&^x&^0xffff)
+		check("the operand", a, x)
+		if a.Overlaps(b) != (x&y != 0) || a.Equal(a.Union(b)) != (y&^x == 0) {
+			t.Fatalf("Overlaps or Equal is wrong for %v and %v", a, b)
+		}
+	}
+}
+
+func tcp(first, last uint16) Service {
+	return Service{Protocol: rule.TCP, Ports: rule.PortRange{First: first, Last: last}}
+}
+
+// probes are single services. The bits beside each of services say which it has.
+var (
+	probes = []Service{
+		tcp(1, 1), tcp(2, 2), tcp(3, 3), tcp(4, 4), tcp(65535, 65535),
+		{Protocol: rule.UDP, Ports: rule.PortRange{First: 1, Last: 1}},
+		{Protocol: rule.ICMPv4, ICMP: rule.ICMPTypeCode(8, 0)},
+		{Protocol: rule.ICMPv4, ICMP: rule.ICMPTypeCode(8, 255)},
+		{Protocol: rule.ICMPv4, ICMP: rule.ICMPTypeCode(9, 0)},
+		{Protocol: 112},
+		{Protocol: 255},
+	}
+	services = []struct {
+		Service
+		has uint32
+	}{
+		{Service{Protocol: rule.AnyProtocol}, 0x7ff},
+		{tcp(1, 65535), 0x1f},
+		{tcp(1, 1), 0x1},
+		{tcp(1, 2), 0x3},
+		{tcp(2, 3), 0x6},
+		{tcp(3, 3), 0x4},
+		{tcp(4, 65535), 0x18},
+		{Service{Protocol: rule.UDP, Ports: rule.AllPorts()}, 0x20},
+		{Service{Protocol: rule.ICMPv4}, 0x1c0},
+		{Service{Protocol: rule.ICMPv4, ICMP: rule.ICMPType(8)}, 0xc0},
+		{Service{Protocol: rule.ICMPv4, ICMP: rule.ICMPTypeCode(8, 0)}, 0x40},
+		{Service{Protocol: 112}, 0x200},
+	}
+)
+
+func TestSpans(t *testing.T) {
+	for _, s := range services {
+		if got, ok := s.Span().Service(); !ok || got != s.Service {
+			t.Errorf("%v came back from its span as %v, %t", s.Service, got, ok)
+		}
+		if _, ok := s.Span().Example().Service(); !ok || !s.Span().Contains(s.Span().Example()) {
+			t.Errorf("%v has the example %v", s.Service, s.Span().Example())
+		}
+	}
+	r := rand.New(rand.NewPCG(2, 2))
+	draw := func() (spans []Span, has uint32) {
+		for range r.IntN(5) {
+			s := services[r.IntN(len(services))]
+			spans, has = append(spans, s.Span()), has|s.has
+		}
+		return Merge(spans), has
+	}
+	for range 3000 {
+		a, x := draw()
+		b, y := draw()
+		for i, p := range probes {
+			if slices.ContainsFunc(a, func(s Span) bool { return s.Contains(p.Span()) }) != (x&(1<<i) != 0) {
+				t.Fatalf("Merge gave %v, which is wrong for %v", a, p)
+			}
+		}
+		for i, s := range a {
+			_, fits := s.Service()
+			if _, joins := s.Join(a[max(i-1, 0)]); !fits || i > 0 && (joins || !a[i-1].Before(s)) {
+				t.Fatalf("Merge gave %v", a)
+			}
+		}
+		if Overlap(a, b) != (x&y != 0) {
+			t.Fatalf("Overlap(%v, %v) = %t", a, b, Overlap(a, b))
+		}
+	}
+}
+
+// A grid has the addresses of each of probes.
+type grid [11]uint32
+
+func gridOf(s Set) (g grid) {
+	for i, p := range probes {
+		g[i] = maskOf(s.Within(p.Span()).Addresses().Contains)
+	}
+	return g
+}
+
+func TestSets(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	draw := func() (Set, grid) {
+		var b Builder
+		var g grid
+		for range r.IntN(8) {
+			s, p := services[r.IntN(len(services))], drawPrefix(r)
+			b.Add(s.Span(), p)
+			for i := range g {
+				g[i] |= maskOf(p.Contains) * (s.has >> i & 1)
+			}
+		}
+		if b.Cost() < b.Set().Size() {
+			t.Fatalf("%v costs only %d", b.Set(), b.Cost())
+		}
+		return b.Set(), g
+	}
+	for range 2000 {
+		a, x := draw()
+		b, y := draw()
+		var union, difference, both grid
+		for i := range x {
+			union[i], difference[i], both[i] = x[i]|y[i], x[i]&^y[i], x[i]&y[i]
+		}
+		if gridOf(a.Union(b)) != union || gridOf(a.Subtract(b)) != difference || gridOf(a.Intersect(b)) != both {
+			t.Fatalf("wrong arithmetic on %v and %v", a, b)
+		}
+		if !a.Subtract(b).Union(b.Intersect(a)).Equal(a) || a.Equal(b) != (x == y) {
+			t.Fatalf("equal sets have two forms: %v and %v", a, b)
+		}
+	}
+}
+
+func TestProbe(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	type lets func(d rule.Direction, peer Host, at netip.Addr) uint32
+	draw := func() (Host, lets) {
+		h := Host{Filtered: r.IntN(4) > 0, MemberOf: []string{"g", "h"}[:r.IntN(3)]}
+		h.Addresses, _ = drawAddresses(r)
+		var has []uint32
+		for range r.IntN(12) {
+			s, p := services[r.IntN(len(services))], netip.PrefixFrom(points[r.IntN(16)], 29+r.IntN(3)).Masked()
+			one, err := rule.New(rule.Spec{
+				Direction: []rule.Direction{rule.Ingress, rule.Egress}[r.IntN(2)], Family: rule.IPv4, Protocol: s.Protocol, ICMP: s.ICMP,
+				Ports:  map[bool]rule.PortRange{true: s.Ports, false: rule.AllPorts()}[s.Protocol.HasPorts()],
+				Remote: []rule.Remote{rule.FromPrefix(p), rule.FromGroup("g"), rule.FromAddressGroup("h")}[r.IntN(3)],
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			h.Rules, has = append(h.Rules, one), append(has, s.has)
+		}
+		return h, func(d rule.Direction, peer Host, at netip.Addr) (m uint32) {
+			for i, one := range h.Rules {
+				s := one.Spec()
+				p, _ := s.Remote.Prefix()
+				if s.Direction == d && (p.Contains(at) || s.Remote == rule.FromGroup("g") && len(peer.MemberOf) > 0 || s.Remote == rule.FromAddressGroup("h") && len(peer.MemberOf) > 1) {
+					m |= has[i]
+				}
+			}
+			if !h.Filtered {
+				return ^uint32(0)
+			}
+			return m
+		}
+	}
+	seen := map[[2]bool]int{}
+	for range 3000 {
+		from, out := draw()
+		to, in := draw()
+		asked := services[r.IntN(len(services))]
+		var some [2]bool
+		for _, s := range points[:16] {
+			for _, d := range points[:16] {
+				if from.Addresses.Contains(s) && to.Addresses.Contains(d) {
+					m := out(rule.Egress, to, d) & in(rule.Ingress, from, s)
+					some = [2]bool{some[0] || asked.has&m != 0, some[1] || asked.has&^m != 0}
+				}
+			}
+		}
+		seen[some]++
+		passes, fails := Probe(from, to, rule.IPv4, asked.Span())
+		for i, p := range []*Packet{passes, fails} {
+			if (p != nil) != some[i] {
+				t.Fatalf("Probe(%v, %v, %v) = %v, %v; want %v", from, to, asked.Service, passes, fails, some)
+			}
+			if p == nil {
+				continue
+			}
+			through := func(h Host, d rule.Direction, peer Host) bool {
+				return !h.Filtered || slices.ContainsFunc(h.Rules, func(one rule.Rule) bool { return Admits(one, d, peer, *p) })
+			}
+			if !from.Addresses.Contains(p.From) || !to.Addresses.Contains(p.To) || !asked.Span().Contains(p.Service) ||
+				(through(from, rule.Egress, to) && through(to, rule.Ingress, from)) != (i == 0) {
+				t.Fatalf("Probe(%v, %v, %v) = %v, %v, which is no example", from, to, asked.Service, passes, fails)
+			}
+		}
+	}
+	if len(seen) != 4 {
+		t.Errorf("the hosts drawn do not give every outcome: %v", seen)
+	}
+}
