@@ -59,20 +59,20 @@ func TestPortsFollowThePolicy(t *testing.T) {
 	}
 
 	t.Log("Exclusive puts each tier's group in place of the default.")
-	live := f.rollOut(f.policy(shopClaim, withTier("cache")...), status{})
+	f.rollOut(f.policy(shopClaim, withTier("cache")...))
 	f.wantWrites("app: shop-app", "cache: shop-cache", "db: shop-db", "web: shop-web")
 
 	t.Log("A rule edit writes no port.")
 	before := f.readPorts()
 	mysql := []string{"[postgres]", "[mysql]"}
-	live = f.rollOut(f.policy(shopClaim, withTier("cache", mysql...)...), live)
+	f.rollOut(f.policy(shopClaim, withTier("cache", mysql...)...))
 	f.wantWrites()
 	if diff := cmp.Diff(before, f.readPorts()); diff != "" {
 		t.Errorf("ports: -before, +after:\n%s", diff)
 	}
 
 	t.Log("A port is never without a group, whether its tier is renamed or it moves to another.")
-	live = f.rollOut(f.policy(shopClaim, withTier("store", mysql...)...), live)
+	f.rollOut(f.policy(shopClaim, withTier("store", mysql...)...))
 	f.must(f.project.SetPortTags(t.Context(), f.ports["web"], "shop-app"))
 	f.await(f.policy(shopClaim), "without web servers", func(s status) bool {
 		return s.GetCondition(v1alpha1.TypePolicyApplied).Message == "tier web: attachTo selects no port yet"
@@ -82,7 +82,7 @@ func TestPortsFollowThePolicy(t *testing.T) {
 
 	t.Log("The port of a removed tier gets the default back, and the group goes.")
 	claim := f.policy(shopClaim, mysql...)
-	f.rollOut(claim, live)
+	f.rollOut(claim)
 	f.wantWrites("cache: default")
 	f.awaitNoGroup("shop-store")
 	f.wantRules(shopRules(3306))
@@ -138,7 +138,7 @@ func TestWhatAPolicyLacksReachesTheClaim(t *testing.T) {
 
 	t.Log("The last attachTo takes the attachment with it.")
 	claim = policy(`{name: data}`)
-	f.rollOut(claim, live)
+	f.rollOut(claim)
 	f.eventually("the port to be written", func() error {
 		if len(f.readPorts()["db"].Groups) != 1 {
 			return errors.New("it still has two groups")

@@ -52,7 +52,7 @@ func TestDeletionInAnyOrder(t *testing.T) {
 		"SecretFirst": func(t teardown) { t.deleteInUse(t.secret, t.config) },
 		"Claim": func(t teardown) {
 			claim := t.policy(shopClaim)
-			t.rollOut(claim, status{})
+			t.rollOut(claim)
 			t.delete(claim)
 			t.awaitGone(claim)
 			// Once the claim is gone nothing may be left, so that a script can go on.

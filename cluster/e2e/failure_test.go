@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
@@ -14,20 +14,26 @@ import (
 
 const allTiers = "tiers app, db, web: "
 
-func TestWrongPassword(t *testing.T) {
+func TestBadCredentials(t *testing.T) {
 	tn := newTenant(t)
+	claim := tn.policy(shopClaim)
+	tn.apply(claim)
+	awaitCause := func(cause string) string {
+		got := tn.await(claim, "failing for "+cause, func(s status) bool {
+			c := s.GetCondition(v1alpha1.TypePolicyApplied)
+			return !s.ready() && c.Reason == v1alpha1.ReasonGroupFailed && strings.HasPrefix(c.Message, allTiers) && strings.Count(c.Message, cause) == 1
+		})
+		tn.wantRules(nil)
+		return got.GetCondition(v1alpha1.TypePolicyApplied).Message
+	}
+	awaitCause("Secret " + tn.namespace + "/" + configName)
+
 	wrong := tn.project.Cloud
 	wrong.Auth.Password = "not-the-one-0451"
 	tn.storeLogin(wrong)
-	claim := tn.policy(shopClaim)
-	tn.apply(claim)
-
-	message := tn.awaitFailure(claim, v1alpha1.TypePolicyApplied, v1alpha1.ReasonGroupFailed, allTiers)
-	tn.wantOnce(message, "Keystone")
-	if strings.Contains(message, wrong.Auth.Password) {
+	if message := awaitCause("Keystone"); strings.Contains(message, wrong.Auth.Password) {
 		t.Errorf("the message has the password: %s", message)
 	}
-	tn.wantRules(nil)
 
 	tn.storeLogin(tn.project.Cloud)
 	tn.await(claim, "Ready", status.ready)
@@ -35,90 +41,47 @@ func TestWrongPassword(t *testing.T) {
 	tn.remove(claim)
 }
 
-func TestMissingSecret(t *testing.T) {
-	tn := newTenant(t)
-	claim := tn.policy(shopClaim)
-	tn.apply(claim)
-
-	message := tn.awaitFailure(claim, v1alpha1.TypePolicyApplied, v1alpha1.ReasonGroupFailed, allTiers)
-	tn.wantOnce(message, "Secret "+tn.namespace+"/"+configName)
-	tn.wantRules(nil)
-
-	tn.storeLogin(tn.project.Cloud)
-	tn.await(claim, "Ready", status.ready)
-	tn.wantRules(shopRules(5432))
-	tn.remove(claim)
-}
-
-func TestRefusedRule(t *testing.T) {
+func TestDenyStatelessAndQuota(t *testing.T) {
 	tn := newTenant(t)
 	tn.storeLogin(tn.project.Cloud)
-	before := tn.rollOut(tn.policy(shopClaim), status{})
-	if err := admin.SetQuota(t.Context(), tn.project.ProjectID, raw.Quota{Rules: new(1)}); err != nil {
-		t.Fatal(err)
+	policy := func(ports string) *unstructured.Unstructured {
+		return tn.policyOf(`
+tiers: [{name: web}, {name: edge, stateful: false}]
+flows:
+- {name: office, from: [203.0.113.0/24], to: [web], services: [` + ports + `]}
+- {name: guests, from: [203.0.113.192/26], to: [web], services: [any], action: Deny}
+- {name: no-telnet, from: [anywhere], to: [web], services: [tcp/23], action: Deny}
+- {name: names, from: [198.51.100.0/24], to: [edge], services: [udp/53]}
+- {name: time, from: [edge], to: [192.0.2.1], services: [udp/123]}`)
 	}
-
-	claim := tn.policy(shopClaim, "[https]", "[https, http]")
-	tn.apply(claim)
-	message := tn.awaitFailure(claim, v1alpha1.TypePolicyApplied, v1alpha1.ReasonGroupFailed, "tier web: ")
-	if !strings.Contains(strings.ToLower(message), "quota") || !strings.Contains(message, "public.") {
-		t.Errorf("the message does not name the quota and the flow: %s", message)
-	}
-	if got := tn.await(claim, "read", func(status) bool { return true }); got.AppliedSpecHash != before.AppliedSpecHash {
-		t.Errorf("appliedSpecHash changed, though the edit is not live")
-	}
-	tn.wantRules(shopRules(5432))
-	tn.remove(claim)
-}
-
-func TestBadEdit(t *testing.T) {
-	t.Parallel()
-	cases := map[string]struct {
-		reason        string
-		old, new      string
-		path, mention string
-	}{
-		"UnknownTier": {
-			reason: "The flow names a tier that is not declared.",
-			old:    "from: [app], to: [db]", new: "from: [app], to: [database]",
-			path: "spec.flows[2].to[0]: ", mention: `"database"`,
+	want := rules{
+		"shop-web": {
+			"ingress IPv4 tcp 20-22 203.0.113.0/25", "ingress IPv4 tcp 20-22 203.0.113.128/26",
+			"ingress IPv4 tcp 24-25 203.0.113.0/25", "ingress IPv4 tcp 24-25 203.0.113.128/26",
 		},
-		"Deny": {
-			reason: "Pruned or ignored, the action would leave an Allow.",
-			old:    "from: [office],", new: "action: Deny, from: [anywhere],",
-			path: "spec.flows[3].action: ", mention: "not supported",
+		"shop-edge": {
+			"ingress IPv4 udp 53-53 198.51.100.0/24", "egress IPv4 udp 1024-65535 198.51.100.0/24",
+			"egress IPv4 udp 123-123 192.0.2.1/32", "ingress IPv4 udp 32768-65535 192.0.2.1/32",
 		},
 	}
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			tn := newTenant(t)
-			tn.storeLogin(tn.project.Cloud)
-			good := tn.rollOut(tn.policy(shopClaim), status{})
-			generations := func() map[string]int64 {
-				out := map[string]int64{}
-				for _, sg := range tn.securityGroups() {
-					out[string(sg.UID)] = sg.Generation
-				}
-				return out
-			}
-			objects, cloud := generations(), tn.groups()
-
-			// The sound half of a bad edit must not be applied either.
-			claim := tn.policy(shopClaim, tc.old, tc.new, "[https]", "[http]")
-			tn.apply(claim)
-			tn.wantOnce(tn.awaitFailure(claim, v1alpha1.TypePolicyValid, v1alpha1.ReasonInvalid, tc.path), "spec.flows[", tc.mention)
-			// Crossplane applies the groups before it writes the status, so with
-			// their specs unchanged the provider has nothing to do later either.
-			if diff := cmp.Diff(objects, generations()); diff != "" {
-				t.Errorf("%s\nSecurityGroup generations: -before, +after:\n%s", tc.reason, diff)
-			}
-			if diff := cmp.Diff(cloud, tn.groups()); diff != "" {
-				t.Errorf("%s\nNeutron: -before, +after:\n%s", tc.reason, diff)
-			}
-
-			tn.rollOut(tn.policy(shopClaim, "[postgres]", "[mysql]"), good)
-			tn.wantRules(shopRules(3306))
-			tn.remove(claim)
-		})
+	before := tn.rollOut(policy("tcp/20-25"))
+	tn.wantRules(want)
+	if stateful := tn.groups()["shop-edge"].Stateful; stateful == nil || *stateful {
+		t.Errorf("shop-edge is not stateless")
 	}
+
+	tn.must(admin.SetQuota(t.Context(), tn.project.ProjectID, raw.Quota{Rules: new(1)}))
+	for _, step := range []struct{ ports, cause string }{
+		{"tcp/20-25, udp/500", "QuotaExceeded"},
+		{"tcp/21-25", "RevocationBlocked"},
+	} {
+		claim := policy(step.ports)
+		tn.apply(claim)
+		tn.awaitFailure(claim, v1alpha1.TypePolicyApplied, v1alpha1.ReasonGroupFailed, "tier web: "+step.cause+" in flow office: ")
+		if got := tn.await(claim, "read", func(status) bool { return true }); got.AppliedSpecHash != before.AppliedSpecHash || got.AppliedRevision != "" {
+			t.Errorf("the edit is not live, but the hash is %q and the revision %q", got.AppliedSpecHash, got.AppliedRevision)
+		}
+		tn.wantRules(want)
+	}
+	tn.remove(policy("any"))
 }

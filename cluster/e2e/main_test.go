@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"testing"
@@ -33,6 +34,11 @@ func TestMain(m *testing.M) {
 	if err := connect(); err != nil {
 		fmt.Fprintf(os.Stderr, "%v\nThese tests need a lab with the packages installed: run `make e2e`.\n", err)
 		os.Exit(1)
+	}
+	// The tests mostly wait, so more can run at once than a small machine has cores.
+	// The command line is parsed later, and overrides this.
+	if err := flag.Set("test.parallel", "5"); err != nil {
+		panic(err)
 	}
 	os.Exit(m.Run())
 }

@@ -174,7 +174,7 @@ func TestProbesAndMetrics(t *testing.T) {
 	tn := newTenant(t)
 	tn.storeLogin(tn.project.Cloud)
 	claim := tn.policy(shopClaim)
-	tn.rollOut(claim, status{})
+	tn.rollOut(claim)
 	provider, function := tn.pods("provider")[0], tn.pods("function")[0]
 	tn.wantHealthy(provider)
 	tn.wantHealthy(function)

@@ -14,7 +14,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
 )
 
-const shopClaim = "shop/claim.yaml"
+const shopClaim, shopXR = "shop/claim.yaml", "shop/xr.yaml"
 
 // openEgress is the pair that Neutron gives a new group, which an Open tier keeps.
 func openEgress() []string { return []string{"egress IPv4 * *-* *", "egress IPv6 * *-* *"} }
@@ -39,12 +39,12 @@ func shopRules(dbPort int) rules {
 
 func TestShop(t *testing.T) {
 	t.Parallel()
-	for name, path := range map[string]string{"Claim": shopClaim, "XR": "shop/xr.yaml"} {
+	for name, path := range map[string]string{"Claim": shopClaim, "XR": shopXR} {
 		t.Run(name, func(t *testing.T) {
 			tn := newTenant(t)
 			tn.storeLogin(tn.project.Cloud)
 
-			created := tn.rollOut(tn.policy(path), status{})
+			created := tn.rollOut(tn.policy(path))
 			tn.wantRules(shopRules(5432))
 			before := tn.groups()
 			tiers := []v1alpha1.TierStatus{
@@ -60,7 +60,7 @@ func TestShop(t *testing.T) {
 			}
 
 			policy := tn.policy(path, "[postgres]", "[mysql]")
-			edited := tn.rollOut(policy, created)
+			edited := tn.rollOut(policy)
 			tn.wantRules(shopRules(3306))
 			if diff := cmp.Diff(tiers, edited.Tiers); diff != "" {
 				t.Errorf("status.tiers after an edit: -want, +got:\n%s", diff)
@@ -68,6 +68,15 @@ func TestShop(t *testing.T) {
 			if diff := cmp.Diff(before["shop-web"], tn.groups()["shop-web"]); diff != "" {
 				t.Errorf("the edited flow does not name web: -before, +after:\n%s", diff)
 			}
+
+			t.Log("The wait ends after an apply that changes nothing, and not before a revert is live.")
+			if again := tn.rollOut(policy); again.AppliedSpecHash != edited.AppliedSpecHash || edited.AppliedSpecHash == created.AppliedSpecHash {
+				t.Errorf("appliedSpecHash went from %q to %q to %q, want one change", created.AppliedSpecHash, edited.AppliedSpecHash, again.AppliedSpecHash)
+			}
+			tn.apply(tn.policy(path))
+			tn.await(policy, "being edited", func(s status) bool { return s.AppliedRevision == "" || s.AppliedSpecHash != edited.AppliedSpecHash })
+			tn.rollOut(policy)
+			tn.wantRules(shopRules(3306))
 
 			tn.remove(policy)
 		})
@@ -85,7 +94,7 @@ func TestDefaultProviderConfig(t *testing.T) {
 	claim.SetName(tn.namespace)
 	claim.Object["spec"] = map[string]any{"tiers": []any{map[string]any{"name": "closed"}}}
 
-	id := tn.rollOut(claim, status{}).Tiers[0].GroupID
+	id := tn.rollOut(claim).Tiers[0].GroupID
 	g, err := cloud.GetGroup(t.Context(), id)
 	if err != nil || g.ProjectID != cloud.ProjectID || g.Name != tn.namespace+"-closed" || len(g.Rules) > 0 {
 		t.Errorf("got %+v, %v; want a group with no rules in project %s", g, err, cloud.ProjectID)
@@ -101,7 +110,7 @@ func TestKubernetesExample(t *testing.T) {
 	tn := newTenant(t)
 	tn.storeLogin(tn.project.Cloud)
 	policy := tn.policy("kubernetes/policy.yaml")
-	tn.rollOut(policy, status{})
+	tn.rollOut(policy)
 
 	from := func(tier, protocol string, ports ...string) []string {
 		var out []string
@@ -110,7 +119,7 @@ func TestKubernetesExample(t *testing.T) {
 		}
 		return out
 	}
-	mesh := []string{"179-179", "3993-3993", "3998-4000", "4194-4194", "10250-10250"}
+	mesh := []string{"179-179", "4194-4194", "10250-10250"}
 	everyHost := slices.Concat(
 		openEgress(), []string{"ingress IPv4 ipip *-* 0.0.0.0/0"},
 		from("bastions", "tcp", "22-22"),
@@ -122,10 +131,13 @@ func TestKubernetesExample(t *testing.T) {
 		"cluster-bastions": append(openEgress(), "ingress IPv4 tcp 22-22 0.0.0.0/0", "ingress IPv6 tcp 22-22 ::/0"),
 		"cluster-masters": slices.Concat(everyHost,
 			from("api-lb", "tcp", "443-443"),
-			from("masters", "tcp", "443-443", "2380-2381", "3994-3997", "4001-4002"),
-			from("nodes", "tcp", "53-53", "443-443", "4001-4001", "10258-10258"), from("nodes", "udp", "53-53"),
+			from("masters", "tcp", "443-443", "2380-2381", "3993-4002"),
+			from("nodes", "tcp", "53-53", "443-443", "3993-3993", "3998-4001", "10258-10258"), from("nodes", "udp", "53-53"),
 		),
-		"cluster-nodes": append(everyHost, "ingress IPv4 tcp 30000-32767 198.51.100.0/24", "ingress IPv4 udp 30000-32767 198.51.100.0/24"),
+		"cluster-nodes": slices.Concat(everyHost,
+			from("masters", "tcp", "3993-3993", "3998-4000"), from("nodes", "tcp", "3993-3993", "3998-4000"),
+			[]string{"ingress IPv4 tcp 30000-32767 198.51.100.0/24", "ingress IPv4 udp 30000-32767 198.51.100.0/24"},
+		),
 	})
 	tn.remove(policy)
 }

@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"fmt"
+	"os/exec"
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -46,12 +48,25 @@ func (t *tenant) await(o *unstructured.Unstructured, what string, wanted func(st
 	return got.Status
 }
 
-// rollOut applies a policy and waits, as the manual says to, until it is live.
-// before is the status from the last roll-out, or the zero value.
-func (t *tenant) rollOut(policy *unstructured.Unstructured, before status) status {
+// rollOut applies a policy and waits until it is live, with the manual's commands.
+func (t *tenant) rollOut(policy *unstructured.Unstructured) status {
 	t.Helper()
 	t.apply(policy)
-	return t.await(policy, "live", func(s status) bool { return s.ready() && s.AppliedSpecHash != before.AppliedSpecHash })
+	name, revision := strings.ToLower(policy.GetKind())+"/"+policy.GetName(), rand.Text()
+	t.kubectl("annotate", "--overwrite", name, v1alpha1.AnnotationRevision+"="+revision)
+	t.kubectl("wait", name, "--timeout", patience.String(), "--for", "jsonpath={.status.appliedRevision}="+revision)
+	return t.await(policy, "Ready", status.ready)
+}
+
+func (t *tenant) kubectl(args ...string) {
+	t.Helper()
+	run := func(args ...string) ([]byte, error) {
+		return exec.CommandContext(t.Context(), "kubectl", append([]string{"--namespace", t.namespace}, args...)...).CombinedOutput()
+	}
+	if out, err := run(args...); err != nil {
+		state, _ := run("get", "cloudnetworkpolicies,cloudnetworkpolicyclaims", "-o", "wide")
+		t.Fatalf("kubectl %s: %v: %s%s", args[0], err, out, state)
+	}
 }
 
 // awaitFailure waits until a policy is not Ready and the given condition is False

@@ -31,6 +31,9 @@ import (
 // patience bounds each wait. It is generous, since it is spent only on failure.
 const patience = 4 * time.Minute
 
+// root is the checkout.
+const root = "../.."
+
 // configName names a tenant's Secret, its ProviderConfig and the cloud in them.
 const configName = "openstack"
 
@@ -77,7 +80,7 @@ func (t *tenant) storeLogin(cloud raw.Cloud) {
 // each replacement, given as pairs of old and new text.
 func (t *tenant) example(path string, replacements ...string) []*unstructured.Unstructured {
 	t.Helper()
-	content, err := os.ReadFile(filepath.Join("..", "..", "examples", path))
+	content, err := os.ReadFile(filepath.Join(root, "examples", path))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,6 +112,16 @@ func (t *tenant) policy(path string, replacements ...string) *unstructured.Unstr
 	t.Helper()
 	config := fmt.Sprintf("\nspec:\n  providerConfigRef: {kind: %s, name: %s}\n", neutron.ProviderConfigKind, configName)
 	return t.example(path, append(replacements, "\nspec:\n", config)...)[0]
+}
+
+// policyOf returns the shop's claim with another spec, given as YAML.
+func (t *tenant) policyOf(spec string) *unstructured.Unstructured {
+	t.Helper()
+	claim := t.policy(shopClaim)
+	fields := map[string]any{"providerConfigRef": claim.Object["spec"].(map[string]any)["providerConfigRef"]}
+	t.must(yaml.Unmarshal([]byte(spec), &fields))
+	claim.Object["spec"] = fields
+	return claim
 }
 
 func (t *tenant) apply(objects ...*unstructured.Unstructured) {
