@@ -54,6 +54,7 @@ func TestConflicts(t *testing.T) {
 		"StoppedAtTheOtherEnd": {[]string{"deny b a ssh", "allow anywhere a ssh"}, ""},
 		"PassesBothEnds":       {[]string{"deny b a ssh sides: Ingress", "allow 10.0.0.0/8 a ssh", "allow b a ssh sides: Egress"}, refused + `no rule can leave tier "b" out of 10.0.0.0/8`},
 		"ReachedAsAnotherTier": {[]string{"deny b a ssh", "allow anywhere a ssh", "allow b sub ssh sides: Egress"}, refused + `no rule can leave tier "b" out`},
+		"LeavesAsAnotherTier":  {[]string{"deny b a ssh", "allow b a any sides: Ingress"}, refused + `no rule can leave tcp/22 out of "any"`},
 		"AllowedAsAnotherTier": {[]string{"deny b a ssh", "allow anywhere a ssh", "allow b sub ssh"}, ""},
 		"AddressOutOfSubnets":  {[]string{"deny 10.0.0.7 a ssh", "allow sub a ssh"}, refused + `no rule can leave 10.0.0.7/32 out of tier "sub": set matchBy: Subnets`},
 		"AddressBesideSubnets": {[]string{"deny 10.0.1.7 a ssh", "allow sub a ssh"}, ""},

@@ -94,7 +94,9 @@ func (k conflict) severity() Severity {
 // stoppedAtOtherEnd reports whether the denied peer is a tier whose own rules let
 // none of the leak through to this one.
 func (c *compiler) stoppedAtOtherEnd(k conflict) bool {
-	if k.denied == nil || k.denied.tier == nil {
+	// A member may get out as one of another tier. An Allow of addresses lets that tier
+	// in anyway, whereas an Allow of the denied tier itself does not.
+	if k.denied == nil || k.denied.tier == nil || k.allowed == k.denied {
 		return false
 	}
 	self, f := k.side.tier.peer, k.side.family
