@@ -29,58 +29,58 @@ const complete = `tiers: [{name: web, attachTo: {portTags: [web]}}, {name: db, a
 	networks: [{name: ops, groupRef: {name: bastion}}, {name: api, fqdns: [api.example.org]}], flows: [{name: sql, from: [web, ops, api], to: [db], services: [postgres]}]`
 
 // message reads a protobuf message from YAML.
-func message[M proto.Message](t testing.TB, into M, text string) M {
-	t.Helper()
+func message[M proto.Message](tb testing.TB, into M, text string) M {
+	tb.Helper()
 	raw, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(text, "\t", " ")))
 	if err == nil {
 		err = protojson.Unmarshal(raw, into)
 	}
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return into
 }
 
-func structOf(t testing.TB, text string) *structpb.Struct {
-	t.Helper()
-	return message(t, &structpb.Struct{}, text)
+func structOf(tb testing.TB, text string) *structpb.Struct {
+	tb.Helper()
+	return message(tb, &structpb.Struct{}, text)
 }
 
-func requestFor(t testing.TB, xr string) *fnv1.RunFunctionRequest {
-	t.Helper()
-	return &fnv1.RunFunctionRequest{Observed: &fnv1.State{Composite: &fnv1.Resource{Resource: structOf(t, xr)}, Resources: map[string]*fnv1.Resource{}}}
+func requestFor(tb testing.TB, xr string) *fnv1.RunFunctionRequest {
+	tb.Helper()
+	return &fnv1.RunFunctionRequest{Observed: &fnv1.State{Composite: &fnv1.Resource{Resource: structOf(tb, xr)}, Resources: map[string]*fnv1.Resource{}}}
 }
 
 // namespaced returns the first request for the policy shop/shop.
-func namespaced(t testing.TB, spec string) *fnv1.RunFunctionRequest {
-	t.Helper()
-	return requestFor(t, `{kind: CloudNetworkPolicy, metadata: {name: shop, namespace: shop}, spec: {crossplane: {compositionRef: {name: c}}, `+spec+`}}`)
+func namespaced(tb testing.TB, spec string) *fnv1.RunFunctionRequest {
+	tb.Helper()
+	return requestFor(tb, `{kind: CloudNetworkPolicy, metadata: {name: shop, namespace: shop}, spec: {crossplane: {compositionRef: {name: c}}, `+spec+`}}`)
 }
 
 // claimed returns the first request for the claim shop/shop.
-func claimed(t testing.TB, spec string) *fnv1.RunFunctionRequest {
-	t.Helper()
-	return requestFor(t, `{kind: XCloudNetworkPolicy, metadata: {name: shop-x7k2p},
+func claimed(tb testing.TB, spec string) *fnv1.RunFunctionRequest {
+	tb.Helper()
+	return requestFor(tb, `{kind: XCloudNetworkPolicy, metadata: {name: shop-x7k2p},
 		spec: {claimRef: {kind: CloudNetworkPolicyClaim, name: shop, namespace: shop}, compositionRef: {name: c}, resourceRefs: [], `+spec+`}}`)
 }
 
-func call(t testing.TB, req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResponse {
-	t.Helper()
-	rsp, err := New(logging.NewNopLogger()).RunFunction(t.Context(), proto.CloneOf(req))
+func call(tb testing.TB, req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResponse {
+	tb.Helper()
+	rsp, err := New(logging.NewNopLogger()).RunFunction(tb.Context(), proto.CloneOf(req))
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	if len(rsp.GetResults()) > 0 {
-		t.Fatalf("each result is an event on every run: got %v", rsp.GetResults())
+		tb.Fatalf("each result is an event on every run: got %v", rsp.GetResults())
 	}
 	return rsp
 }
 
-func groupIn(t testing.TB, state *fnv1.State, tier string) *neutron.SecurityGroup {
-	t.Helper()
+func groupIn(tb testing.TB, state *fnv1.State, tier string) *neutron.SecurityGroup {
+	tb.Helper()
 	sg := &neutron.SecurityGroup{}
 	if err := decode(state.GetResources()[slot{groupKind, tier}.key()].GetResource(), sg); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return sg
 }
@@ -94,8 +94,8 @@ func mark(o object, t xpv2.ConditionType, s corev1.ConditionStatus, r xpv2.Condi
 
 // settle does to req what Crossplane, the API server and the provider would do
 // with rsp, and then lets change, which may be nil, edit each object.
-func settle(t testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, change func(tier string, o object)) *fnv1.RunFunctionRequest {
-	t.Helper()
+func settle(tb testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, change func(tier string, o object)) *fnv1.RunFunctionRequest {
+	tb.Helper()
 	req = proto.CloneOf(req)
 	req.Observed.Resources = map[string]*fnv1.Resource{}
 	req.Observed.Composite.Resource.Fields["status"] = rsp.GetDesired().GetComposite().GetResource().GetFields()["status"]
@@ -103,7 +103,7 @@ func settle(t testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRes
 		at, _ := slotOf(key, r.GetResource())
 		o := at.kind.empty()
 		if err := decode(r.GetResource(), &o); err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 		o.SetGeneration(generation)
 		o.SetResourceVersion("7")
@@ -125,7 +125,7 @@ func settle(t testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRes
 		}
 		s, err := encode(o)
 		if err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 		s.Fields["status"].GetStructValue().Fields["fromANewerProvider"] = structpb.NewBoolValue(true)
 		req.Observed.Resources[key] = &fnv1.Resource{Resource: s}
@@ -133,23 +133,23 @@ func settle(t testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRes
 	return req
 }
 
-func statusOf(t testing.TB, rsp *fnv1.RunFunctionResponse) v1alpha1.PolicyStatus {
-	t.Helper()
+func statusOf(tb testing.TB, rsp *fnv1.RunFunctionResponse) v1alpha1.PolicyStatus {
+	tb.Helper()
 	var xr composite
 	if err := decode(rsp.GetDesired().GetComposite().GetResource(), &xr); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return xr.Status.PolicyStatus
 }
 
 // conditionOf returns a condition, which must be meant for the claim too.
-func conditionOf(t testing.TB, rsp *fnv1.RunFunctionResponse, typ string) *fnv1.Condition {
-	t.Helper()
+func conditionOf(tb testing.TB, rsp *fnv1.RunFunctionResponse, typ string) *fnv1.Condition {
+	tb.Helper()
 	for _, c := range rsp.GetConditions() {
 		if c.GetType() == typ && c.GetTarget() == fnv1.Target_TARGET_COMPOSITE_AND_CLAIM {
 			return c
 		}
 	}
-	t.Fatalf("no %s condition for the claim among %v", typ, rsp.GetConditions())
+	tb.Fatalf("no %s condition for the claim among %v", typ, rsp.GetConditions())
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/crossplane/function-sdk-go/response"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
@@ -83,6 +84,11 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	findings = slices.Concat(findings, result.Findings, out.findings, c.checkNetworks(), sizes)
 	if faults, errs := checkKeys(req, out.children), findings.Of(policy.Error); len(faults)+len(errs) > 0 {
 		return hold(rsp, xr, observed, faults, errs)
+	}
+	// The breaker opens while children change, and may drop the very events that
+	// would tell of it. What a network names may never come, so that wait is not polled.
+	if reason, message := summarize(out.children); reason == v1alpha1.ReasonApplying && !c.namesNetwork(message) {
+		rsp.Meta.Ttl = durationpb.New(throttledTTL)
 	}
 	return apply(rsp, xr, spec, out, findings)
 }

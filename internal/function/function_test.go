@@ -10,6 +10,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/testing/protocmp"
+	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -24,7 +25,7 @@ func TestFirstRun(t *testing.T) {
 	conditionOf(t, got, v1alpha1.TypePolicyValid).Message = nil // The compiler's advice.
 
 	want := message(t, &fnv1.RunFunctionResponse{}, `
-meta: {ttl: 60s}
+meta: {ttl: 5s}
 conditions:
 - {type: PolicyValid, status: STATUS_CONDITION_TRUE, reason: Compiled, target: TARGET_COMPOSITE_AND_CLAIM}
 - {type: PolicyApplied, status: STATUS_CONDITION_FALSE, reason: Applying, target: TARGET_COMPOSITE_AND_CLAIM,
@@ -193,7 +194,9 @@ func TestAppliedSpecHash(t *testing.T) {
 func TestTTL(t *testing.T) {
 	for responsive, want := range map[string]time.Duration{"True": time.Minute, "False": 5 * time.Second} {
 		for _, spec := range []string{valid, faulty} {
-			req := requestFor(t, `{metadata: {name: shop, namespace: shop}, spec: {`+spec+`}, status: {conditions: [{type: Responsive, status: "`+responsive+`"}]}}`)
+			req := namespaced(t, spec)
+			req = settle(t, req, call(t, req), nil)
+			req.Observed.Composite.Resource.Fields["status"] = structpb.NewStructValue(structOf(t, `{conditions: [{type: Responsive, status: "`+responsive+`"}]}`))
 			if got := call(t, req).GetMeta().GetTtl().AsDuration(); got != want {
 				t.Errorf("with Responsive=%s the TTL is %v, want %v", responsive, got, want)
 			}
