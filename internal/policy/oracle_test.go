@@ -153,9 +153,20 @@ func (w *world) hasSubnets(tier string, h machine) bool {
 func (w *world) machines() []machine {
 	a, b, c := "a", "b", "c"
 	kinds := []machine{
-		{}, {tiers: []string{a}}, {tiers: []string{b}}, {tiers: []string{c}}, {tiers: []string{a, b}}, {tiers: []string{a, c}}, {tiers: []string{b, c}},
-		{groups: []string{"ref"}}, {groups: []string{"id"}, dynamic: []string{"set"}}, {dynamic: []string{"dns"}}, {dynamic: []string{"dns", "set"}},
-		{tiers: []string{a}, dynamic: []string{"dns"}}, {tiers: []string{b}, dynamic: []string{"set"}}, {tiers: []string{a}, groups: []string{"ref"}},
+		{},
+		{tiers: []string{a}},
+		{tiers: []string{b}},
+		{tiers: []string{c}},
+		{tiers: []string{a, b}},
+		{tiers: []string{a, c}},
+		{tiers: []string{b, c}},
+		{groups: []string{"ref"}},
+		{groups: []string{"id"}, dynamic: []string{"set"}},
+		{dynamic: []string{"dns"}},
+		{dynamic: []string{"dns", "set"}},
+		{tiers: []string{a}, dynamic: []string{"dns"}},
+		{tiers: []string{b}, dynamic: []string{"set"}},
+		{tiers: []string{a}, groups: []string{"ref"}},
 	}
 	var out []machine
 	for _, p := range places {
