@@ -109,6 +109,7 @@ func TestWarnings(t *testing.T) {
 			`tiers: [{name: a, stateful: false}], ` + flowsOf("deny 10.0.0.1 a tcp", "allow a anywhere https"),
 			`spec.flows[0]: flow "f0" also drops replies to flow "f1"`,
 		},
+		"NeededForItsReplies":    {`tiers: [{name: a, stateful: false, egress: Open}], ` + flowsOf("allow a 10.0.0.1 gre"), ""},
 		"NeedlessEphemeralPorts": {`tiers: [{name: a, ephemeralPorts: 1024-65535}]`, `spec.tiers[0].ephemeralPorts: `},
 		"NoSubnetInAFamily":      {`ipFamilies: [IPv4, IPv6], tiers: [{name: a, subnets: [10.0.0.0/24], matchBy: Subnets}]`, `spec.tiers[0].subnets: `},
 		"ImportWithNoRules":      {`tiers: [{name: a, import: {name: old}}]`, `spec.tiers[0].import: `},

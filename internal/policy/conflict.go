@@ -100,7 +100,7 @@ func (c *compiler) stoppedAtOtherEnd(k conflict) bool {
 		return false
 	}
 	self, f := k.side.tier.peer, k.side.family
-	rules := k.denied.tier.side(opposite(k.side.direction), f).rules
+	rules := k.denied.tier.side(k.side.direction.Opposite(), f).rules
 	spans, here := k.leak.Spans(), self.whereabouts(f)
 	if !c.spend(k.deny.at, len(spans)+stepsPerRange*len(rules)) {
 		return true

@@ -25,7 +25,7 @@ func (k conflict) explain() string {
 		wayOut = fmt.Sprintf("set matchBy: Subnets on %s", p)
 	case p == nil && q.tier != nil:
 		why = fmt.Sprintf("no rule can leave %s out of %s", q, k.allowedAddresses())
-		wayOut = fmt.Sprintf("give it %s subnets and matchBy: Subnets, or close its own %s", k.side.family, opposite(k.side.direction))
+		wayOut = fmt.Sprintf("give it %s subnets and matchBy: Subnets, or close its own %s", k.side.family, k.side.direction.Opposite())
 	case p == nil:
 		why = fmt.Sprintf("the addresses of %s are unknown", q)
 		wayOut = "list them in cidrs"

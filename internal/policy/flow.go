@@ -32,6 +32,8 @@ type flow struct {
 	from, to        end
 	spans           byFamily[[]traffic.Span]
 	ingress, egress bool
+	// services are as listed, before merging made spans of them.
+	services []service
 
 	usage
 }
@@ -132,7 +134,8 @@ func (f *flow) bindings() []binding {
 // setServices completes a flow, and reports it, or a service of it, if it can
 // match no traffic.
 func (c *compiler) setServices(f *flow, items [][]service) {
-	f.spans = spansOf(slices.Concat(items...))
+	f.services = slices.Concat(items...)
+	f.spans = spansOf(f.services)
 	bindings := f.bindings()
 	if len(bindings) == 0 {
 		c.errorf(f.at, "%s has no group to write to, since only tiers get rules, and networks never do: name a tier in to, for ingress, or in from, for egress", f)

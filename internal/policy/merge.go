@@ -19,7 +19,7 @@ func merge(grants []grant, afford func(steps int) bool) []grant {
 	}
 	for _, g := range rules {
 		for _, f := range g.flows {
-			f.used = f.used || !g.reply
+			f.used = true
 		}
 	}
 	return rules

@@ -175,7 +175,7 @@ func TestStatelessTiersPassRepliesAndNoMore(t *testing.T) {
 				}
 				opened := there &^ deniedThere
 				m := replyTo(opened)
-				if slices.Contains(f.Services, "proto/112") && !slices.Contains(f.Services, "any") {
+				if slices.Contains(f.Services, "proto/112") {
 					m |= opened & all("vrrp")
 				}
 				replies, stopped = replies|m&^denied, stopped|m&denied

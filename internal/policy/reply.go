@@ -15,7 +15,7 @@ var (
 	// ownPorts cover the defaults of Linux and Windows, and few services.
 	ownPorts = rule.PortRange{First: 32768, Last: math.MaxUint16}
 	// clientPorts are those of anyone else, who may be behind NAT.
-	clientPorts = rule.PortRange{First: 1024, Last: math.MaxUint16}
+	clientPorts = rule.UnprivilegedPorts()
 )
 
 // addReplies gives a stateless tier a clause for the replies to what it grants.
@@ -27,7 +27,7 @@ func (c *compiler) addReplies(t *tier) {
 		if s.direction == rule.Egress {
 			ports = t.ephemeralPorts
 		}
-		replies[t.side(opposite(s.direction), s.family)] = s.replies(ports)
+		replies[t.side(s.direction.Opposite(), s.family)] = s.replies(ports)
 	}
 	for s, clauses := range replies {
 		s.clauses = append(s.clauses, clauses...)
@@ -44,7 +44,7 @@ func (s *side) replies(ports rule.PortRange) []clause {
 	var order []key
 	prefixes, named := map[key][]netip.Prefix{}, map[key][]*peer{}
 	for _, g := range s.grants {
-		for _, span := range replySpans(g.span, s.family, ports) {
+		for _, span := range g.replySpans(s.family, ports) {
 			k := key{g.flows[0], span}
 			if prefixes[k] == nil && named[k] == nil {
 				order = append(order, k)
@@ -62,6 +62,20 @@ func (s *side) replies(ports rule.PortRange) []clause {
 		clauses[i] = clause{flow: k.flow, spans: []traffic.Span{k.span}, peers: far, reply: true}
 	}
 	return clauses
+}
+
+// replySpans also answers the protocols that the grant's flow lists beside "any".
+func (g grant) replySpans(f rule.Family, ports rule.PortRange) []traffic.Span {
+	spans := replySpans(g.span, f, ports)
+	if g.span != traffic.Any() {
+		return spans
+	}
+	for _, s := range g.flows[0].services {
+		if s.family == f {
+			spans = append(spans, replySpans(s.span, f, ports)...)
+		}
+	}
+	return traffic.Merge(spans)
 }
 
 // replySpans returns the services of the replies to a span. Those to "any" are

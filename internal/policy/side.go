@@ -74,13 +74,6 @@ func (t *tier) initSides() {
 	}
 }
 
-func opposite(d rule.Direction) rule.Direction {
-	if d == rule.Ingress {
-		return rule.Egress
-	}
-	return rule.Ingress
-}
-
 // distribute gives each side its clauses. An Open tier's egress comes last.
 func (c *compiler) distribute(flows []*flow) {
 	for _, f := range slices.SortedFunc(slices.Values(flows), compareRank) {

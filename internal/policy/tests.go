@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
 // runTests checks how each test is written, and, if the rules are whole, its verdict.
@@ -74,8 +75,10 @@ func (c *compiler) runTest(m *Model, at *field.Path, t v1alpha1.Test, q question
 	if k.Allowed {
 		verdict = "allowed"
 	}
-	if k.Partly && len(answer.Assumed) > 0 {
-		hint = fmt.Sprintf("; the address of %q is unknown, unless its tier has subnets", answer.Assumed[0])
+	for _, h := range []*host{q.from, q.to} {
+		if k.Partly && h.assumed.In(k.Family).Equal(traffic.Everywhere(k.Family)) {
+			hint = fmt.Sprintf("; %q may be at any address, unless its tier has subnets", h.text)
+		}
 	}
 	c.errorf(at, "%s expects %s, but %s from %s to %s is %s in %s (%s%s): change the flows, or the test",
 		name, t.Expect, k.Example.Service, q.from.at(k.Example.From), q.to.at(k.Example.To), verdict, k.Family, strings.Join(reasons, "; "), hint)
