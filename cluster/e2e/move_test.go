@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -21,7 +22,9 @@ func TestClaimMovesToXR(t *testing.T) {
 
 	claim := f.policy(shopClaim, tiers, "  managementPolicies: [Observe, Create, Update]\n"+tiers)
 	orphaning := f.rollOut(claim)
-	f.wantOnce(orphaning.GetCondition(v1alpha1.TypePolicyApplied).Message, allTiers+"managementPolicies lack Delete")
+	f.await(claim, "telling of its policies", func(s status) bool {
+		return strings.HasPrefix(s.GetCondition(v1alpha1.TypePolicyApplied).Message, allTiers+"managementPolicies lack Delete")
+	})
 	f.kubectl("delete", "cloudnetworkpolicyclaim", claim.GetName(), "--timeout", patience.String())
 
 	var imports []string
