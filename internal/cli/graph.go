@@ -1,0 +1,7 @@
+package cli
+
+import "errors"
+
+type graphCmd struct{}
+
+func (c *graphCmd) Run() error { return errors.ErrUnsupported }
