@@ -2,14 +2,20 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"time"
 
+	"github.com/provider-neutron/provider-neutron/internal/cloudconfig"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
 )
 
+// requestTimeout leaves time to list a project that has many thousands of rules.
+const requestTimeout = 2 * time.Minute
+
 // cloudFlags are those of every command that can read a cloud.
 type cloudFlags struct {
-	Cloud string `help:"Entry of clouds.yaml to read from." placeholder:"NAME"`
+	Cloud          string `aliases:"os-cloud" help:"Entry of clouds.yaml to read from. The default is OS_CLOUD, or else the OS_* variables." placeholder:"NAME"`
+	CloudRegion    string `aliases:"os-region-name" help:"Region of the cloud (OS_REGION_NAME)." name:"region" placeholder:"NAME"`
+	CloudInterface string `aliases:"os-interface" help:"Endpoint to use: public, internal or admin (OS_INTERFACE)." name:"interface" placeholder:"NAME"`
 }
 
 // A cloud is a login. Commands only read through it.
@@ -19,7 +25,19 @@ type cloud struct {
 }
 
 // connect logs in as the openstack client would.
-func (e *Env) connect(context.Context, cloudFlags) (*cloud, error) { return nil, errors.ErrUnsupported }
-
-// progress tells of a read that is taking long, until done is called.
-func (e *Env) progress(_ string) (done func()) { return func() {} }
+func (e *Env) connect(ctx context.Context, flags cloudFlags) (*cloud, error) {
+	creds, err := cloudconfig.Find(cloudconfig.Choice{Cloud: flags.Cloud, Region: flags.CloudRegion, Interface: flags.CloudInterface}, e.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	client, err := neutron.New(creds, requestTimeout)
+	if err != nil {
+		return nil, err
+	}
+	defer e.progress("Logging in")()
+	session, err := client.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &cloud{client, session}, nil
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"regexp"
 )
 
@@ -18,4 +19,28 @@ func (c *Client) ActsFor(ctx context.Context, project string) bool {
 	}
 	err := c.call(ctx, request{method: http.MethodGet, route: route{path: "quotas/" + project, pattern: "quotas/{id}"}}, new(json.RawMessage))
 	return err == nil || Hidden(err)
+}
+
+// A Usage is how much of one quota is taken. A negative Limit is none.
+type Usage struct {
+	Limit    int `json:"limit"`
+	Used     int `json:"used"`
+	Reserved int `json:"reserved"`
+}
+
+// Quotas are those of a project that groups count against. Each is nil on a cloud
+// that does not tell it.
+type Quotas struct {
+	Groups *Usage `json:"security_group"`
+	Rules  *Usage `json:"security_group_rule"`
+}
+
+// GetQuotas reads a project's limits and usage.
+func (c *Client) GetQuotas(ctx context.Context, project string) (Quotas, error) {
+	var reply struct {
+		Quota Quotas `json:"quota"`
+	}
+	at := route{path: "quotas/" + url.PathEscape(project) + "/details", pattern: "quotas/{id}/details"}
+	err := c.call(ctx, request{method: http.MethodGet, route: at}, &reply)
+	return reply.Quota, err
 }
