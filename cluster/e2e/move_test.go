@@ -44,9 +44,6 @@ func TestClaimMovesToXR(t *testing.T) {
 		t.Errorf("groups and ports: -before, +after:\n%s", diff)
 	}
 
-	t.Log("The groups are now the XR's to delete, once the ports that had them before are gone.")
-	for _, id := range f.ports {
-		f.must(f.project.DeletePort(t.Context(), id))
-	}
+	t.Log("The groups are now the XR's to delete, though it found them on their ports.")
 	f.remove(xr)
 }

@@ -3,13 +3,16 @@ package portattachment
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/attach"
@@ -98,6 +101,28 @@ func (e *external) dying(ctx context.Context) (attach.IDs, error) {
 		}
 	}
 	return dying, err
+}
+
+// siblingPatience is how long the garbage collector may take from one child of a
+// deleted composite to its last.
+const siblingPatience = 20 * time.Second
+
+// awaitSiblings gives the groups of a deleted attachment's own composite time to be
+// deleted too. Those that it found on ports come off only if they are dying, and
+// nobody would take them off later.
+func (e *external) awaitSiblings(ctx context.Context, pa *object) {
+	found := attach.IDs{}
+	for _, h := range recordOf(pa).Holdings {
+		maps.Copy(found, h.Found)
+	}
+	alive := func(sg *v1alpha1.SecurityGroup) bool {
+		return found.Has(index.ExternalID(sg)) && meta.HaveSameController(pa, sg) && reconciler.May(sg).Delete && !meta.WasDeleted(sg)
+	}
+	left := min(time.Until(pa.DeletionTimestamp.Add(siblingPatience)), siblingPatience)
+	_ = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, left, true, func(ctx context.Context) (bool, error) {
+		groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.InNamespace(pa.Namespace))
+		return !slices.ContainsFunc(groups, alive), err
+	})
 }
 
 // peers returns the other attachments, of any namespace, that have a say in these ports.

@@ -60,6 +60,9 @@ func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObs
 	if deleted && (!may.Delete || len(recordOf(pa).Holdings) == 0) {
 		return managed.ExternalObservation{}, nil
 	}
+	if deleted {
+		e.awaitSiblings(ctx, pa)
+	}
 	if err := e.begin(ctx, pa); err != nil {
 		return managed.ExternalObservation{}, err
 	}
