@@ -1,7 +1,211 @@
 package cli
 
-import "errors"
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-type checkCmd struct{}
+	"github.com/provider-neutron/provider-neutron/internal/manifest"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+)
 
-func (c *checkCmd) Run() error { return errors.ErrUnsupported }
+type checkCmd struct {
+	Files []string `arg:"" name:"file" help:"YAML or JSON files, directories of them, or - for standard input."`
+
+	policyFlags
+
+	Strict bool   `help:"Fail on warnings too."`
+	Output string `short:"o" enum:"text,json" default:"text" help:"text or json."`
+}
+
+func (*checkCmd) Help() string {
+	return `Policies are checked as the API server and the function would check them, with no cluster and no cloud. Guardrails and the provider's resources in the same files are validated too. The exit code is 2 if there is an error, or no policy.
+
+Examples:
+
+	netpol check policy.yaml
+	netpol check --strict --guardrails composition.yaml policies/
+	kustomize build overlays/prod | netpol check -o json -`
+}
+
+// A checkReport is all that check has found.
+type checkReport struct {
+	OK       bool            `json:"ok"`
+	Policies []checkedPolicy `json:"policies"`
+	// Resources is the number of the provider's objects that were validated.
+	Resources int               `json:"resources"`
+	Problems  manifest.Problems `json:"problems"`
+}
+
+// A checkedPolicy has counts only if it is valid.
+type checkedPolicy struct {
+	manifest.Position `json:",inline"`
+
+	Kind        string `json:"kind"`
+	Namespace   string `json:"namespace,omitempty"`
+	Name        string `json:"name"`
+	Valid       bool   `json:"valid"`
+	Tiers       int    `json:"tiers"`
+	Rules       int    `json:"rules"`
+	Tests       int    `json:"tests"`
+	TestsPassed int    `json:"testsPassed"`
+
+	// tested is false if errors kept the tests from being run.
+	tested bool
+}
+
+func (c *checkCmd) Run(env *Env) error {
+	report, passedOver := c.check(env)
+	errs, warnings := len(report.Problems.Of(policy.Error)), len(report.Problems.Of(policy.Warning))
+	report.OK = errs == 0 && len(report.Policies) > 0 && (!c.Strict || warnings == 0)
+
+	var err error
+	if c.Output == "json" {
+		err = writeIndentedJSON(env.Stdout, report)
+	} else {
+		env.printProblems(env.Stdout, report.Problems)
+		_, err = io.WriteString(env.Stdout, c.summarize(env.painter(env.Stdout), report, errs, warnings))
+	}
+	switch {
+	case err != nil:
+		return err
+	case errs == 0 && len(report.Policies) == 0:
+		names := make([]string, len(c.Files))
+		for i, path := range c.Files {
+			names[i] = fileName(path)
+		}
+		return noPolicy(strings.Join(names, ", "), c.policyFlags, passedOver)
+	case !report.OK:
+		return exitError
+	}
+	return nil
+}
+
+func (c *checkCmd) check(env *Env) (report checkReport, passedOver []string) {
+	guardrails, problems := env.readGuardrails(c.Guardrails)
+	sound := len(problems.Of(policy.Error)) == 0
+	files, unreadable := manifestFiles(c.Files)
+	problems = append(problems, unreadable...)
+
+	report.Policies = []checkedPolicy{}
+	for _, path := range files {
+		r := env.review(path, c.policyFlags, guardrails)
+		problems, passedOver = append(problems, r.problems...), append(passedOver, r.passedOver...)
+		for _, v := range r.verdicts {
+			checked := newCheckedPolicy(v)
+			// A repeated key, or guardrails that could not be read, leave a policy unproven.
+			checked.Valid = checked.Valid && sound && !v.Policy.Flawed()
+			problems, report.Policies = append(problems, v.Problems...), append(report.Policies, checked)
+		}
+		for _, d := range r.others {
+			for _, g := range d.Guardrails() {
+				_, more := g.CheckGuardrails()
+				problems = append(problems, more...)
+			}
+			if d.IsProvider() {
+				_, more := d.Validate()
+				problems, report.Resources = append(problems, more...), report.Resources+1
+			}
+		}
+	}
+	report.Problems = append(manifest.Problems{}, problems.Sorted()...)
+	return report, passedOver
+}
+
+func newCheckedPolicy(v manifest.Verdict) checkedPolicy {
+	p, errs := v.Policy, v.Problems.Of(policy.Error)
+	out := checkedPolicy{
+		Position: p.Position(""), Kind: p.Kind, Namespace: p.Namespace, Name: p.Name,
+		Valid: len(errs) == 0, Tiers: len(p.Spec.Tiers), Tests: len(p.Spec.Tests), tested: v.Preview.Model != nil,
+	}
+	for _, g := range v.Preview.Groups {
+		out.Rules += g.Size()
+	}
+	// The compiler stops where a policy grows too large, so the tests after that have not passed.
+	if slices.ContainsFunc(errs, func(e manifest.Problem) bool { return strings.Contains(e.Message, "grows too large") }) {
+		out.tested = false
+	}
+	for i := range p.Spec.Tests {
+		if out.tested && !errs.Touch(fmt.Sprintf("spec.tests[%d]", i)) {
+			out.TestsPassed++
+		}
+	}
+	return out
+}
+
+func (c *checkCmd) summarize(paint painter, report checkReport, errs, warnings int) string {
+	var b strings.Builder
+	for _, p := range report.Policies {
+		verdict, facts := paint.paint(red, "FAIL"), []string{}
+		if p.Valid {
+			verdict, facts = paint.paint(green, "ok  "), []string{amount(p.Tiers, "tier", "tiers"), amount(p.Rules, "rule", "rules")}
+		}
+		switch {
+		case p.Tests == 0:
+			facts = append(facts, "no tests")
+		case !p.tested:
+			facts = append(facts, amount(p.Tests, "test", "tests")+" not run")
+		default:
+			facts = append(facts, fmt.Sprintf("%d of %s passed", p.TestsPassed, amount(p.Tests, "test", "tests")))
+		}
+		name := cmp.Or(strings.TrimPrefix(p.Namespace+"/"+p.Name, "/"), p.Kind)
+		fmt.Fprintf(&b, "%s %s (%s): %s\n", verdict, printable(name), printable(p.File), strings.Join(facts, ", "))
+	}
+	if report.Resources > 0 {
+		fmt.Fprintf(&b, "Also checked %s of the provider.\n", amount(report.Resources, "resource", "resources"))
+	}
+	if errs+warnings > 0 {
+		fmt.Fprintf(&b, "%s, %s", amount(errs, "error", "errors"), amount(warnings, "warning", "warnings"))
+		if c.Strict && errs == 0 {
+			b.WriteString(": failed because of --strict")
+		}
+		b.WriteString("\n")
+	}
+	return b.String()
+}
+
+// manifestFiles puts in the place of each directory the YAML and JSON files under it,
+// less the hidden ones.
+func manifestFiles(paths []string) (files []string, problems manifest.Problems) {
+	seen := map[string]bool{}
+	add := func(path string) {
+		if !seen[filepath.Clean(path)] {
+			seen[filepath.Clean(path)], files = true, append(files, path)
+		}
+	}
+	for _, top := range paths {
+		if info, err := os.Stat(top); top == "-" || err != nil || !info.IsDir() {
+			add(top)
+			continue
+		}
+		// The function reports each error, and returns none.
+		_ = fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
+			path := filepath.Join(top, name)
+			switch {
+			case err != nil:
+				problems = append(problems, manifest.AsProblems(path, fileError(path, err))...)
+			case name != "." && strings.HasPrefix(entry.Name(), "."):
+				if entry.IsDir() {
+					return fs.SkipDir
+				}
+			case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+				add(path)
+			}
+			return nil
+		})
+	}
+	return files, problems
+}
+
+func writeIndentedJSON[T any](w io.Writer, value T) error {
+	out := json.NewEncoder(w)
+	out.SetIndent("", "  ")
+	out.SetEscapeHTML(false)
+	return out.Encode(value)
+}

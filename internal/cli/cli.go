@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/provider-neutron/provider-neutron/internal/manifest"
 	"github.com/provider-neutron/provider-neutron/internal/version"
 )
 
@@ -18,6 +20,10 @@ type Env struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
+
+	stdinRead bool
+	// guardrails are kept by path, since two policies may share them from a pipe.
+	guardrails map[string]manifest.Guardrails
 }
 
 // An exitCode ends a command that has said all that there is to say.
@@ -41,21 +47,44 @@ type root struct {
 	Graph   graphCmd   `cmd:"" help:"Draw a policy."`
 	Import  importCmd  `cmd:"" help:"Write a policy from groups that exist."`
 
+	Completion completionCmd `cmd:"" help:"Print the script that completes netpol in a shell."`
+
 	Version kong.VersionFlag `help:"Print the version and exit."`
 }
+
+const rootHelp = `Check, explain, preview, draw and import OpenStack network policies.
+
+Examples:
+
+	netpol check policy.yaml
+	netpol explain policy.yaml --from web --to db --service postgres
+	netpol plan old.yaml new.yaml
+	kubectl get cloudnetworkpolicy shop -o yaml | netpol render -
+
+The exit code is 2 for any error.`
 
 // Run runs one command line, and returns its exit code.
 func Run(ctx context.Context, args []string, env Env) int {
 	exited := -1
 	parser := kong.Must(&root{},
 		kong.Name("netpol"),
-		kong.Description("Check, explain, preview, draw and import OpenStack network policies."),
-		kong.Vars{"version": version.Version},
+		kong.Description(rootHelp),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.Vars{"version": "netpol " + buildVersion(debug.ReadBuildInfo())},
 		kong.Writers(env.Stdout, env.Stderr),
 		kong.Exit(func(code int) { exited = code }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(&env),
 	)
+	if len(args) == 0 {
+		args = []string{"help"}
+	}
+	if env.Getenv(completionLine) != "" {
+		return complete(parser)
+	}
+	if args[0] == "help" {
+		args = append(args[1:len(args):len(args)], "--help")
+	}
 	command, err := parser.Parse(args)
 	if exited >= 0 {
 		return exited
@@ -63,12 +92,36 @@ func Run(ctx context.Context, args []string, env Env) int {
 	if err == nil {
 		err = command.Run()
 	}
+	return env.finish(err)
+}
+
+// finish prints what is left to say of a command's error, and returns the exit code.
+func (e *Env) finish(err error) int {
+	if err == nil {
+		return 0
+	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	if err != nil {
-		fmt.Fprintln(env.Stderr, "netpol:", printableLines(err.Error()))
+	if problems, ok := errors.AsType[manifest.Problems](err); ok {
+		e.printProblems(e.Stderr, problems)
 		return int(exitError)
 	}
-	return 0
+	fmt.Fprintln(e.Stderr, "netpol:", printableLines(err.Error()))
+	if usage, ok := errors.AsType[*kong.ParseError](err); ok {
+		name := "netpol"
+		if usage.Context != nil && usage.Context.Selected() != nil {
+			name += " " + usage.Context.Selected().Name
+		}
+		fmt.Fprintf(e.Stderr, "See \"%s --help\".\n", name)
+	}
+	return int(exitError)
+}
+
+// buildVersion returns the stamped version, or else the one that go install recorded.
+func buildVersion(info *debug.BuildInfo, ok bool) string {
+	if version.Version == "v0.0.0-dev" && ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return version.Version
 }

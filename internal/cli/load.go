@@ -1,9 +1,16 @@
 package cli
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
+	"slices"
+	"strings"
 
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/manifest"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
@@ -14,58 +21,222 @@ type policyFlags struct {
 	Guardrails string `help:"Also apply the Guardrails in this file, or in the Composition that it holds." placeholder:"FILE"`
 }
 
+// selects reports whether --policy lets a policy in.
+func (f policyFlags) selects(p manifest.Policy) bool {
+	return f.Policy == "" || f.Policy == p.Name || f.Policy == p.Namespace+"/"+p.Name
+}
+
 // A compiled is a policy of a file, and what it compiles to.
 type compiled struct {
 	manifest.Policy
 	policy.Result
 }
 
-// read returns the documents of a file, or of standard input for "-".
-func (e *Env) read(path string) ([]manifest.Document, error) {
+// stdinName is what messages call the file "-".
+const stdinName = "<stdin>"
+
+func fileName(path string) string {
 	if path == "-" {
-		return manifest.Read("<stdin>", e.Stdin)
+		return stdinName
 	}
-	f, err := os.Open(path) //nolint:gosec // The user names the file.
+	return path
+}
+
+// read returns the documents of a file, or of standard input for "-". After faults in
+// the text it also returns the documents that it could read.
+func (e *Env) read(path string) ([]manifest.Document, error) {
+	in := e.Stdin
+	if path != "-" {
+		f, err := os.Open(path) //nolint:gosec // The user names the file.
+		if err != nil {
+			return nil, fileError(path, err)
+		}
+		defer f.Close()
+		in = f
+	} else if e.stdinRead {
+		return nil, errors.New("standard input can be read only once: name a file in place of one -")
+	} else {
+		e.stdinRead = true
+	}
+	docs, err := manifest.Read(fileName(path), in)
+	return docs, fileError(fileName(path), err)
+}
+
+// fileError keeps a message from naming the file twice.
+func fileError(name string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return manifest.AsProblems(name, cause.Err)
+	}
+	return err
+}
+
+// readGuardrails returns the guardrails that --guardrails names, which are none without it.
+func (e *Env) readGuardrails(path string) (manifest.Guardrails, manifest.Problems) {
+	if known, ok := e.guardrails[path]; ok || path == "" {
+		return known, nil
+	}
+	docs, err := e.read(path)
+	problems := manifest.AsProblems(fileName(path), err)
+	var found []manifest.Document
+	for _, d := range docs {
+		if found = append(found, d.Guardrails()...); d.IsMistaken() {
+			_, more := d.Validate()
+			problems = append(problems, more...)
+		}
+	}
+	// The Compositions of a claim and of a namespaced policy may well share theirs.
+	found = slices.CompactFunc(found, func(a, b manifest.Document) bool { return bytes.Equal(a.JSON, b.JSON) })
+	switch {
+	case len(problems) > 0:
+		return manifest.Guardrails{}, problems
+	case len(found) == 0:
+		return manifest.Guardrails{}, manifest.AsProblems(fileName(path), errors.New("has no Guardrails, and no Composition with them as a step's input"))
+	case len(found) > 1:
+		return manifest.Guardrails{}, manifest.Problems{found[1].Place(policy.Finding{
+			Severity: policy.Error, Message: fmt.Sprintf("these Guardrails differ from those in line %d: give --guardrails a file with one set", found[0].Position("").Line),
+		})}
+	}
+	guardrails, problems := found[0].CheckGuardrails()
+	if len(problems.Of(policy.Error)) > 0 {
+		return manifest.Guardrails{}, problems
+	}
+	e.guardrails = map[string]manifest.Guardrails{path: guardrails}
+	return guardrails, problems
+}
+
+// A review is what became of the policies of one file.
+type review struct {
+	verdicts []manifest.Verdict
+	// passedOver has the names of the policies that --policy left out.
+	passedOver []string
+	// others are the documents that are no policies.
+	others []manifest.Document
+	// problems are those outside the verdicts.
+	problems manifest.Problems
+}
+
+func (e *Env) review(path string, flags policyFlags, guardrails manifest.Guardrails) review {
+	docs, err := e.read(path)
+	r := review{problems: manifest.AsProblems(fileName(path), err)}
+	for _, d := range docs {
+		if d.IsMistaken() {
+			_, problems := d.Validate()
+			r.problems = append(r.problems, problems...)
+		} else if !d.IsPolicy() {
+			r.others = append(r.others, d)
+		} else if p, _ := d.Policy(); flags.selects(p) {
+			r.verdicts = append(r.verdicts, d.Check(guardrails))
+		} else {
+			r.passedOver = append(r.passedOver, policyID(p))
+		}
+	}
+	return r
+}
+
+// policyID is a policy's name as --policy takes it.
+func policyID(p manifest.Policy) string { return strings.TrimPrefix(p.Namespace+"/"+p.Name, "/") }
+
+// loadVerdicts prints the errors of a file, and fails if there are any. With lenient, it
+// bears those that leave a policy its model.
+func (e *Env) loadVerdicts(path string, flags policyFlags, lenient bool) (review, error) {
+	guardrails, problems := e.readGuardrails(flags.Guardrails)
+	r := e.review(path, flags, guardrails)
+	problems = append(problems, r.problems...)
+	failed := len(problems.Of(policy.Error)) > 0
+	for _, v := range r.verdicts {
+		problems = append(problems, v.Problems...)
+		failed = failed || len(v.Problems.Of(policy.Error)) > 0 && (!lenient || v.Preview.Model == nil)
+	}
+	problems = problems.Sorted()
+	if e.printProblems(e.Stderr, problems.Of(policy.Error)); failed {
+		return r, exitError
+	}
+	if n := len(problems.Of(policy.Warning)); n > 0 {
+		fmt.Fprintf(e.Stderr, "netpol: %s has %s: see netpol check\n", printable(fileName(path)), amount(n, "warning", "warnings"))
+	}
+	// In the output of kubectl get, a claim's composite is the same policy once more.
+	all := slices.Clone(r.verdicts)
+	r.verdicts = slices.DeleteFunc(r.verdicts, func(v manifest.Verdict) bool {
+		return v.Policy.Kind == v1alpha1.LegacyKind && slices.ContainsFunc(all, func(c manifest.Verdict) bool {
+			return c.Policy.Kind == v1alpha1.ClaimKind && policyID(c.Policy) == policyID(v.Policy)
+		})
+	})
+	return r, nil
+}
+
+// loadVerdict is loadVerdicts for a command that needs exactly one policy.
+func (e *Env) loadVerdict(path string, flags policyFlags, lenient bool) (manifest.Verdict, error) {
+	r, err := e.loadVerdicts(path, flags, lenient)
 	if err != nil {
-		return nil, err
+		return manifest.Verdict{}, err
 	}
-	defer f.Close()
-	return manifest.Read(path, f)
+	var names []string
+	for _, v := range r.verdicts {
+		names = append(names, policyID(v.Policy))
+	}
+	switch {
+	case len(names) == 0:
+		err = noPolicy(fileName(path), flags, r.passedOver)
+	case len(names) > 1 && len(slices.Compact(slices.Clone(names))) == 1:
+		err = fmt.Errorf("%s has %d policies named %s: keep one", fileName(path), len(names), names[0])
+	case len(names) > 1:
+		err = fmt.Errorf("%s has %d policies: choose one of %s with --policy", fileName(path), len(names), strings.Join(names, ", "))
+	default:
+		return r.verdicts[0], nil
+	}
+	return manifest.Verdict{}, err
+}
+
+func noPolicy(where string, flags policyFlags, passedOver []string) error {
+	if len(passedOver) > 0 {
+		return fmt.Errorf("there is no policy %q in %s: choose one of %s", flags.Policy, where, strings.Join(passedOver, ", "))
+	}
+	return fmt.Errorf("there is no policy in %s: name a file with a %s or a %s", where, v1alpha1.Kind, v1alpha1.ClaimKind)
 }
 
 // loadAll compiles the policies of a file that the flags select, which may be none.
 // It prints their errors, and fails if there are any.
-func (e *Env) loadAll(path string, _ policyFlags) ([]compiled, error) {
-	docs, err := e.read(path)
+func (e *Env) loadAll(path string, flags policyFlags) ([]compiled, error) {
+	r, err := e.loadVerdicts(path, flags, false)
 	if err != nil {
 		return nil, err
 	}
 	var out []compiled
-	for _, d := range docs {
-		if !d.IsPolicy() {
-			continue
-		}
-		p, err := d.Policy()
-		if err != nil {
-			return nil, err
-		}
-		c := compiled{p, policy.Compile(p.Name, p.Spec, nil)}
-		if errs := c.Findings.Of(policy.Error); len(errs) > 0 {
-			return nil, fmt.Errorf("%s: %v", path, errs)
-		}
-		out = append(out, c)
+	for _, v := range r.verdicts {
+		out = append(out, compiled{v.Policy, v.Preview.Result})
 	}
 	return out, nil
 }
 
 // load is loadAll for a command that needs exactly one policy.
 func (e *Env) load(path string, flags policyFlags) (compiled, error) {
-	all, err := e.loadAll(path, flags)
-	if err != nil {
-		return compiled{}, err
+	v, err := e.loadVerdict(path, flags, false)
+	return compiled{v.Policy, v.Preview.Result}, err
+}
+
+// loadModel is load for a command that needs only the Model. It prints failed tests and
+// broken guardrails, and goes on: the policy then has no Groups.
+func (e *Env) loadModel(path string, flags policyFlags) (compiled, error) {
+	v, err := e.loadVerdict(path, flags, true)
+	return compiled{v.Policy, v.Preview.Result}, err
+}
+
+// printProblems writes lines that editors and CI systems can follow.
+func (e *Env) printProblems(w io.Writer, problems manifest.Problems) {
+	p := e.painter(w)
+	for _, problem := range problems {
+		label := p.paint(red, "error:")
+		if problem.Severity == policy.Warning {
+			label = p.paint(yellow, "warning:")
+		}
+		fmt.Fprintln(w, p.paint(bold, printable(problem.Position.String())+":"), label, printable(problem.Text()))
 	}
-	if len(all) != 1 {
-		return compiled{}, fmt.Errorf("%s has %d policies: choose one with --policy", path, len(all))
+}
+
+// amount returns a number with its noun.
+func amount(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
 	}
-	return all[0], nil
+	return fmt.Sprint(n, " ", many)
 }

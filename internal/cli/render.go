@@ -1,7 +1,115 @@
 package cli
 
-import "errors"
+import (
+	"bytes"
+	"io"
+	"slices"
 
-type renderCmd struct{}
+	"sigs.k8s.io/yaml"
 
-func (c *renderCmd) Run() error { return errors.ErrUnsupported }
+	"github.com/provider-neutron/provider-neutron/internal/function"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+)
+
+type renderCmd struct {
+	File string `arg:"" help:"The policy's file, or - for standard input."`
+
+	policyFlags
+
+	Output string `short:"o" enum:"table,yaml,json" default:"table" help:"table, yaml or json."`
+}
+
+func (*renderCmd) Help() string {
+	return `The table has each tier's rules and the flows that they come from. YAML has the managed resources that the function composes, and JSON every Neutron rule.
+
+Examples:
+
+	netpol render policy.yaml
+	netpol render policy.yaml -o yaml --guardrails composition.yaml
+	netpol render policy.yaml -o json | jq '.groups[].rules | length'`
+}
+
+func (c *renderCmd) Run(env *Env) error {
+	v, err := env.loadVerdict(c.File, c.policyFlags, false)
+	if err != nil {
+		return err
+	}
+	switch c.Output {
+	case "json":
+		return renderJSON(env.Stdout, v.Preview.Groups)
+	case "yaml":
+		return renderYAML(env.Stdout, v.Preview)
+	}
+	_, err = io.WriteString(env.Stdout, renderTable(env.painter(env.Stdout), v.Preview.Groups))
+	return err
+}
+
+func renderYAML(w io.Writer, p function.Preview) error {
+	resources, err := p.Resources()
+	if err != nil {
+		return err
+	}
+	documents := make([][]byte, len(resources))
+	for i, r := range resources {
+		if documents[i], err = yaml.JSONToYAML(r); err != nil {
+			return err
+		}
+	}
+	_, err = w.Write(bytes.Join(documents, []byte("---\n")))
+	return err
+}
+
+type renderedGroup struct {
+	Tier  string         `json:"tier"`
+	Name  string         `json:"name"`
+	Rules []renderedRule `json:"rules"`
+}
+
+// A renderedRule has exactly one remote. Its own fields are for those whose ids or
+// addresses only the provider will know.
+type renderedRule struct {
+	rule.Fields `json:",inline"`
+
+	RemoteTier     string `json:"remote_tier,omitempty"`
+	RemoteGroupRef string `json:"remote_group_ref,omitempty"`
+	RemoteFQDN     string `json:"remote_fqdn,omitempty"`
+
+	rule rule.Rule
+}
+
+func renderJSON(w io.Writer, groups []policy.Group) error {
+	var out struct {
+		Groups []renderedGroup `json:"groups"`
+	}
+	for _, g := range groups {
+		rendered := renderedGroup{g.Tier, g.Name, []renderedRule{}}
+		for _, e := range g.Entries {
+			rules, err := e.Rules()
+			if err != nil {
+				return err
+			}
+			for _, r := range rules {
+				rendered.Rules = append(rendered.Rules, newRenderedRule(e.Peer, r))
+			}
+		}
+		// Renaming a flow must not show in a diff.
+		slices.SortStableFunc(rendered.Rules, func(a, b renderedRule) int { return rule.Compare(a.rule, b.rule) })
+		out.Groups = append(out.Groups, rendered)
+	}
+	return writeIndentedJSON(w, out)
+}
+
+func newRenderedRule(peer policy.Peer, r rule.Rule) renderedRule {
+	out := renderedRule{Fields: r.Fields(), rule: r}
+	switch remote := peer.Remote; {
+	case peer.Name == "":
+	case remote == nil:
+		out.RemoteTier, out.RemoteGroupID = peer.Name, ""
+	case remote.GroupRef != nil:
+		out.RemoteGroupRef, out.RemoteGroupID = remote.GroupRef.Name, ""
+	case remote.FQDNs != nil:
+		out.RemoteFQDN, out.RemoteAddressGroupID = out.RemoteAddressGroupID, ""
+	}
+	return out
+}

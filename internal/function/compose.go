@@ -30,7 +30,9 @@ type composition struct {
 	// children are the groups, then the attachment, then the logs.
 	children []child
 	tiers    []v1alpha1.TierStatus
-	findings policy.Findings
+	result   policy.Result
+	// findings are about the policy, and faults about the Composition.
+	findings, faults policy.Findings
 }
 
 // A composer turns a compiled policy into children. Of what it observes, only the

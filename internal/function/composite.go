@@ -73,12 +73,7 @@ func (xr *composite) throttled() bool {
 // be read. An unknown field is an error: it comes from an XRD that is newer
 // than this function, and may well narrow a flow.
 func (xr *composite) policy() (*v1alpha1.PolicySpec, policy.Findings) {
-	var findings policy.Findings
-	if xr.Kind == v1alpha1.LegacyKind && xr.groupNamespace() == "" {
-		findings = append(findings, invalid("spec.claimRef",
-			fmt.Sprintf("without a claim there is no namespace for the groups: create a %s or a %s instead", v1alpha1.ClaimKind, v1alpha1.Kind)))
-	}
-
+	findings := xr.checkClaim()
 	fields := maps.Clone(xr.Spec)
 	for _, scope := range []xrdv1.CompositeResourceScope{xrdv1.CompositeResourceScopeNamespaced, xrdv1.CompositeResourceScopeLegacyCluster} {
 		for name := range xcrd.CompositeResourceSpecProps(scope, nil) {
@@ -95,6 +90,14 @@ func (xr *composite) policy() (*v1alpha1.PolicySpec, policy.Findings) {
 		return nil, append(findings, invalid("spec", err.Error()))
 	}
 	return spec, append(findings, unknownFields("spec", unknown)...)
+}
+
+func (xr *composite) checkClaim() policy.Findings {
+	if xr.Kind != v1alpha1.LegacyKind || xr.groupNamespace() != "" {
+		return nil
+	}
+	return policy.Findings{invalid("spec.claimRef",
+		fmt.Sprintf("without a claim there is no namespace for the groups: create a %s or a %s instead", v1alpha1.ClaimKind, v1alpha1.Kind))}
 }
 
 func unknownFields(root string, unknown []error) policy.Findings {

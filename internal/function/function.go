@@ -69,21 +69,13 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 		return hold(rsp, xr, observed, faults, findings)
 	}
 	c := composer{xr: xr, spec: spec, observed: observed}
-	result := policy.Compile(xr.policyName(), spec, guardrails)
-	if faults = checkGuardrails(guardrails, result.Findings); len(faults) > 0 {
-		return hold(rsp, xr, observed, faults, findings)
-	}
-	out, err := c.compose(result)
+	out, err := c.evaluate(req, guardrails)
 	if err != nil {
 		return err
 	}
-	sizes, err := c.checkSize(req, out.children)
-	if err != nil {
-		return err
-	}
-	findings = slices.Concat(findings, result.Findings, out.findings, c.checkNetworks(), sizes)
-	if faults, errs := checkKeys(req, out.children), findings.Of(policy.Error); len(faults)+len(errs) > 0 {
-		return hold(rsp, xr, observed, faults, errs)
+	findings = slices.Concat(findings, out.findings)
+	if errs := findings.Of(policy.Error); len(out.faults)+len(errs) > 0 {
+		return hold(rsp, xr, observed, out.faults, errs)
 	}
 	// The breaker opens while children change, and may drop the very events that
 	// would tell of it. What a network names may never come, so that wait is not polled.
@@ -91,4 +83,20 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 		rsp.Meta.Ttl = durationpb.New(throttledTTL)
 	}
 	return apply(rsp, xr, spec, out, findings)
+}
+
+// evaluate compiles a policy, composes it, and makes every check.
+func (c composer) evaluate(req *fnv1.RunFunctionRequest, guardrails *v1alpha1.Guardrails) (composition, error) {
+	result := policy.Compile(c.xr.policyName(), c.spec, guardrails)
+	if faults := checkGuardrails(guardrails, result.Findings); len(faults) > 0 {
+		return composition{faults: faults}, nil
+	}
+	out, err := c.compose(result)
+	if err != nil {
+		return out, err
+	}
+	sizes, err := c.checkSize(req, out.children)
+	out.result, out.faults = result, checkKeys(req, out.children)
+	out.findings = slices.Concat(result.Findings, out.findings, c.checkNetworks(), sizes)
+	return out, err
 }

@@ -63,13 +63,22 @@ func findNulls(path string, v *structpb.Value) policy.Findings {
 // checkGuardrails returns those of a policy's errors that are the guardrails' own
 // fault: the ones that a policy with nothing in it gets too.
 func checkGuardrails(guardrails *v1alpha1.Guardrails, findings policy.Findings) policy.Findings {
-	suspects := slices.DeleteFunc(findings.Of(policy.Error), func(f policy.Finding) bool { return !strings.HasPrefix(f.Path, inputPath) })
+	suspects := inputErrors(findings)
 	if len(suspects) == 0 {
 		return nil
 	}
-	blank := &v1alpha1.PolicySpec{IPFamilies: []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}, Tiers: []v1alpha1.Tier{{Name: "any"}}}
-	anyway := policy.Compile("blank", blank, guardrails).Findings.Of(policy.Error)
+	anyway := compileBlank(guardrails)
 	return slices.DeleteFunc(suspects, func(f policy.Finding) bool {
 		return !slices.ContainsFunc(anyway, func(g policy.Finding) bool { return g.Path == f.Path })
 	})
+}
+
+// compileBlank returns the errors in the guardrails for a policy with nothing in it.
+func compileBlank(guardrails *v1alpha1.Guardrails) policy.Findings {
+	blank := &v1alpha1.PolicySpec{IPFamilies: []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}, Tiers: []v1alpha1.Tier{{Name: "any"}}}
+	return inputErrors(policy.Compile("blank", blank, guardrails).Findings)
+}
+
+func inputErrors(findings policy.Findings) policy.Findings {
+	return slices.DeleteFunc(findings.Of(policy.Error), func(f policy.Finding) bool { return !strings.HasPrefix(f.Path, inputPath) })
 }

@@ -3,14 +3,14 @@
 package manifest
 
 import (
-	"bufio"
+	"cmp"
 	"encoding/json"
-	"errors"
-	"io"
+	"fmt"
+	"strings"
 
+	"go.yaml.in/yaml/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
@@ -22,49 +22,121 @@ type Document struct {
 
 	// JSON is the whole object.
 	JSON []byte `json:"-"`
+
+	origin origin
+	node   *yaml.Node
+	flawed bool
 }
 
-// A Policy is a document that is a claim or a composite resource.
+// Flawed reports whether Read found a fault in the document's text, such as a repeated key.
+func (d Document) Flawed() bool { return d.flawed }
+
+// A Policy is a document that is a claim or a composite resource. The name and the
+// namespace of a claim's composite are those of the claim, as its groups' are.
 type Policy struct {
 	Document
 
 	Spec *v1alpha1.PolicySpec
 	// Status is set in the output of kubectl get.
 	Status v1alpha1.PolicyStatus
+	// Composite is the name of the composite resource. For a claim that has none yet,
+	// it is the claim's, to which Crossplane will add a random ending.
+	Composite string
 }
 
-// Read returns the documents of a YAML or JSON file, which messages call name.
-func Read(_ string, r io.Reader) ([]Document, error) {
-	var docs []Document
-	for reader := utilyaml.NewYAMLReader(bufio.NewReader(r)); ; {
-		text, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return docs, nil
-		} else if err != nil {
-			return nil, err
-		}
-		var d Document
-		if d.JSON, err = yaml.YAMLToJSON(text); err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(d.JSON, &d); err != nil {
-			return nil, err
-		}
-		docs = append(docs, d)
+// newDocuments returns an object, or the items of a List.
+func newDocuments(o origin, node *yaml.Node, text []byte) ([]Document, Problems) {
+	d := Document{JSON: text, origin: o, node: node}
+	if text[0] != '{' {
+		return nil, Problems{d.errorf("", "this is not an object: start it with apiVersion and kind, and put --- between objects")}
 	}
+	var list struct {
+		Items []json.RawMessage `json:"items"`
+	}
+	// Validate reports what does not fit in our kinds, and other kinds are not ours to judge.
+	_ = decodeLeniently(text, &d)
+	if !strings.HasSuffix(d.Kind, "List") || decodeLeniently(text, &list) != nil || list.Items == nil {
+		return []Document{d}, nil
+	}
+	var docs []Document
+	var problems Problems
+	for i, item := range list.Items {
+		at, _ := find(node, fmt.Sprintf("items[%d]", i))
+		more, faults := newDocuments(o, at.value, item)
+		docs, problems = append(docs, more...), append(problems, faults...)
+	}
+	return docs, problems
+}
+
+// decodeLeniently passes over unknown fields. It also fills in all that it can around a
+// value of the wrong type, for which it returns an error. Case matters, as in Kubernetes.
+func decodeLeniently[T any](text []byte, into *T) error {
+	return strictjson.UnmarshalCaseSensitivePreserveInts(text, into)
 }
 
 // IsPolicy reports whether the document is of one of the policy's kinds.
 func (d Document) IsPolicy() bool {
-	return d.Kind == v1alpha1.Kind || d.Kind == v1alpha1.ClaimKind
+	k, ok := d.kind()
+	return ok && k.role == policyRole
 }
 
-// Policy decodes a document for which IsPolicy holds.
+// Policy decodes a document for which IsPolicy holds. It does not validate. If a value
+// has the wrong type, the error comes with all the rest of the policy.
 func (d Document) Policy() (Policy, error) {
-	var p struct {
-		Spec   v1alpha1.PolicySpec   `json:"spec"`
+	var object struct {
+		Spec v1alpha1.PolicySpec `json:"spec"`
+	}
+	err := decodeLeniently(d.JSON, &object)
+
+	type reference struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace"`
+	}
+	var rest struct {
+		Spec struct {
+			Claim     reference `json:"claimRef"`
+			Composite reference `json:"resourceRef"`
+		} `json:"spec"`
 		Status v1alpha1.PolicyStatus `json:"status"`
 	}
-	err := json.Unmarshal(d.JSON, &p)
-	return Policy{d, &p.Spec, p.Status}, err
+	// The API server ignores a status that it is sent, so one that does not fit is no fault.
+	_ = decodeLeniently(d.JSON, &rest)
+
+	d.Name = cmp.Or(d.Name, strings.TrimRight(d.GenerateName, "-"))
+	p := Policy{d, &object.Spec, rest.Status, cmp.Or(rest.Spec.Composite.Name, d.Name)}
+	if d.Kind == v1alpha1.LegacyKind {
+		p.Name, p.Namespace = cmp.Or(rest.Spec.Claim.Name, d.Name), rest.Spec.Claim.Namespace
+	}
+	if err != nil {
+		return p, Problems{d.errorf("spec", "%v", err)}
+	}
+	return p, nil
+}
+
+// Guardrails returns the document if it is Guardrails, or else those inputs of its
+// steps that are, or that are meant to be, if it is a Composition.
+func (d Document) Guardrails() []Document {
+	if k, ok := d.kind(); ok && k.role == guardrailsRole {
+		return []Document{d}
+	}
+	var composition struct {
+		Spec struct {
+			Pipeline []struct {
+				Input json.RawMessage `json:"input"`
+			} `json:"pipeline"`
+		} `json:"spec"`
+	}
+	if !strings.HasPrefix(d.APIVersion, "apiextensions.crossplane.io/") || decodeLeniently(d.JSON, &composition) != nil {
+		return nil
+	}
+	var inputs []Document
+	for i, step := range composition.Spec.Pipeline {
+		at, _ := find(d.node, fmt.Sprintf("spec.pipeline[%d].input", i))
+		input := Document{JSON: step.Input, origin: d.origin, node: at.value}
+		_ = decodeLeniently(step.Input, &input) // An input that is no object has no kind.
+		if k, ok := input.meant(); ok && k.role == guardrailsRole {
+			inputs = append(inputs, input)
+		}
+	}
+	return inputs
 }

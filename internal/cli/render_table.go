@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+)
+
+// renderCellWidth is where a list of ports or addresses goes on in the next line.
+const renderCellWidth = 40
+
+func renderTable(paint painter, groups []policy.Group) string {
+	var b strings.Builder
+	total, dynamic := 0, ""
+	for _, g := range groups {
+		facts := []string{"group " + printable(g.Name), amount(g.Size(), "rule", "rules")}
+		if slices.ContainsFunc(g.Entries, func(e policy.Entry) bool { return e.Peer.Remote != nil && e.Peer.Remote.FQDNs != nil }) {
+			dynamic = " and those of DNS names"
+			facts[1] += dynamic
+		}
+		if g.Stateless {
+			facts = append(facts, "stateless")
+		}
+		fmt.Fprintf(&b, "%s: %s\n", paint.paint(bold, "Tier "+g.Tier), strings.Join(facts, ", "))
+		if len(g.Entries) == 0 {
+			b.WriteString("  Nothing may enter or leave.\n")
+		} else {
+			b.WriteString(renderEntries(g.Entries))
+		}
+		b.WriteString("\n")
+		total += g.Size()
+	}
+	fmt.Fprintf(&b, "Total: %s, %s%s\n", amount(len(groups), "group", "groups"), amount(total, "rule", "rules"), dynamic)
+	return b.String()
+}
+
+func renderEntries(entries []policy.Entry) string {
+	// Ingress comes first: it is what a reviewer looks for.
+	entries = slices.SortedStableFunc(slices.Values(entries), func(a, b policy.Entry) int { return cmp.Compare(b.Direction, a.Direction) })
+	var table strings.Builder
+	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "  DIRECTION\tFAMILY\tSERVICE\tREMOTE\tFLOWS")
+	for _, e := range entries {
+		flows := slices.Clone(e.Flows)
+		if i := slices.Index(flows, policy.OpenEgress); i >= 0 {
+			flows[i] = "(open egress)"
+		}
+		if e.Reply {
+			flows[0] = "replies to " + flows[0]
+		}
+		cells := [][]string{
+			{string(e.Direction)}, {cmp.Or(string(e.Family), "both")}, foldCell(renderServices(e)), foldCell(renderRemotes(e)), foldCell(flows),
+		}
+		for line := range max(len(cells[2]), len(cells[3]), len(cells[4])) {
+			row := make([]string, len(cells))
+			for i, cell := range cells {
+				if line < len(cell) {
+					row[i] = printable(cell[line])
+				}
+			}
+			fmt.Fprintln(w, "  "+strings.Join(row, "\t"))
+		}
+	}
+	w.Flush()
+
+	var b strings.Builder
+	for line := range strings.Lines(table.String()) {
+		b.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	return b.String()
+}
+
+// foldCell lists items in lines of about renderCellWidth.
+func foldCell(items []string) []string {
+	lines := []string{items[0]}
+	for _, item := range items[1:] {
+		last := &lines[len(lines)-1]
+		if *last += ","; len(*last)+1+len(item) > renderCellWidth {
+			lines = append(lines, item)
+		} else {
+			*last += " " + item
+		}
+	}
+	return lines
+}
+
+// renderServices spells an entry's services as a flow would.
+func renderServices(e policy.Entry) []string {
+	name := e.Protocol.String()
+	switch {
+	case e.ICMP.Code() != nil:
+		return []string{fmt.Sprintf("%s/%d:%d", name, *e.ICMP.Type(), *e.ICMP.Code())}
+	case e.ICMP.Type() != nil:
+		return []string{fmt.Sprintf("%s/%d", name, *e.ICMP.Type())}
+	case strings.Trim(name, "0123456789") == "":
+		return []string{"proto/" + name}
+	case len(e.Ports) == 0 || e.Ports[0] == rule.AllPorts():
+		return []string{name}
+	}
+	services := make([]string, len(e.Ports))
+	for i, p := range e.Ports {
+		services[i] = name + "/" + p.String()
+	}
+	return services
+}
+
+func renderRemotes(e policy.Entry) []string {
+	var out []string
+	switch r := e.Peer.Remote; {
+	case e.Peer.Name == "":
+		for _, p := range e.Prefixes {
+			out = append(out, p.String())
+		}
+	case r == nil:
+		out = append(out, "tier "+e.Peer.Name)
+	case r.GroupRef != nil:
+		out = append(out, "SecurityGroup "+r.GroupRef.Name)
+	case r.GroupID != "":
+		out = append(out, "group "+string(r.GroupID))
+	case r.AddressGroupID != "":
+		out = append(out, "address group "+string(r.AddressGroupID))
+	default:
+		for _, name := range r.FQDNs {
+			out = append(out, string(name))
+		}
+	}
+	return out
+}

@@ -1,0 +1,96 @@
+package manifest
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/function"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+)
+
+// Guardrails are a platform's limits, and where they are written. The zero value has none.
+type Guardrails struct {
+	document Document
+	limits   *v1alpha1.Guardrails
+}
+
+// CheckGuardrails reads a document that Document.Guardrails returned.
+func (d Document) CheckGuardrails() (Guardrails, Problems) {
+	stored, problems := d.Validate()
+	faults := problems.Of(policy.Error)
+	// The function gets its input as it is written, with no field pruned.
+	text := d.JSON
+	if len(faults) > 0 {
+		text = stored.JSON
+	}
+	limits, findings := function.ParseGuardrails(text)
+	for _, f := range findings {
+		if p := d.Place(f); len(faults) == 0 || limits != nil && !faults.Touch(p.Path) {
+			problems = append(problems, p)
+		}
+	}
+	return Guardrails{d, limits}, problems
+}
+
+// A Verdict is what the API server and the function would make of a policy.
+type Verdict struct {
+	Policy  Policy
+	Preview function.Preview
+	// Problems has the preview's findings, and those of the schema.
+	Problems Problems
+}
+
+var (
+	// foundation is a field on which the meaning of many others rests.
+	foundation = regexp.MustCompile(`^(spec(\.(tiers|networks|services)(\[\d+\](\.name)?)?)?)?$`)
+	wholeTest  = regexp.MustCompile(`^spec\.tests\[\d+\]$`)
+)
+
+// Check validates and compiles a document for which IsPolicy holds. The preview is
+// empty if the API server would refuse the policy.
+func (d Document) Check(g Guardrails) Verdict {
+	stored, problems := d.Validate()
+	faults := problems.Of(policy.Error)
+	p, err := stored.Policy()
+	v := Verdict{Policy: p, Problems: problems}
+	if err != nil && len(faults) == 0 {
+		v.Problems = append(v.Problems, AsProblems(d.origin.file, err)...)
+		return v
+	}
+	// With a declaration unread, each use of it would be one more error.
+	if (err != nil || len(p.Spec.Tiers) == 0 || faults.Touch("")) && slices.ContainsFunc(faults, func(f Problem) bool { return foundation.MatchString(f.Path) }) {
+		return v
+	}
+
+	subject := function.Subject{Kind: p.Kind, Name: types.NamespacedName{Namespace: p.Namespace, Name: p.Name}, Composite: p.Composite, Spec: p.Spec}
+	preview, err := function.Evaluate(subject, g.limits)
+	if v.Problems = append(v.Problems, AsProblems(d.origin.file, err)...); len(faults) == 0 {
+		v.Preview = preview
+	}
+	for _, f := range preview.Findings {
+		switch {
+		case within(f.Path, "guardrails"):
+			f.Message = "for policy " + p.Name + ", " + f.Message
+			v.Problems = append(v.Problems, g.document.Place(f))
+		case len(faults) == 0:
+			v.Problems = append(v.Problems, d.Place(f))
+		case f.Severity == policy.Error:
+			v.addBeside(faults, d.Place(f))
+		}
+	}
+	return v
+}
+
+// addBeside adds an error of the compiler's, unless it may come of one of the schema's.
+func (v *Verdict) addBeside(faults Problems, p Problem) {
+	// The compiler says in words what a pattern wants.
+	if i := slices.IndexFunc(v.Problems, func(q Problem) bool { return q.Path == p.Path && strings.Contains(q.Message, "should match") }); i >= 0 {
+		v.Problems[i] = p
+	} else if !faults.Touch(p.Path) && !wholeTest.MatchString(p.Path) {
+		v.Problems = append(v.Problems, p)
+	}
+}

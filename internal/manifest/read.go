@@ -1,0 +1,187 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	kubeyaml "sigs.k8s.io/yaml"
+)
+
+// maxFileMiB holds several of the largest policies, with their managedFields.
+const maxFileMiB = 16
+
+// Read returns the documents of a YAML or JSON file, which messages call name. Faults in
+// the text come as Problems, beside all the documents that could still be read.
+func Read(name string, r io.Reader) ([]Document, error) {
+	// Windows PowerShell writes UTF-16, with a byte order mark.
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileMiB<<20+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxFileMiB<<20 {
+		return nil, Problems{failure(Position{File: name}, "the file is larger than %d MiB: split it", maxFileMiB)}
+	}
+	if at, found := findForeignByte(name, text); found {
+		return nil, Problems{failure(at, "this is not UTF-8 text: save the file as UTF-8")}
+	}
+
+	var docs []Document
+	in := inspector{sizes: map[*yaml.Node]int{}}
+	for _, p := range split(name, text) {
+		before := len(in.problems)
+		node, object := p.parse(&in)
+		if object != nil {
+			more, problems := newDocuments(p.origin, node, object)
+			for i := range more {
+				more[i].flawed = len(in.problems) > before
+			}
+			docs, in.problems = append(docs, more...), append(in.problems, problems...)
+		}
+		if in.aliased > maxAliasedBytes {
+			break
+		}
+	}
+	if len(in.problems) > 0 {
+		return docs, in.problems
+	}
+	return docs, nil
+}
+
+func findForeignByte(name string, text []byte) (Position, bool) {
+	at := Position{name, 1, 1}
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if r == 0 || r == utf8.RuneError && size == 1 {
+			return at, true
+		}
+		if at.Column++; r == '\n' {
+			at.Line, at.Column = at.Line+1, 1
+		}
+		text = text[size:]
+	}
+	return at, false
+}
+
+// A part is the text of one document.
+type part struct {
+	origin
+
+	text   []byte
+	isJSON bool
+}
+
+// split cuts a file as kubectl does: into JSON values, or else at each line of ---.
+func split(name string, text []byte) []part {
+	if parts := splitJSON(name, text); parts != nil {
+		return parts
+	}
+	var parts []part
+	from, start, end, lines := origin{file: name}, 0, 0, 0
+	for line := range bytes.Lines(text) {
+		lines++
+		if rest, ok := bytes.CutPrefix(line, []byte("---")); ok {
+			if rest = bytes.TrimSpace(rest); len(rest) == 0 || rest[0] == '#' {
+				parts = append(parts, part{origin: from, text: text[start:end]})
+				from.lines, start = lines, end+len(line)
+			}
+		}
+		end += len(line)
+	}
+	return append(parts, part{origin: from, text: text[start:]})
+}
+
+func splitJSON(name string, text []byte) []part {
+	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		return nil
+	}
+	var parts []part
+	values, from, done := json.NewDecoder(bytes.NewReader(text)), origin{file: name}, 0
+	for {
+		var value json.RawMessage
+		if err := values.Decode(&value); errors.Is(err, io.EOF) {
+			return parts
+		} else if err != nil {
+			return nil // It may be YAML in braces.
+		}
+		start := int(values.InputOffset()) - len(value)
+		from.lines += bytes.Count(text[done:start], []byte("\n"))
+		parts, done = append(parts, part{from, value, true}), start
+	}
+}
+
+// surrogate starts half of a character that JSON writes as two, and YAML cannot read.
+var surrogate = regexp.MustCompile(`\\u[dD]([89a-fA-F])`)
+
+// parse reads a document twice: for its positions, and then with kubectl's own parser
+// for its values. The object is nil if the document is empty, or cannot be read.
+func (p part) parse(in *inspector) (node *yaml.Node, object []byte) {
+	text := p.text
+	if p.isJSON {
+		text = surrogate.ReplaceAll(text, []byte(`\u4$1`))
+	}
+	var root, second yaml.Node
+	nodes := yaml.NewDecoder(bytes.NewReader(text))
+	err := nodes.Decode(&root)
+	if err == nil {
+		err = nodes.Decode(&second)
+	}
+	switch {
+	case err == nil:
+		in.report(p.of(&second), "kubectl would not read this document: put --- on a line of its own before it, and end lines with LF or CRLF")
+		return nil, nil
+	case !errors.Is(err, io.EOF):
+		in.problems = append(in.problems, p.describe(err))
+		return nil, nil
+	case len(root.Content) == 0:
+		return nil, nil
+	}
+
+	node = root.Content[0]
+	if !in.inspect(p.origin, node) {
+		return nil, nil
+	}
+	if p.isJSON {
+		return node, p.text
+	}
+	if object, err = kubeyaml.YAMLToJSON(p.text); err != nil {
+		in.report(p.of(node), "kubectl could not read this document: %.200s", strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, nil
+	}
+	if string(object) == "null" {
+		return nil, nil
+	}
+	return node, object
+}
+
+// describe places a syntax error, and names its cause where the parser does not.
+func (p part) describe(err error) Problem {
+	load, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return failure(p.at(1, 1), "this is not YAML: %v", err)
+	}
+	at, number := p.at(load.Mark.Line, load.Mark.Column), 0
+	for line := range strings.Lines(string(p.text)) {
+		if number++; number != load.Mark.Line {
+			continue
+		}
+		content := strings.TrimLeft(line, " \t-")
+		switch tab := strings.IndexByte(line[:len(line)-len(content)], '\t'); {
+		case tab >= 0:
+			return failure(p.at(number, tab+1), "YAML allows no tab here: indent with spaces")
+		case strings.Contains(line, "\u00a0"):
+			return failure(at, "this line has a no-break space, which YAML takes for a letter: write a plain space")
+		}
+	}
+	if start := load.ContextMark; start.Line > 0 && start.Line != load.Mark.Line {
+		return failure(at, "this is not YAML: %s, %s that starts in line %d", load.Message, load.ContextMsg, p.lines+start.Line)
+	}
+	return failure(at, "this is not YAML: %s", load.Message)
+}
