@@ -26,6 +26,11 @@ type Port struct {
 	// PortSecurity and Revision are nil on a cloud that lacks their extension.
 	PortSecurity *bool `json:"port_security_enabled"`
 	Revision     *int  `json:"revision_number"`
+
+	// AdminStateUp is nil if the cloud does not say.
+	AdminStateUp *bool         `json:"admin_state_up"`
+	FixedIPs     []PortAddress `json:"fixed_ips"`
+	AddressPairs []PortAddress `json:"allowed_address_pairs"`
 }
 
 // complete refuses an answer with parts missing, which must not pass for a port

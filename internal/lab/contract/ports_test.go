@@ -99,3 +99,19 @@ func testPortFilters(t *testing.T, f fixture) {
 	same(t, "groups after a current If-Match", nil, after.Groups)
 	same(t, "the revision rose", true, must(f.GetPort(ctx, server))(t).Revision > before.Revision)
 }
+
+func testPortAddresses(t *testing.T, f fixture) {
+	ctx, network := t.Context(), must(f.CreateNetwork(t.Context(), "net"))(t)
+	check(t, f.CreateSubnet(ctx, network.ID, "10.77.0.0/24"))
+	fixed, pairs := []raw.PortAddress{{IP: "10.77.0.5"}}, []raw.PortAddress{{IP: "10.78.0.0/24"}}
+	p := must(f.CreatePort(ctx, raw.Port{Name: "a", NetworkID: network.ID, FixedIPs: fixed, AddressPairs: pairs}))(t)
+	must(f.CreatePort(ctx, raw.Port{Name: "b", NetworkID: network.ID, FixedIPs: []raw.PortAddress{{IP: "10.77.0.50"}}}))(t)
+	same(t, "addresses", fixed, p.FixedIPs)
+	same(t, "pairs", pairs, p.AddressPairs)
+	same(t, "admin state", new(true), p.AdminStateUp)
+	same(t, "admin state once set", new(false), must(f.UpdatePort(ctx, p.ID, raw.Port{AdminStateUp: new(false)}))(t).AdminStateUp)
+	for address, want := range map[string][]string{"10.77.0.5": {"a"}, "10.78.0.1": nil} {
+		found := must(f.ListPorts(ctx, url.Values{"fixed_ips": {"ip_address=" + address}}))(t)
+		same(t, address, want, sorted(found, func(p raw.Port) string { return p.Name }))
+	}
+}

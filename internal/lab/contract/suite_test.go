@@ -41,6 +41,7 @@ var suite = map[string]func(*testing.T, fixture){
 	"Ports":                  testPorts,
 	"PortRefusals":           testPortRefusals,
 	"PortFilters":            testPortFilters,
+	"PortAddresses":          testPortAddresses,
 	"AddressGroups":          testAddressGroups,
 	"RBACPolicies":           testRBACPolicies,
 	"SharedGroups":           testSharedGroups,

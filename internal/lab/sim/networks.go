@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// A network is only a place for ports: it has no subnets.
+// A network is only a place for ports.
 type network struct {
 	record
 

@@ -71,6 +71,7 @@ func (c *Cloud) routeNetwork() {
 			"POST /networks":        c.createNetwork,
 			"GET /networks/{id}":    c.showNetwork,
 			"DELETE /networks/{id}": c.deleteNetwork,
+			"POST /subnets":         c.createSubnet,
 			"GET /ports":            c.listPorts,
 			"POST /ports":           c.createPort,
 			"GET /ports/{id}":       c.showPort,

@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 )
 
-// A port has no addresses. It is there to hold groups.
+// A port holds groups, and only the addresses that it was given.
 type port struct {
 	record
 
@@ -21,12 +21,19 @@ type port struct {
 	Status       string   `json:"status"`
 	PortSecurity bool     `json:"port_security_enabled"`
 	Groups       []string `json:"security_groups"` // sorted; replaced, never changed in place
+
+	AdminStateUp bool          `json:"admin_state_up"`
+	FixedIPs     []portAddress `json:"fixed_ips"`
+	AddressPairs []portAddress `json:"allowed_address_pairs"`
 }
 
 var portSchema = schema{
 	name:     "port",
 	required: []string{"network_id"},
-	mutable:  []string{"name", "description", "device_id", "device_owner", "port_security_enabled", "security_groups"},
+	mutable: []string{
+		"name", "description", "device_id", "device_owner", "port_security_enabled", "security_groups",
+		"admin_state_up", "fixed_ips", "allowed_address_pairs",
+	},
 	readOnly: []string{"status"},
 }
 
@@ -35,6 +42,7 @@ var portFilters = map[string]filter[*port]{
 	"network_id":      equals(func(p *port) string { return p.NetworkID }),
 	"device_id":       equals(func(p *port) string { return p.DeviceID }),
 	"device_owner":    equals(func(p *port) string { return p.DeviceOwner }),
+	"fixed_ips":       (*port).hasFixedIP,
 	"security_groups": func(p *port, id string) bool { return slices.Contains(p.Groups, id) },
 }
 
@@ -51,7 +59,8 @@ func (c *Cloud) editPort(p *port, a attributes) error {
 	if err := cmp.Or(
 		a.text("name", &p.Name), a.text("description", &p.Description),
 		a.text("device_id", &p.DeviceID), a.text("device_owner", &p.DeviceOwner),
-		a.flag("port_security_enabled", &p.PortSecurity),
+		a.flag("port_security_enabled", &p.PortSecurity), a.flag("admin_state_up", &p.AdminStateUp),
+		a.addresses("fixed_ips", &p.FixedIPs), a.addresses("allowed_address_pairs", &p.AddressPairs),
 	); err != nil {
 		return err
 	}
@@ -125,6 +134,7 @@ func (c *Cloud) createPort(r *call) (reply, error) {
 		return reply{}, err
 	}
 	p := &port{record: c.newRecord(a.projectID(), 1), NetworkID: n.ID, Status: "DOWN", PortSecurity: n.PortSecurity, Groups: []string{}}
+	p.AdminStateUp, p.FixedIPs, p.AddressPairs = true, []portAddress{}, []portAddress{}
 	// Neutron trusts the ports of its own routers and DHCP servers.
 	p.PortSecurity = p.PortSecurity && !strings.HasPrefix(python(a["device_owner"]), "network:")
 	t := c.tenant(p.ProjectID)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strings"
 )
 
 // A Network is a place for ports.
@@ -26,6 +27,24 @@ type Port struct {
 	// Groups holds ids. A new port gets the default group for nil, and none
 	// for an empty list.
 	Groups []string `json:"security_groups,omitzero"`
+
+	AdminStateUp *bool         `json:"admin_state_up,omitempty"`
+	FixedIPs     []PortAddress `json:"fixed_ips,omitempty"`
+	AddressPairs []PortAddress `json:"allowed_address_pairs,omitempty"`
+}
+
+// A PortAddress is a fixed IP or an allowed address pair.
+type PortAddress struct {
+	IP string `json:"ip_address"`
+}
+
+// CreateSubnet gives a network addresses, with no DHCP. The subnet goes with the network.
+func (c *Client) CreateSubnet(ctx context.Context, networkID, cidr string) error {
+	version := 4
+	if strings.Contains(cidr, ":") {
+		version = 6
+	}
+	return c.Neutron(ctx, http.MethodPost, "/subnets", Object{"subnet": Object{"network_id": networkID, "cidr": cidr, "ip_version": version, "enable_dhcp": false}}, nil)
 }
 
 // CreateNetwork creates a network with no subnets.

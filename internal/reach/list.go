@@ -1,0 +1,231 @@
+package reach
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
+)
+
+// A Status says how much of a row passes.
+type Status string
+
+// The statuses.
+const (
+	Passes Status = "passes"
+	// Partly is for a tier that passes with only some of its addresses, or of the service.
+	Partly Status = "partly"
+	// Stopped is for a tier that a rule names, and whose own group is in the way.
+	Stopped Status = "stopped"
+	// Replies is for a stateless tier's rules for replies, which match new connections too.
+	Replies Status = "replies"
+)
+
+// A Row is a peer, and what passes between it and a tier.
+type Row struct {
+	Peer     string        `json:"peer"`
+	IsTier   bool          `json:"isTier"`
+	Services []string      `json:"services"`
+	Families []rule.Family `json:"families"`
+	Flows    []string      `json:"flows"`
+	Status   Status        `json:"status"`
+}
+
+// A Survey asks for all that can reach a tier, or with Egress for all that it can reach.
+type Survey struct {
+	Tier      string
+	Direction rule.Direction
+	// Service narrows the survey.
+	Service Service
+}
+
+// A finding is a row in one family, for one span.
+type finding struct {
+	peer   string
+	isTier bool
+	status Status
+	span   traffic.Span
+	flows  []string
+}
+
+// List answers a survey from the compiled rules. The spec only lends its names.
+func List(m *policy.Model, spec *v1alpha1.PolicySpec, s Survey) ([]Row, error) {
+	groups := m.Groups()
+	i := slices.IndexFunc(groups, func(g policy.Group) bool { return g.Tier == s.Tier })
+	if i < 0 {
+		return nil, fmt.Errorf("%q is not a tier: name one, or give both --from and --to", s.Tier)
+	}
+	rows := []Row{}
+	for _, f := range families() {
+		near := grantsOf(groups[i], s.Direction, f, s.Service[f])
+		found := outsiders(near, placesOf(spec, f))
+		for _, far := range groups {
+			more, err := s.between(m, f, near, far)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, more...)
+		}
+		rows = addRows(rows, f, found)
+	}
+	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Peer, b.Peer), cmp.Compare(a.Status, b.Status)) })
+	return rows, nil
+}
+
+// A grant is an entry, for one of its spans.
+type grant struct {
+	*policy.Entry
+
+	span traffic.Span
+}
+
+// names reports whether the grant's remote is a tier's group.
+func (g grant) names(tier string) bool { return g.Peer.Remote == nil && g.Peer.Name == tier }
+
+// mayHold reports whether the grant's remote may match a host of the tier.
+func (g grant) mayHold(tier string) bool { return g.Peer.Name == "" || g.names(tier) }
+
+func grantsOf(g policy.Group, d rule.Direction, f rule.Family, within []traffic.Span) []grant {
+	var out []grant
+	for i, e := range g.Entries {
+		if e.Direction != d || e.Family != "" && e.Family != f {
+			continue
+		}
+		ports := e.Ports
+		if len(ports) == 0 {
+			ports = []rule.PortRange{rule.AllPorts()}
+		}
+		for _, p := range ports {
+			for _, asked := range within {
+				if span, ok := asked.Intersect(traffic.Service{Protocol: e.Protocol, Ports: p, ICMP: e.ICMP}.Span()); ok {
+					out = append(out, grant{&g.Entries[i], span})
+				}
+			}
+		}
+	}
+	return out
+}
+
+// outsiders returns what the rules grant to networks and addresses.
+func outsiders(grants []grant, names places) []finding {
+	type key struct {
+		span   traffic.Span
+		status Status
+	}
+	var out []finding
+	addresses, flows := map[key]traffic.Addresses{}, map[key][]string{}
+	for _, g := range grants {
+		k := key{g.span, Passes}
+		if g.Reply {
+			k.status = Replies
+		}
+		if g.Peer.Remote != nil {
+			out = append(out, finding{g.Peer.Name, false, k.status, g.span, g.Flows})
+		} else if g.Peer.Name == "" {
+			addresses[k], flows[k] = addresses[k].Union(traffic.AddressesOf(g.Prefixes...)), append(flows[k], g.Flows...)
+		}
+	}
+	for k, a := range addresses {
+		out = append(out, finding{names.describe(a), false, k.status, k.span, flows[k]})
+	}
+	return out
+}
+
+// between asks about each span that both tiers may allow, or that the near one grants the far one by name.
+func (s Survey) between(m *policy.Model, f rule.Family, near []grant, far policy.Group) ([]finding, error) {
+	named := map[traffic.Span][]string{}
+	spans := map[traffic.Span]bool{}
+	for _, g := range near {
+		if !g.mayHold(far.Tier) {
+			continue
+		}
+		if g.names(far.Tier) {
+			spans[g.span] = true
+			if !g.Reply {
+				named[g.span] = g.Flows
+			}
+		}
+		for _, other := range grantsOf(far, s.Direction.Opposite(), f, []traffic.Span{g.span}) {
+			if other.mayHold(s.Tier) {
+				spans[other.span] = true
+			}
+		}
+	}
+	var out []finding
+	for span := range spans {
+		q := policy.Question{From: far.Tier, To: s.Tier, Service: literal(span), Families: []rule.Family{f}}
+		if s.Direction == rule.Egress {
+			q.From, q.To = q.To, q.From
+		}
+		a, err := m.Explain(q)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(a.Cases, func(c policy.Case) bool { return c.Allowed }); i >= 0 {
+			c := a.Cases[i]
+			out = append(out, finding{far.Tier, true, statusOf(c), span, []string{c.Egress.Flow, c.Ingress.Flow}})
+		} else if named[span] != nil {
+			out = append(out, finding{far.Tier, true, Stopped, span, named[span]})
+		}
+	}
+	return out, nil
+}
+
+func statusOf(c policy.Case) Status {
+	switch {
+	case c.Egress.Reply || c.Ingress.Reply:
+		return Replies
+	case c.Partly:
+		return Partly
+	}
+	return Passes
+}
+
+// literal spells a span as a policy would, where a bare number is no protocol.
+func literal(span traffic.Span) string {
+	if s, _ := span.Service(); s.Protocol != rule.AnyProtocol && !s.Protocol.HasPorts() && !s.Protocol.IsICMP() {
+		return fmt.Sprint("proto/", int(s.Protocol))
+	}
+	return span.String()
+}
+
+// addRows makes one row of a peer's findings, and of rows that differ only in family.
+func addRows(rows []Row, f rule.Family, found []finding) []Row {
+	type key struct {
+		peer   string
+		status Status
+	}
+	byPeer := map[key][]finding{}
+	for _, one := range found {
+		k := key{one.peer, one.status}
+		byPeer[k] = append(byPeer[k], one)
+	}
+	for k, same := range byPeer {
+		var spans []traffic.Span
+		flows := map[string]bool{}
+		for _, one := range same {
+			spans = append(spans, one.span)
+			for _, name := range one.flows {
+				flows[name] = true
+			}
+		}
+		row := Row{Peer: k.peer, IsTier: same[0].isTier, Status: k.status, Families: []rule.Family{f}, Flows: slices.Sorted(maps.Keys(flows))}
+		for _, span := range traffic.Merge(spans) {
+			row.Services = append(row.Services, span.String())
+		}
+		twin := slices.IndexFunc(rows, func(r Row) bool {
+			return r.Peer == row.Peer && r.Status == row.Status && slices.Equal(r.Services, row.Services) && slices.Equal(r.Flows, row.Flows)
+		})
+		if twin < 0 {
+			rows = append(rows, row)
+		} else {
+			rows[twin].Families = append(rows[twin].Families, f)
+		}
+	}
+	return rows
+}

@@ -1,0 +1,68 @@
+package reach
+
+import (
+	"net/netip"
+	"strings"
+	"testing"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+)
+
+func TestDescribe(t *testing.T) {
+	names := placesOf(&v1alpha1.PolicySpec{Networks: []v1alpha1.Network{
+		{Name: "campus", CIDRs: []v1alpha1.CIDR{"10.0.0.0/16"}}, {Name: "lab", CIDRs: []v1alpha1.CIDR{"10.0.8.0/24"}},
+	}}, rule.IPv4)
+	for want, sets := range map[string][2]string{
+		"campus":                            {"10.0.0.0/16"},
+		"10.0.0.0/8":                        {"10.0.0.0/8"},
+		"lab, 192.0.2.1":                    {"10.0.8.0/24 192.0.2.1"},
+		"campus except lab":                 {"10.0.0.0/16", "10.0.8.0/24"},
+		"10.0.0.0/8 except lab":             {"10.0.0.0/8", "10.0.8.0/24"},
+		"anywhere except campus, 192.0.2.1": {"0.0.0.0/0", "10.0.0.0/16 192.0.2.1"},
+	} {
+		if got := names.describe(parseAll(strings.Fields(sets[0])).Subtract(parseAll(strings.Fields(sets[1])))); got != want {
+			t.Errorf("want %q, got %q", want, got)
+		}
+	}
+}
+
+func TestADoubtNeverAllows(t *testing.T) {
+	read := func(f rule.Fields) Rule {
+		f.Ethertype = "IPv4"
+		r, err := f.Rule()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return Rule{"r", r}
+	}
+	cases := map[string]struct {
+		group Group
+		doubt string
+	}{
+		"Unreadable":            {Group{Rules: []Rule{{ID: "r"}}}, "cannot be read"},
+		"ProtocolZero":          {Group{Rules: []Rule{read(rule.Fields{Direction: "ingress", Protocol: "0"})}}, "protocol 0"},
+		"ProtocolZeroElsewhere": {Group{Rules: []Rule{read(rule.Fields{Direction: "ingress", Protocol: "0", RemoteIPPrefix: "10.0.0.0/8"})}}, ""},
+		"HiddenGroup":           {Group{Hidden: true}, "cannot read group"},
+		"HiddenMembers":         {Group{Rules: []Rule{read(rule.Fields{Direction: "ingress", RemoteGroupID: "theirs"})}}, "cannot see in full"},
+		"SomeReplies": {Group{Stateless: true, Rules: []Rule{
+			read(rule.Fields{Direction: "ingress"}),
+			read(rule.Fields{Direction: "egress", Protocol: "tcp", PortRangeMin: new(49152), PortRangeMax: new(65535)}),
+		}}, "Some replies do pass"},
+	}
+	ssh, err := ParseService("ssh", nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			from := []Endpoint{{Prefix: netip.MustParsePrefix("192.0.2.1/32")}}
+			to := []Endpoint{{&Port{ID: "p", Groups: []Group{tc.group}}, netip.MustParsePrefix("10.0.0.1/32")}}
+			a, err := InCloud(from, to, ssh, map[string]Remote{"theirs": {Incomplete: true}})
+			doubts := strings.Join(a.Doubts, " ")
+			if err != nil || a.All(true) || !strings.Contains(doubts, tc.doubt) || (doubts == "") != (tc.doubt == "") {
+				t.Errorf("want a denial with the doubt %q, got %+v, %v", tc.doubt, a, err)
+			}
+		})
+	}
+}
