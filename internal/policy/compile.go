@@ -9,7 +9,7 @@
 //  3. takes each Deny out of the flows after it (subtract.go), and reports where
 //     Neutron cannot follow (conflict.go);
 //  4. does so again for a stateless tier, with its replies (reply.go);
-//  5. merges what is left into few rules (merge.go) and names them (entry.go);
+//  5. merges what is left into few rules (merge.go, unmerged.go) and names them (entry.go);
 //  6. holds them against the guardrails and the policy's tests.
 package policy
 
@@ -122,7 +122,7 @@ func (c *compiler) write(flows []*flow) {
 	c.distribute(flows)
 	for _, t := range c.tiers {
 		c.subtractAll(t)
-		if t.group.Stateless {
+		if t.answers {
 			c.addReplies(t)
 			c.subtractAll(t)
 		}
@@ -132,6 +132,10 @@ func (c *compiler) write(flows []*flow) {
 	}
 	for _, t := range c.tiers {
 		for s := range t.eachSide() {
+			if t.unmerged {
+				s.rules = dropRepeats(s.grants)
+				continue
+			}
 			s.rules = merge(s.grants, func(n int) bool { return c.spend(t.at, n) })
 		}
 		if c.exhausted {

@@ -3,7 +3,9 @@ package policy
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"maps"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +82,8 @@ type endBuilder struct {
 	tiers            []*tier
 	named            []*peer
 	written, builtin []traffic.Addresses
+	// listed has the prefixes of each of written.
+	listed []iter.Seq[netip.Prefix]
 }
 
 func (b *endBuilder) add(r *reporter, sc *scope, text string) error {
@@ -91,6 +95,7 @@ func (b *endBuilder) add(r *reporter, sc *scope, text string) error {
 		n.used, b.named = true, append(b.named, n.peer)
 	case n != nil:
 		n.used, b.written = true, append(b.written, n.addresses)
+		b.listed = append(b.listed, n.listed)
 	case isBuiltin:
 		b.builtin = append(b.builtin, builtin)
 	case strings.ContainsAny(text, ".:"): // No name has either.
@@ -99,6 +104,7 @@ func (b *endBuilder) add(r *reporter, sc *scope, text string) error {
 			return err
 		}
 		b.written = append(b.written, traffic.AddressesOf(p))
+		b.listed = append(b.listed, slices.Values([]netip.Prefix{p}))
 	case len(sc.tiers) == 0:
 		return fmt.Errorf("%q is not a network%s: correct the name, or declare it in %s",
 			text, r.suggest(text, maps.Keys(sc.networks), maps.Keys(builtinNetworks)), sc.root.Child("networks"))
@@ -140,10 +146,15 @@ func (b *endBuilder) end(how reading) end {
 			sets, named := b.names(f, true)
 			*e.unmeant.in(f) = peersIn(f, sets, named)
 		}
+		var listed []iter.Seq[netip.Prefix]
+		for _, set := range sets {
+			listed = append(listed, set.Prefixes())
+		}
 		if how.families.has(f) || !how.strict {
-			sets = append(sets, b.written...)
+			sets, listed = append(sets, b.written...), append(listed, b.listed...)
 		}
 		*e.peers.in(f) = peersIn(f, sets, named)
+		e.peers.in(f).listed = listed
 	}
 	return e
 }

@@ -74,6 +74,7 @@ func drawWorld(t *rapid.T, peers []string) *world {
 			tier.Subnets = some[v1alpha1.CIDR](t, []string{"10.0.0.0/24", "10.0.0.0/25", "10.0.1.0/24", "2001:db8::/64"})
 			tier.MatchBy = pick[v1alpha1.MatchBy](t, "", "Subnets")
 		}
+		tier.MergeRules = pick(t, nil, nil, new(false))
 		w.Spec.Tiers = append(w.Spec.Tiers, tier)
 	}
 	for i := range pick(t, 0, 0, 1, 2) {

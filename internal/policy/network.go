@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"net/netip"
 	"regexp"
@@ -23,6 +24,8 @@ import (
 type network struct {
 	at        *field.Path
 	addresses traffic.Addresses
+	// listed are its cidrs, or what except leaves of them.
+	listed iter.Seq[netip.Prefix]
 	// peer is nil for a network of cidrs.
 	peer *peer
 	used bool
@@ -54,7 +57,7 @@ func (c *compiler) declareNetworks(s *scope, prefix string, networks []v1alpha1.
 			c.errorf(at.Child("name"), "%q is also a tier, and a flow could not tell them apart: rename one", name)
 		}
 		addresses, remote := c.resolveNetwork(at, n)
-		s.networks[name] = &network{at: at, addresses: addresses}
+		s.networks[name] = &network{at: at, addresses: addresses, listed: listedPrefixes(n, addresses)}
 		if n.CIDRs == nil {
 			remotes[name] = remote
 		}

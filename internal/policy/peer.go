@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"net/netip"
 	"slices"
 	"strings"
@@ -103,6 +104,8 @@ type peers struct {
 	// everywhere is true when addresses is the whole family, which holds every peer.
 	everywhere bool
 	named      []*peer
+	// listed make up addresses, as the flow spells them. They may hold the other family too.
+	listed []iter.Seq[netip.Prefix]
 }
 
 func newPeers(f rule.Family, addresses traffic.Addresses, named []*peer) peers {

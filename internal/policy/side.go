@@ -19,7 +19,7 @@ type side struct {
 	clauses []clause
 	// grants are what is left of the Allows once the Denies are taken out.
 	grants []grant
-	// rules allow the same as grants, and are as few as merging can make them.
+	// rules allow the same as grants, and are merged unless the tier forbids it.
 	rules []grant
 }
 

@@ -49,6 +49,10 @@ type allowance struct {
 //	tcp/22      10.0.0.128/25
 //	tcp/23-100  10.0.0.0/24
 func (a *allowance) grant(p *peer) {
+	if len(a.denies) == 0 && a.side.tier.unmerged && a.clause.isListed() {
+		a.grantAsListed(p)
+		return
+	}
 	if len(a.denies) == 0 {
 		for _, span := range a.clause.spans {
 			a.write(span, p, a.clause.addresses)
@@ -103,26 +107,28 @@ func (a *allowance) grant(p *peer) {
 
 func (a *allowance) write(span traffic.Span, p *peer, addresses traffic.Addresses) {
 	g := grant{span: span, peer: p, flows: a.flows, reply: a.clause.reply}
-	add := func() bool {
-		if !a.c.spend(a.clause.flow.at, stepsPerRule) {
-			return false
-		}
-		a.side.grants = append(a.side.grants, g)
-		if !g.reply {
-			a.clause.flow.direction(a.side.direction).granted = true
-		}
-		return true
-	}
 	switch {
 	case p == nil:
 		for g.prefix = range addresses.Prefixes() {
-			if !add() {
+			if !a.add(g) {
 				return
 			}
 		}
 	case len(a.denies) == 0 || !addresses.IsEmpty():
-		add()
+		a.add(g)
 	}
+}
+
+// add reports whether the grant could be afforded.
+func (a *allowance) add(g grant) bool {
+	if !a.c.spend(a.clause.flow.at, stepsPerRule) {
+		return false
+	}
+	a.side.grants = append(a.side.grants, g)
+	if !g.reply {
+		a.clause.flow.direction(a.side.direction).granted = true
+	}
+	return true
 }
 
 func (a *allowance) noteCut(deny *flow) {

@@ -32,6 +32,9 @@ type tier struct {
 	subnets        traffic.Addresses
 	bySubnets      bool
 	ephemeralPorts rule.PortRange
+	// answers is true for a stateless tier that gets rules for replies.
+	answers  bool
+	unmerged bool
 
 	ingress, egress byFamily[side]
 	// size counts Neutron rules, and a DNS name as one address in each family.
@@ -90,6 +93,8 @@ func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier
 		},
 	}
 	t.peer = &peer{Peer: Peer{Name: t.group.Tier}, tier: t}
+	t.answers = t.group.Stateless && (spec.ReplyRules == nil || *spec.ReplyRules)
+	t.unmerged = spec.MergeRules != nil && !*spec.MergeRules
 	t.initSides()
 	if from := t.group.Import; from != nil && from.Name != "" && spec.GroupName == "" {
 		t.group.Name = from.Name
@@ -108,7 +113,12 @@ func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier
 			c.errorf(at.Child("ephemeralPorts"), "%v", err)
 		} else if !t.group.Stateless {
 			c.warnf(at.Child("ephemeralPorts"), "tier %q is stateful, so its replies need no ports: remove ephemeralPorts", spec.Name)
+		} else if !t.answers {
+			c.warnf(at.Child("ephemeralPorts"), "tier %q has no rules for replies, so they need no ports: remove ephemeralPorts or replyRules", spec.Name)
 		}
+	}
+	if spec.ReplyRules != nil && !t.group.Stateless {
+		c.warnf(at.Child("replyRules"), "tier %q is stateful, so its replies pass with no rules: remove replyRules", spec.Name)
 	}
 	return t
 }

@@ -553,12 +553,23 @@ spec:
                       - Group
                       - Subnets
                       type: string
+                    mergeRules:
+                      description: |-
+                        MergeRules is true, the default, to join neighbouring rules and drop those that
+                        others cover. With false the tier has a rule for each service and peer as the
+                        flows list them, which can match an imported group. The traffic is the same.
+                      type: boolean
                     name:
                       description: Name is how flows refer to the tier. Renaming a
                         tier replaces its group.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                    replyRules:
+                      description: |-
+                        ReplyRules is true, the default, to give a stateless tier a rule for the replies
+                        to each of its flows. With false, a reply passes only if a flow allows it.
+                      type: boolean
                     stateful:
                       description: |-
                         Stateful is true, the default, for a group that lets replies through by

@@ -76,6 +76,11 @@ type Tier struct {
 	// +optional
 	Stateful *bool `json:"stateful,omitempty"`
 
+	// ReplyRules is true, the default, to give a stateless tier a rule for the replies
+	// to each of its flows. With false, a reply passes only if a flow allows it.
+	// +optional
+	ReplyRules *bool `json:"replyRules,omitempty"`
+
 	// EphemeralPorts are the ports that the hosts of a stateless tier connect from,
 	// and so those on which it lets replies in. The default is 32768-65535.
 	// +optional
@@ -94,6 +99,12 @@ type Tier struct {
 	// ports that carry its group. Subnets means every address in its subnets.
 	// +optional
 	MatchBy MatchBy `json:"matchBy,omitempty"`
+
+	// MergeRules is true, the default, to join neighbouring rules and drop those that
+	// others cover. With false the tier has a rule for each service and peer as the
+	// flows list them, which can match an imported group. The traffic is the same.
+	// +optional
+	MergeRules *bool `json:"mergeRules,omitempty"`
 
 	// Import adopts an existing group instead of creating one. Unless groupName is
 	// set, a group that is imported by name keeps that name.

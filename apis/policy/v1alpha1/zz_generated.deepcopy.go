@@ -399,10 +399,20 @@ func (in *Tier) DeepCopyInto(out *Tier) {
 		*out = new(bool)
 		**out = **in
 	}
+	if in.ReplyRules != nil {
+		in, out := &in.ReplyRules, &out.ReplyRules
+		*out = new(bool)
+		**out = **in
+	}
 	if in.Subnets != nil {
 		in, out := &in.Subnets, &out.Subnets
 		*out = make([]CIDR, len(*in))
 		copy(*out, *in)
+	}
+	if in.MergeRules != nil {
+		in, out := &in.MergeRules, &out.MergeRules
+		*out = new(bool)
+		**out = **in
 	}
 	if in.Import != nil {
 		in, out := &in.Import, &out.Import
