@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/provider-neutron/provider-neutron/internal/cloudconfig"
@@ -24,6 +26,12 @@ type cloud struct {
 	neutron.Session
 }
 
+// localRemedies replace the ways out that the client words for a ProviderConfig.
+var localRemedies = strings.NewReplacer(
+	"add it to the Secret and set spec.caBundleKey", "set cacert or OS_CACERT",
+	"set spec.region", "set --region or OS_REGION_NAME",
+)
+
 // connect logs in as the openstack client would.
 func (e *Env) connect(ctx context.Context, flags cloudFlags) (*cloud, error) {
 	creds, err := cloudconfig.Find(cloudconfig.Choice{Cloud: flags.Cloud, Region: flags.CloudRegion, Interface: flags.CloudInterface}, e.Getenv)
@@ -37,7 +45,7 @@ func (e *Env) connect(ctx context.Context, flags cloudFlags) (*cloud, error) {
 	defer e.progress("Logging in")()
 	session, err := client.Login(ctx)
 	if err != nil {
-		return nil, err
+		return nil, errors.New(localRemedies.Replace(err.Error()))
 	}
 	return &cloud{client, session}, nil
 }

@@ -1,0 +1,219 @@
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+)
+
+// Between compares two versions of a policy, and takes the old one to be wholly in
+// place. Nil is a policy that does not exist; one of the two must.
+func Between(old, next *Policy) (Report, error) {
+	p := newPlanner(cmp.Or(next, old))
+	if old != nil && next != nil {
+		p.compareHomes(old, next)
+	}
+	none := &Policy{Spec: &v1alpha1.PolicySpec{}}
+	old, next = cmp.Or(old, none), cmp.Or(next, none)
+	for _, g := range slices.Concat(old.Groups, next.Groups) {
+		p.identify(g.Tier, madeUpTier+g.Tier)
+	}
+	for _, g := range old.Groups {
+		if err := p.suppose(g); err != nil {
+			return Report{}, err
+		}
+	}
+	p.noteUnmanaged(next.Groups)
+
+	was, is := byTier(old.Groups), byTier(next.Groups)
+	for _, g := range next.Groups {
+		before, existed := was[g.Tier]
+		if existed {
+			p.compareSettings(before, g)
+		} else if g.Import != nil {
+			p.adoptUnseen(g, old.Groups)
+		}
+		if err := p.converge(g, history{adopted: before.Import != nil || !existed && g.Import != nil, listed: len(before.Entries) > 0}); err != nil {
+			return Report{}, err
+		}
+		p.logSteps(g.Tier, "", before.Logging, g.Logging)
+	}
+	renamed := p.renames(old, next)
+	p.compareAttachments(old.Attachment, next.Attachment, renamed)
+	for _, g := range old.Groups {
+		if _, stays := is[g.Tier]; !stays {
+			deletes := may(g.ManagementPolicies, xpv2.ManagementActionDelete)
+			if deletes {
+				p.logSteps(g.Tier, "", g.Logging, "")
+			}
+			p.remove(g.Tier, deletes && g.Name != "")
+		}
+	}
+	// The hosts of a renamed tier are the same, so they are compared with themselves.
+	for from, to := range renamed {
+		p.before[to], p.tiers[p.ids[from]] = p.before[from], to
+		delete(p.before, from)
+		delete(p.after, from)
+	}
+	p.compareTraffic(newVocabulary(next.Spec, old.Spec))
+	return p.Report, nil
+}
+
+func byTier(groups []policy.Group) map[string]policy.Group {
+	out := map[string]policy.Group{}
+	for _, g := range groups {
+		out[g.Tier] = g
+	}
+	return out
+}
+
+// suppose makes up the group that the provider has made of a tier.
+func (p *planner) suppose(g policy.Group) error {
+	entries, err := p.expand(g)
+	made := &Group{ID: p.ids[g.Tier], Name: g.Name, Description: g.Description, Tags: sorted(g.Tags), Stateless: g.Stateless}
+	for _, w := range plan.Make(plan.State{Actor: plan.Owner{Entries: entries}}).Add {
+		made.Rules = append(made.Rules, plan.Found{ID: fmt.Sprint(madeUpRule, len(made.Rules)), Rule: w.Rule, Marker: w.Entry.Marker})
+	}
+	p.found[g.Tier] = made
+	p.rules.used += len(made.Rules)
+	return err
+}
+
+// adoptUnseen plans as if an imported group were empty.
+func (p *planner) adoptUnseen(g policy.Group, old []policy.Group) {
+	p.found[g.Tier] = &Group{ID: p.ids[g.Tier], Name: g.Name, Stateless: g.Stateless}
+	p.step(AdoptGroup, g.Tier, "", "adopt the group with %s", importText(g.Import))
+	say(&p.Unknown, "Tier %s imports a group, which is planned as if it were empty. To see what it has and would lose, plan against the cloud.", g.Tier)
+	for _, o := range old {
+		if reflect.DeepEqual(o.Import, g.Import) && may(o.ManagementPolicies, xpv2.ManagementActionDelete) {
+			say(&p.Effects, "Tier %s imports the group of tier %s, whose removal deletes it. First apply managementPolicies without Delete to tier %[2]s.", g.Tier, o.Tier)
+		}
+	}
+}
+
+func importText(i *neutron.Import) string {
+	var parts []string
+	if i.ID != "" {
+		parts = append(parts, "id "+string(i.ID))
+	}
+	if i.Name != "" {
+		parts = append(parts, fmt.Sprintf("name %q", i.Name))
+	}
+	if len(i.Tags) > 0 {
+		parts = append(parts, fmt.Sprintf("tags %q", i.Tags))
+	}
+	return strings.Join(parts, " and ")
+}
+
+func (p *planner) compareHomes(old, next *Policy) {
+	if old.Kind != next.Kind {
+		say(&p.Unknown, "A %s is another object than a %s, and gets new groups unless its tiers import the old ones. This plan takes the groups to be the same.", next.Kind, old.Kind)
+	}
+	if from, to := policy.ProviderConfig(old.Spec.ProviderConfigRef), policy.ProviderConfig(next.Spec.ProviderConfigRef); from != to {
+		say(&p.Unknown, "The policy moves from %s %q to %s %q. This plan takes both to be for the same project.", from.Kind, from.Name, to.Kind, to.Name)
+	}
+}
+
+func (p *planner) compareSettings(old, next policy.Group) {
+	set := func(field, from, to string) {
+		if from != to {
+			p.step(Configure, next.Tier, "", "change %s from %s to %s", field, from, to)
+		}
+	}
+	from, to := cmp.Or(old.UnmanagedRules, neutron.UnmanagedRulesDelete), cmp.Or(next.UnmanagedRules, neutron.UnmanagedRulesDelete)
+	set("managementPolicies", fmt.Sprint(old.ManagementPolicies), fmt.Sprint(next.ManagementPolicies))
+	set("unmanagedRules", string(from), string(to))
+	set("updateStrategy", string(cmp.Or(old.UpdateStrategy, neutron.MakeBeforeBreak)), string(cmp.Or(next.UpdateStrategy, neutron.MakeBeforeBreak)))
+
+	spared := from == neutron.UnmanagedRulesReport || sparesAll(old)
+	if !may(old.ManagementPolicies, xpv2.ManagementActionUpdate) && may(next.ManagementPolicies, xpv2.ManagementActionUpdate) ||
+		spared && to == neutron.UnmanagedRulesDelete && !sparesAll(next) {
+		say(&p.Unknown, "The provider takes full charge of tier %s, whose group may differ from the old policy. To see what that changes, plan against the cloud.", next.Tier)
+	}
+	if next.Import != nil && !reflect.DeepEqual(old.Import, next.Import) {
+		say(&p.Unknown, "Tier %s has a group already. Unless that has %s, the policy is refused.", next.Tier, importText(next.Import))
+	}
+}
+
+// sparesAll reports whether a tier adopts a group and says nothing of its rules.
+func sparesAll(g policy.Group) bool {
+	return g.Import != nil && len(g.Entries) == 0 && g.UnmanagedRules == ""
+}
+
+func selectors(a *policy.Attachment) map[string]string {
+	out := map[string]string{}
+	for _, t := range cmp.Or(a, &policy.Attachment{}).Targets {
+		var parts []string
+		if s := t.Ports; len(s.PortTags) > 0 {
+			parts = append(parts, fmt.Sprintf("the ports tagged %q", s.PortTags))
+		}
+		if s := t.Ports; len(s.ServerIDs) > 0 {
+			parts = append(parts, fmt.Sprint("the servers ", s.ServerIDs))
+		}
+		if s := t.Ports; len(s.PortIDs) > 0 {
+			parts = append(parts, fmt.Sprint("the ports ", s.PortIDs))
+		}
+		out[t.Tier] = strings.Join(parts, " and ")
+	}
+	return out
+}
+
+// renames pairs each tier that goes with a new one that attaches to the same ports.
+func (p *planner) renames(old, next *Policy) map[string]string {
+	was, is := byTier(old.Groups), byTier(next.Groups)
+	from, to := selectors(old.Attachment), selectors(next.Attachment)
+	added := slices.DeleteFunc(slices.Sorted(maps.Keys(is)), func(tier string) bool { return was[tier].Tier != "" })
+	renamed := map[string]string{}
+	for _, g := range old.Groups {
+		switch i := slices.IndexFunc(added, func(tier string) bool { return to[tier] == from[g.Tier] }); {
+		case is[g.Tier].Tier != "" || len(added) == 0:
+		case from[g.Tier] == "":
+			say(&p.Notes, "If tier %s was renamed, its ports keep the old group until you give them the new one: it has no attachTo.", g.Tier)
+		case i >= 0:
+			renamed[g.Tier] = added[i]
+			say(&p.Effects, "Tier %s becomes %s, which is a new group. Its connections with other tiers may be cut until their rules and its ports have all moved.", g.Tier, added[i])
+			added = slices.Delete(added, i, i+1)
+		}
+	}
+	return renamed
+}
+
+func (p *planner) compareAttachments(old, next *policy.Attachment, renamed map[string]string) {
+	from, to := selectors(old), selectors(next)
+	moved := slices.Collect(maps.Values(renamed))
+	for _, tier := range slices.Sorted(maps.Keys(p.ids)) {
+		switch was, is := from[tier], to[tier]; {
+		case was == is || slices.Contains(moved, tier):
+		case renamed[tier] != "":
+			p.step(SetPorts, "", "", "move %s from tier %s to tier %s", was, tier, renamed[tier])
+		case was == "":
+			p.step(SetPorts, "", "", "put tier %s on %s", tier, is)
+			say(&p.Effects, "Tier %s now applies to %s.", tier, is)
+		case is == "":
+			p.step(SetPorts, "", "", "take tier %s off %s", tier, was)
+			say(&p.Effects, "Tier %s no longer applies to %s.", tier, was)
+		default:
+			p.step(SetPorts, "", "", "put tier %s on %s, and take it off the rest of %s", tier, is, was)
+			say(&p.Effects, "Tier %s now applies to %s, in place of %s.", tier, is, was)
+		}
+	}
+	exclusive := func(a *policy.Attachment) bool { return a != nil && a.Mode == neutron.Exclusive }
+	switch {
+	case exclusive(next) && !exclusive(old):
+		p.step(SetPorts, "", "", "take other groups off the policy's ports")
+		say(&p.Effects, "The policy's ports lose their other groups, such as default, and all that only those allow.")
+	case exclusive(old) && !exclusive(next):
+		p.step(SetPorts, "", "", "give back the groups that were taken off the policy's ports")
+		say(&p.Effects, "The policy's ports get back the groups that were taken off, such as default, and all that those allow.")
+	}
+}

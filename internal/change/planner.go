@@ -1,0 +1,161 @@
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
+)
+
+// A Group is a security group as it stands.
+type Group struct {
+	ID, Name, Description string
+	Tags                  []string
+	Stateless             bool
+	Rules                 []plan.Found
+}
+
+func (g *Group) meanings() []rule.Rule {
+	rules := make([]rule.Rule, len(g.Rules))
+	for i, f := range g.Rules {
+		rules[i] = f.Rule
+	}
+	return rules
+}
+
+// What has no id in a cloud gets a made-up one, which starts with one of these.
+const (
+	madeUpTier = "tier:"
+	madeUpName = "name:"
+	madeUpRule = "rule:"
+)
+
+func realID(id string) string {
+	if strings.Contains(id, ":") {
+		return ""
+	}
+	return id
+}
+
+// A planner writes the report of one policy.
+type planner struct {
+	Report
+
+	// cloud is nil between two policies.
+	cloud *Cloud
+	// found has each tier's group before the change, if it has one.
+	found map[string]*Group
+	// ids has the group id of every tier, and tiers the reverse.
+	ids, tiers map[string]string
+	// before and after are each tier's rules.
+	before, after map[string][]rule.Rule
+}
+
+func newPlanner(p *Policy) *planner {
+	return &planner{
+		Report: newReport(p), found: map[string]*Group{}, ids: map[string]string{}, tiers: map[string]string{},
+		before: map[string][]rule.Rule{}, after: map[string][]rule.Rule{},
+	}
+}
+
+func (p *planner) identify(tier, id string) { p.ids[tier], p.tiers[id] = id, tier }
+
+func (p *planner) step(a Action, tier, id, format string, args ...any) {
+	p.Steps = append(p.Steps, Step{Action: a, Tier: tier, ID: realID(id), Text: fmt.Sprintf(format, args...)})
+}
+
+// say adds a sentence to a list, once.
+func say(list *[]string, format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(*list, text) {
+		*list = append(*list, text)
+	}
+}
+
+func may(policies xpv2.ManagementPolicies, a xpv2.ManagementAction) bool {
+	return slices.Contains(policies, a) || slices.Contains(policies, xpv2.ManagementActionAll)
+}
+
+// noteUnmanaged says which tiers the provider would leave as they are.
+func (p *planner) noteUnmanaged(groups []policy.Group) {
+	var tiers []string
+	for _, g := range groups {
+		if !may(g.ManagementPolicies, xpv2.ManagementActionUpdate) || p.found[g.Tier] == nil && g.Import == nil && !may(g.ManagementPolicies, xpv2.ManagementActionCreate) {
+			tiers = append(tiers, g.Tier)
+		}
+	}
+	if len(tiers) > 0 {
+		say(&p.Notes, "The managementPolicies of %s only observe, or forbid some writes. This is the plan for when they allow all.", tierList(tiers))
+	}
+}
+
+func tierList(tiers []string) string {
+	if len(tiers) == 1 {
+		return "tier " + tiers[0]
+	}
+	return "tiers " + strings.Join(tiers, ", ")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// peerText names a remote that is not a prefix.
+func (p *planner) peerText(r rule.Remote) string {
+	id, _ := r.Group()
+	addressGroup, isAddressGroup := r.AddressGroup()
+	if name, ok := strings.CutPrefix(id, madeUpName); ok {
+		return name
+	}
+	switch {
+	case isAddressGroup:
+		return "address group " + addressGroup
+	case p.tiers[id] != "":
+		return "tier " + p.tiers[id]
+	case p.cloud != nil && p.cloud.Groups[id] != nil:
+		return fmt.Sprintf("group %q (%s)", p.cloud.Groups[id].Name, id)
+	}
+	return "group " + id
+}
+
+func (p *planner) ruleText(r rule.Rule) string {
+	if !r.IsValid() {
+		return "a rule that cannot be read"
+	}
+	s := r.Spec()
+	remote := fmt.Sprintf("%s (%s)", p.peerText(s.Remote), s.Family)
+	if prefix, ok := s.Remote.Prefix(); ok {
+		remote = prefix.String()
+	}
+	way := "from"
+	if s.Direction == rule.Egress {
+		way = "to"
+	}
+	return fmt.Sprintf("%s %s %s %s", s.Direction, traffic.SpanOf(r), way, remote)
+}
+
+func (p *planner) ruleStep(a Action, tier, id string, r rule.Rule, verb, why string) {
+	p.step(a, tier, id, "%s %s", verb, p.ruleText(r))
+	s := &p.Steps[len(p.Steps)-1]
+	if why = cmp.Or(why, s.ID); why != "" {
+		s.Text += ": " + why
+	}
+	if !r.IsValid() {
+		return
+	}
+	s.Rule = &Rule{Fields: r.Fields()}
+	remote := s.Rule.RemoteGroupID
+	s.Rule.RemoteGroupID, s.Rule.RemoteTier = realID(remote), p.tiers[remote]
+	if name, ok := strings.CutPrefix(remote, madeUpName); ok {
+		s.Rule.RemoteName = name
+	}
+}

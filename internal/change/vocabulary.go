@@ -1,0 +1,210 @@
+package change
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
+)
+
+// A vocabulary is what policies call addresses and services, and where their tiers are.
+type vocabulary struct {
+	networks []network
+	services []service
+	subnets  map[string]traffic.Addresses
+	// elsewhere are the addresses that no flow singles out.
+	elsewhere map[rule.Family]traffic.Addresses
+	uses      map[rule.Family]bool
+}
+
+type network struct {
+	name      string
+	addresses traffic.Addresses
+}
+
+type service struct {
+	name  string
+	spans map[rule.Family][]traffic.Span
+}
+
+var metadata = network{"metadata", addressesOf([]string{"169.254.169.254", "fe80::a9fe:a9fe"})}
+
+// addressesOf skips what is no address, such as the name of a tier.
+func addressesOf[T ~string](texts []T) traffic.Addresses {
+	var prefixes []netip.Prefix
+	for _, text := range texts {
+		if p, err := rule.ParsePrefix(string(text)); err == nil {
+			prefixes = append(prefixes, p)
+		}
+	}
+	return traffic.AddressesOf(prefixes...)
+}
+
+// newVocabulary gives each name the meaning that it has in the first spec to declare it.
+func newVocabulary(specs ...*v1alpha1.PolicySpec) *vocabulary {
+	v := &vocabulary{subnets: map[string]traffic.Addresses{}, elsewhere: map[rule.Family]traffic.Addresses{}, uses: map[rule.Family]bool{}}
+	for _, f := range families {
+		v.elsewhere[f] = traffic.Everywhere(f).Subtract(metadata.addresses)
+	}
+	taken, declared := map[v1alpha1.Name]bool{}, map[string]bool{}
+	for _, spec := range specs {
+		for _, t := range spec.Tiers {
+			if v.subnets[string(t.Name)].IsEmpty() {
+				v.subnets[string(t.Name)] = addressesOf(t.Subnets)
+			}
+			taken[t.Name] = true
+		}
+		for _, n := range spec.Networks {
+			if a := addressesOf(n.CIDRs).Subtract(addressesOf(n.Except)); !taken[n.Name] && !a.IsEmpty() {
+				v.networks = append(v.networks, network{string(n.Name), a})
+			}
+			taken[n.Name] = true
+		}
+		for _, s := range spec.Services {
+			v.learn(declared, string(s.Name), sorted(s.Ports))
+		}
+		v.noteFlows(spec)
+	}
+	catalogue := policy.Catalogue()
+	for _, name := range slices.Sorted(maps.Keys(catalogue)) {
+		v.learn(declared, name, catalogue[name])
+	}
+	v.networks = append(v.networks, metadata)
+	// The largest name that fits is tried first.
+	slices.SortStableFunc(v.networks, func(a, b network) int { return b.addresses.Count().Cmp(a.addresses.Count()) })
+	slices.SortStableFunc(v.services, func(a, b service) int { return len(b.spans[rule.IPv4]) - len(a.spans[rule.IPv4]) })
+	return v
+}
+
+func (v *vocabulary) learn(declared map[string]bool, name string, literals []string) {
+	if declared[name] {
+		return
+	}
+	declared[name] = true
+	v.services = append(v.services, service{name, policy.LiteralSpans(literals)})
+}
+
+// noteFlows learns the families that a policy uses, and the addresses that it singles out.
+func (v *vocabulary) noteFlows(spec *v1alpha1.PolicySpec) {
+	named := map[string]traffic.Addresses{}
+	for _, n := range spec.Networks {
+		named[string(n.Name)] = addressesOf(n.CIDRs).Subtract(addressesOf(n.Except))
+	}
+	for _, t := range spec.Tiers {
+		if t.MatchBy == v1alpha1.MatchBySubnets {
+			named[string(t.Name)] = addressesOf(t.Subnets)
+		}
+	}
+	v.uses[rule.IPv4] = v.uses[rule.IPv4] || len(spec.IPFamilies) == 0 && len(spec.Tiers) > 0
+	for _, f := range spec.IPFamilies {
+		v.uses[rule.Family(f)] = true
+	}
+	for _, flow := range spec.Flows {
+		for _, end := range slices.Concat(flow.From, flow.To) {
+			a := named[strings.TrimSpace(string(end))].Union(addressesOf([]v1alpha1.Endpoint{end}))
+			for _, f := range families {
+				if rest := v.elsewhere[f].Subtract(a); !rest.IsEmpty() {
+					v.elsewhere[f] = rest
+				}
+			}
+		}
+	}
+}
+
+// home returns the addresses of a tier's hosts, and whether a policy declares them.
+// As in a policy's tests, other hosts are taken to be at none that a flow singles out.
+func (v *vocabulary) home(tier string, f rule.Family) (traffic.Addresses, bool) {
+	if subnets := v.subnets[tier].In(f); !subnets.IsEmpty() {
+		return subnets, true
+	}
+	return v.elsewhere[f], false
+}
+
+// usesOtherThan reports whether a reader may have the other family in mind.
+func (v *vocabulary) usesOtherThan(f rule.Family) bool {
+	return slices.ContainsFunc(families, func(other rule.Family) bool {
+		return other != f && (v.uses[other] || slices.ContainsFunc(v.networks, func(n network) bool {
+			return n.name != metadata.name && !n.addresses.In(other).IsEmpty()
+		}))
+	})
+}
+
+// addressWords names addresses, and reports whether a name has more in another family.
+func (v *vocabulary) addressWords(a traffic.Addresses, in []rule.Family) (string, bool) {
+	var everywhere traffic.Addresses
+	for _, f := range in {
+		everywhere = everywhere.Union(traffic.Everywhere(f))
+	}
+	direct, wide := v.cover(a, everywhere)
+	switch rest, _ := v.cover(everywhere.Subtract(a), everywhere); {
+	case len(rest) == 0:
+		return "anywhere", true
+	case len(rest)+1 < len(direct):
+		return "anywhere except (" + strings.Join(rest, ", ") + ")", true
+	}
+	return strings.Join(direct, ", "), wide
+}
+
+// cover returns networks that lie wholly in a, as far as they are within, and then
+// the prefixes that are left.
+func (v *vocabulary) cover(a, within traffic.Addresses) (words []string, wide bool) {
+	rest := a
+	for _, n := range v.networks {
+		if part := n.addresses.Intersect(within); part.Overlaps(rest) && part.Subtract(a).IsEmpty() && len(cidrs(rest.Subtract(part))) < len(cidrs(rest)) {
+			words, rest, wide = append(words, n.name), rest.Subtract(part), wide || !part.Equal(n.addresses)
+		}
+	}
+	slices.Sort(words)
+	for p := range rest.Prefixes() {
+		if p.IsSingleIP() {
+			words = append(words, p.Addr().String())
+		} else {
+			words = append(words, p.String())
+		}
+	}
+	return words, wide
+}
+
+const protocols = 256
+
+// serviceWords names services. A name is used only for exactly its own ports.
+func (v *vocabulary) serviceWords(s services, f rule.Family) []string {
+	var spans []traffic.Span
+	whole := 0
+	for n := range rule.Protocol(protocols) {
+		protocol := traffic.Service{Protocol: n}.Span()
+		parts := s.Within(protocol).Spans()
+		if spans = append(spans, parts...); slices.Contains(parts, protocol) {
+			whole++
+		}
+	}
+	switch {
+	case whole == protocols:
+		return []string{"any"}
+	case whole > protocols/2:
+		return []string{"any except (" + strings.Join(v.serviceWords(servicesOf(traffic.Any()).Subtract(s), f), ", ") + ")"}
+	}
+
+	var words []string
+	for _, named := range v.services {
+		if own := named.spans[f]; len(own) > 0 && !slices.ContainsFunc(own, func(span traffic.Span) bool { return !slices.Contains(spans, span) }) {
+			words, spans = append(words, named.name), slices.DeleteFunc(spans, func(span traffic.Span) bool { return slices.Contains(own, span) })
+		}
+	}
+	slices.SortFunc(words, cmp.Compare)
+	for _, span := range spans {
+		// In a policy, icmp stands for the ICMP of each family.
+		if f == rule.IPv6 && span == (traffic.Service{Protocol: rule.ICMPv6}).Span() {
+			words = append(words, "icmp")
+		} else {
+			words = append(words, span.String())
+		}
+	}
+	return words
+}

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+)
+
+func (p preview) text(paint painter) string {
+	var b strings.Builder
+	colours := map[byte]colour{'+': green, '-': red, '!': yellow, '?': yellow}
+	write := func(s planSection) {
+		fmt.Fprintf(&b, "\n%s\n", paint.paint(bold, s.title))
+		for _, item := range s.items {
+			line := strings.TrimLeft(string(item.sign)+" ", " ") + printable(item.text)
+			if c, ok := colours[item.sign]; ok {
+				line = paint.paint(c, line)
+			}
+			fmt.Fprintf(&b, "  %s\n", line)
+		}
+	}
+	for i, r := range p.Policies {
+		if i > 0 {
+			b.WriteString("\n")
+		}
+		fmt.Fprintf(&b, "%s %s\n", paint.paint(bold, printable(planTitle(r))+":"), planVerdict(r))
+		for _, s := range planSections(r) {
+			write(s)
+		}
+	}
+	if s := p.Quota.section(p.Policies); len(s.items) > 0 {
+		write(s)
+	}
+	return b.String()
+}
