@@ -1,0 +1,129 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+var contribGroups = []string{"networking.openstack.crossplane.io", "networking.openstack.m.crossplane.io"}
+
+var otherKinds = map[string]string{"PortSecgroupAssociateV2": leftAssociation, "RbacPolicyV2": leftSharing}
+
+// An object is a SecgroupV2 or a SecgroupRuleV2.
+type object struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	Spec struct {
+		InitProvider json.RawMessage `json:"initProvider"`
+		ForProvider  json.RawMessage `json:"forProvider"`
+	} `json:"spec"`
+	Status struct {
+		AtProvider json.RawMessage `json:"atProvider"`
+	} `json:"status"`
+}
+
+// parameters are attributes in contrib's spelling.
+type parameters struct {
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	Project     string `json:"tenantId"`
+	Region      string `json:"region"`
+
+	Name            string   `json:"name"`
+	Stateful        *bool    `json:"stateful"`
+	Tags            []string `json:"tags"`
+	AllTags         []string `json:"allTags"`
+	DeletesDefaults bool     `json:"deleteDefaultRules"`
+
+	GroupID      string `json:"securityGroupId"`
+	Direction    string `json:"direction"`
+	Ethertype    string `json:"ethertype"`
+	Protocol     string `json:"protocol"`
+	Min          int    `json:"portRangeMin"`
+	Max          int    `json:"portRangeMax"`
+	Prefix       string `json:"remoteIpPrefix"`
+	RemoteGroup  string `json:"remoteGroupId"`
+	AddressGroup string `json:"remoteAddressGroupId"`
+}
+
+// references are how a rule may name its group.
+type references struct {
+	Ref *struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace"`
+	} `json:"securityGroupIdRef"`
+	Selector *struct {
+		MatchLabels        labels.Set `json:"matchLabels"`
+		MatchControllerRef bool       `json:"matchControllerRef"`
+		Namespace          string     `json:"namespace"`
+	} `json:"securityGroupIdSelector"`
+}
+
+// AddObject reads the JSON of an object of crossplane-contrib/provider-openstack, of
+// either scope. It passes over kinds that have no bearing on security groups.
+func (rs *Records) AddObject(data []byte) error {
+	o := &object{}
+	err := json.Unmarshal(data, o)
+	switch {
+	case !slices.Contains(contribGroups, o.GroupVersionKind().Group):
+		return nil
+	case otherKinds[o.Kind] != "":
+		rs.notes = append(rs.notes, o.String()+" "+otherKinds[o.Kind])
+		return nil
+	case o.Kind != "SecgroupV2" && o.Kind != "SecgroupRuleV2":
+		return nil
+	}
+	var p parameters
+	var refs references
+	if err := cmp.Or(err, o.decode(&p), o.decode(&refs)); err != nil {
+		return fmt.Errorf("cannot read %s: %w", o, err)
+	}
+	if o.Kind == "SecgroupRuleV2" {
+		r := attributes(p).rule(o.String())
+		r.refersTo = func(g *object) bool { return refs.match(o, g) }
+		rs.rules = append(rs.rules, r)
+		return nil
+	}
+	g := attributes(p).group(o.String())
+	if g.ID, g.object = cmp.Or(meta.GetExternalName(o), g.ID), o; g.ID == "" && g.Name == "" {
+		return fmt.Errorf("%s has neither an id nor a name: pass the output of `kubectl get -o yaml`", o)
+	}
+	rs.groups = append(rs.groups, g)
+	return nil
+}
+
+func (o *object) String() string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
+
+// decode reads what was observed over what was asked for: contrib refuses most edits,
+// so a spec may never have reached Neutron.
+func (o *object) decode(into any) error {
+	for _, part := range []json.RawMessage{o.Spec.InitProvider, o.Spec.ForProvider, o.Status.AtProvider} {
+		if part == nil {
+			continue
+		}
+		if err := json.Unmarshal(part, into); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r references) match(from, g *object) bool {
+	if g.GroupVersionKind().Group != from.GroupVersionKind().Group {
+		return false
+	}
+	if r.Ref != nil {
+		return g.Name == r.Ref.Name && g.Namespace == cmp.Or(r.Ref.Namespace, from.Namespace)
+	}
+	s := r.Selector
+	return s != nil && g.Namespace == cmp.Or(s.Namespace, from.Namespace) &&
+		s.MatchLabels.AsSelectorPreValidated().Matches(labels.Set(g.Labels)) && (!s.MatchControllerRef || meta.HaveSameController(from, g))
+}
