@@ -97,6 +97,7 @@ func (c *checkCmd) check(env *Env) (report checkReport, passedOver []string) {
 	for _, path := range files {
 		r := env.review(path, c.policyFlags, guardrails)
 		problems, passedOver = append(problems, r.problems...), append(passedOver, r.passedOver...)
+		problems = append(problems, findRepeats(r.verdicts)...)
 		for _, v := range r.verdicts {
 			checked := newCheckedPolicy(v)
 			// A repeated key, or guardrails that could not be read, leave a policy unproven.
@@ -116,6 +117,22 @@ func (c *checkCmd) check(env *Env) (report checkReport, passedOver []string) {
 	}
 	report.Problems = append(manifest.Problems{}, problems.Sorted()...)
 	return report, passedOver
+}
+
+// findRepeats warns of a policy that a later one of its file would overwrite.
+func findRepeats(verdicts []manifest.Verdict) manifest.Problems {
+	var problems manifest.Problems
+	lines := map[string]int{}
+	for _, v := range verdicts {
+		id := v.Policy.Kind + " " + policyID(v.Policy)
+		if line, ok := lines[id]; ok && v.Policy.Name != "" {
+			problems = append(problems, v.Policy.Place(policy.Finding{
+				Severity: policy.Warning, Path: "metadata.name", Message: fmt.Sprintf("this replaces the %s in line %d: rename or remove one", id, line),
+			}))
+		}
+		lines[id] = v.Policy.Position("").Line
+	}
+	return problems
 }
 
 func newCheckedPolicy(v manifest.Verdict) checkedPolicy {

@@ -44,11 +44,7 @@ type Verdict struct {
 	Problems Problems
 }
 
-var (
-	// foundation is a field on which the meaning of many others rests.
-	foundation = regexp.MustCompile(`^(spec(\.(tiers|networks|services)(\[\d+\](\.name)?)?)?)?$`)
-	wholeTest  = regexp.MustCompile(`^spec\.tests\[\d+\]$`)
-)
+var wholeTest = regexp.MustCompile(`^spec\.tests\[\d+\]$`)
 
 // Check validates and compiles a document for which IsPolicy holds. The preview is
 // empty if the API server would refuse the policy.
@@ -61,8 +57,7 @@ func (d Document) Check(g Guardrails) Verdict {
 		v.Problems = append(v.Problems, AsProblems(d.origin.file, err)...)
 		return v
 	}
-	// With a declaration unread, each use of it would be one more error.
-	if (err != nil || len(p.Spec.Tiers) == 0 || faults.Touch("")) && slices.ContainsFunc(faults, func(f Problem) bool { return foundation.MatchString(f.Path) }) {
+	if len(faults) > 0 && lacksDeclarations(p.Spec, faults) {
 		return v
 	}
 
@@ -83,6 +78,16 @@ func (d Document) Check(g Guardrails) Verdict {
 		}
 	}
 	return v
+}
+
+// lacksDeclarations reports whether faults have cost a policy some of its names. Each
+// use of one would be one more error.
+func lacksDeclarations(spec *v1alpha1.PolicySpec, faults Problems) bool {
+	return len(spec.Tiers) == 0 || faults.Touch("") ||
+		len(spec.Networks) == 0 && faults.Touch("spec.networks") || len(spec.Services) == 0 && faults.Touch("spec.services") ||
+		slices.ContainsFunc(spec.Tiers, func(t v1alpha1.Tier) bool { return t.Name == "" }) ||
+		slices.ContainsFunc(spec.Networks, func(n v1alpha1.Network) bool { return n.Name == "" }) ||
+		slices.ContainsFunc(spec.Services, func(s v1alpha1.Service) bool { return s.Name == "" })
 }
 
 // addBeside adds an error of the compiler's, unless it may come of one of the schema's.

@@ -101,8 +101,7 @@ func (d Document) meant() (kind, bool) {
 // checkKind reports a near miss of one of our kinds, which would otherwise go unchecked.
 func (d Document) checkKind() Problems {
 	k, ok := d.meant()
-	// The provider writes these itself.
-	if !ok || d.Kind == "ProviderConfigUsage" {
+	if !ok {
 		return nil
 	}
 	path := "kind"

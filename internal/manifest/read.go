@@ -167,21 +167,35 @@ func (p part) describe(err error) Problem {
 	if !ok {
 		return failure(p.at(1, 1), "this is not YAML: %v", err)
 	}
-	at, number := p.at(load.Mark.Line, load.Mark.Column), 0
-	for line := range strings.Lines(string(p.text)) {
-		if number++; number != load.Mark.Line {
-			continue
-		}
-		content := strings.TrimLeft(line, " \t-")
-		switch tab := strings.IndexByte(line[:len(line)-len(content)], '\t'); {
-		case tab >= 0:
-			return failure(p.at(number, tab+1), "YAML allows no tab here: indent with spaces")
-		case strings.Contains(line, "\u00a0"):
-			return failure(at, "this line has a no-break space, which YAML takes for a letter: write a plain space")
+	lines := strings.Split(string(p.text), "\n")
+	// The parser may trip one line after the cause.
+	for number := min(load.Mark.Line, len(lines)); number > 0 && number >= load.Mark.Line-1; number-- {
+		if column, cause := findSlip(lines[number-1]); cause != "" {
+			return failure(p.at(number, column), "%s", cause)
 		}
 	}
+	at := p.at(load.Mark.Line, load.Mark.Column)
 	if start := load.ContextMark; start.Line > 0 && start.Line != load.Mark.Line {
 		return failure(at, "this is not YAML: %s, %s that starts in line %d", load.Message, load.ContextMsg, p.lines+start.Line)
 	}
 	return failure(at, "this is not YAML: %s", load.Message)
+}
+
+// findSlip looks in a line that is not YAML for what editors and web pages leave behind.
+func findSlip(line string) (column int, cause string) {
+	content := strings.TrimLeft(line, " \t-")
+	indent := len(line) - len(content)
+	if tab := strings.IndexByte(line[:indent], '\t'); tab >= 0 {
+		return tab + 1, "YAML allows no tab here: indent with spaces"
+	}
+	if before, _, found := strings.Cut(line, "\u00a0"); found {
+		return utf8.RuneCountInString(before) + 1, "YAML takes this no-break space for a letter: write a plain space"
+	}
+	switch {
+	case strings.HasPrefix(content, "```"):
+		return indent + 1, "this is a Markdown code fence: remove the line"
+	case strings.HasPrefix(content, "//"):
+		return indent + 1, "neither JSON nor YAML has // comments: remove the line"
+	}
+	return 0, ""
 }

@@ -61,8 +61,8 @@ func (d Document) Validate() (Document, Problems) {
 	}
 	errs := slices.Concat(validation.ValidateCustomResource(nil, o, s.values), listtype.ValidateListSetsAndMaps(nil, s.structure, o))
 	v.add(errs)
-	// The server leaves out its rules after more kinds of error, but these alone make them fail.
-	if !slices.ContainsFunc(errs, func(e *field.Error) bool { return e.Type == field.ErrorTypeTypeInvalid || e.Type == field.ErrorTypeTooMany }) {
+	// The server leaves out its rules after most errors. Here only their cost is a reason to.
+	if !slices.ContainsFunc(errs, func(e *field.Error) bool { return e.Type == field.ErrorTypeTooMany }) {
 		errs, _ = s.rules.Validate(context.Background(), nil, s.structure, o, nil, celconfig.RuntimeCELCostBudget)
 		v.addRules(errs)
 	}
@@ -155,10 +155,31 @@ func (v *validator) checkOctal(path string, value int64) {
 	}
 }
 
+// checkTexts reports and replaces metadata that is no text. The decoder's error would
+// name no label, and hide the other faults.
+func (v *validator) checkTexts(o object) {
+	check := func(path string, in object, key string) {
+		if _, ok := in[key].(string); !ok && in[key] != nil {
+			v.problems = append(v.problems, v.errorf(path+"."+key, "%s", v.describeType(path+"."+key, "string")))
+			in[key] = "text"
+		}
+	}
+	fields, _ := o["metadata"].(object)
+	check("metadata", fields, "name")
+	check("metadata", fields, "namespace")
+	for _, list := range []string{"labels", "annotations"} {
+		entries, _ := fields[list].(object)
+		for key := range entries {
+			check("metadata."+list, entries, key)
+		}
+	}
+}
+
 func (v *validator) checkMetadata(o object, namespaced bool) {
+	v.checkTexts(o)
 	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(o, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
-		v.problems = append(v.problems, v.describeMetadata(o["metadata"], err))
+		v.problems = append(v.problems, v.errorf("metadata", "%v", err))
 		return
 	}
 	for _, path := range unknown {

@@ -18,7 +18,9 @@ import (
 func (v *validator) add(errs field.ErrorList) {
 	// A value of the wrong type fails every other check too, and the rest come in no set order.
 	rank := func(e *field.Error) int { return slices.Index([]field.ErrorType{field.ErrorTypeTypeInvalid}, e.Type) }
-	slices.SortStableFunc(errs, func(a, b *field.Error) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Field, b.Field)) })
+	slices.SortStableFunc(errs, func(a, b *field.Error) int {
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Field, b.Field))
+	})
 	for _, e := range errs[:min(len(errs), maxProblems)] {
 		path := pathOf(e)
 		// Such an error sums up others, as that no branch of an int-or-string fits.
@@ -45,7 +47,10 @@ func pathOf(e *field.Error) string { return strings.TrimPrefix(e.Field, "<nil>")
 
 var (
 	wantedType = regexp.MustCompile(`must be of type ([a-z0-9,]+)`)
-	typeNames  = map[string]string{
+	// quotable is a type, and a text that would be of it without its quotes.
+	quotable     = regexp.MustCompile(`^(integer -?\d+|boolean (?i:true|false))$`)
+	serviceField = regexp.MustCompile(`((services|ports)\[\d+\]|\.service)$`)
+	typeNames    = map[string]string{
 		"string": "text", "integer": "a whole number", "boolean": "true or false", "array": "a list, as in [a, b]",
 		"object": "an object with fields", "integer,string": "a whole number or text",
 	}
@@ -72,6 +77,10 @@ func (v *validator) describe(path string, e *field.Error) string {
 			return v.describeType(path, m[1])
 		}
 	case field.ErrorTypeInvalid:
+		// The pattern of a managed resource's ports is past reading.
+		if strings.HasPrefix(detail, "should match") && serviceField.MatchString(path) {
+			detail = "write a port from 1 to 65535, or a range such as 8000-8100"
+		}
 		if text, ok := e.BadValue.(string); ok && path != "" {
 			return fmt.Sprintf("%.80q is not valid: %s", text, detail)
 		}
@@ -87,32 +96,13 @@ func (v *validator) describeType(path, want string) string {
 		return "must be " + typeNames[want]
 	case n.Value == "" && n.Style == 0:
 		return "is empty: write " + typeNames[want] + ", or remove it"
+	case want == "string" && n.ShortTag() == "!!int" && serviceField.MatchString(path):
+		return fmt.Sprintf("a port needs its protocol: write tcp/%s or udp/%[1]s", n.Value)
 	case want == "string":
 		return fmt.Sprintf("YAML does not read %s as text: write %q, with the quotes", n.Value, n.Value)
-	case n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && (want == "integer" || want == "boolean"):
+	case n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && quotable.MatchString(want+" "+n.Value):
 		return fmt.Sprintf("must be %s, without quotes, and not %.80q", typeNames[want], n.Value)
 	default:
 		return fmt.Sprintf("must be %s, and not %.80q", typeNames[want], n.Value)
 	}
-}
-
-// describeMetadata places an error of the decoder, which names no label or annotation.
-func (v *validator) describeMetadata(metadata any, err error) Problem {
-	fields, ok := metadata.(object)
-	if !ok {
-		return v.errorf("metadata", "%s", v.describeType("metadata", "object"))
-	}
-	texts := object{"metadata.name": fields["name"], "metadata.namespace": fields["namespace"]}
-	for _, list := range []string{"labels", "annotations"} {
-		entries, _ := fields[list].(object)
-		for key, value := range entries {
-			texts["metadata."+list+"."+key] = value
-		}
-	}
-	for _, path := range slices.Sorted(maps.Keys(texts)) {
-		if _, ok := texts[path].(string); !ok && texts[path] != nil {
-			return v.errorf(path, "%s", v.describeType(path, "string"))
-		}
-	}
-	return v.errorf("metadata", "%v", err)
 }
