@@ -88,7 +88,7 @@ networks: [{name: office, cidrs: [203.0.113.0/24, "2001:db8::/32"]}, {name: pay,
 		"all but one service":    {[]string{"office web ssh"}, []string{"office web any"}, []string{"+ office > web: any except (ssh)"}},
 		"all but one network":    {[]string{"office web ssh"}, []string{"anywhere web ssh"}, []string{"+ anywhere except (office) > web: ssh"}},
 		"overlapping gains":      {nil, []string{"office web any", "anywhere web https"}, []string{"+ anywhere > web: https", "+ office > web: any"}},
-		"some hosts of a tier":   {[]string{"db web ssh sides: Egress"}, []string{"db web ssh sides: Egress", "10.0.3.0/25 web ssh"}, []string{"+ 10.0.3.0/25 > web: ssh", "+ so db@10.0.3.0/25 > web: ssh"}},
+		"some hosts of a tier":   {[]string{"db web ssh sides: Egress"}, []string{"db web ssh sides: Egress", "10.0.3.0/25 web ssh"}, []string{"+ 10.0.3.0/25 > web: ssh", "+ so db in (10.0.3.0/25) > web: ssh"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff(c.want, spell(between(t, flows(c.old), flows(c.next)))); diff != "" {

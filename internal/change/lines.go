@@ -3,7 +3,6 @@ package change
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
@@ -105,7 +104,7 @@ func (v *vocabulary) end(p place, in []rule.Family) (End, bool) {
 	case p.addresses.IsEmpty():
 		return e, true
 	case p.tier != "":
-		e.Text += "@" + strings.Join(e.CIDRs, ",")
+		e.Text += v.partWords(p.addresses, v.subnets[p.tier].In(in[0]))
 		return e, false
 	}
 	var wide bool

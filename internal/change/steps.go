@@ -222,6 +222,7 @@ func (p *planner) logSteps(tier, id string, from, to neutron.LogEvent) {
 	}
 	if to != "" {
 		p.step(CreateLog, tier, "", "create a log of event %s", to)
+		say(&p.Notes, "By default Neutron lets only admins create and see logs.")
 	}
 	if from != "" {
 		p.step(DeleteLog, tier, id, "delete the log of event %s", from)

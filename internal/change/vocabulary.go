@@ -151,6 +151,15 @@ func (v *vocabulary) addressWords(a traffic.Addresses, in []rule.Family) (string
 	return strings.Join(direct, ", "), wide
 }
 
+// partWords follows a tier's name, to narrow it to a part of its subnets.
+func (v *vocabulary) partWords(part, subnets traffic.Addresses) string {
+	direct, _ := v.cover(part, subnets)
+	if rest, _ := v.cover(subnets.Subtract(part), subnets); len(rest) < len(direct) {
+		return " except (" + strings.Join(rest, ", ") + ")"
+	}
+	return " in (" + strings.Join(direct, ", ") + ")"
+}
+
 // cover returns networks that lie wholly in a, as far as they are within, and then
 // the prefixes that are left.
 func (v *vocabulary) cover(a, within traffic.Addresses) (words []string, wide bool) {

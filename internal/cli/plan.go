@@ -41,6 +41,15 @@ type preview struct {
 	Changes  bool            `json:"changes"`
 	Policies []change.Report `json:"policies"`
 	Quota    previewQuota    `json:"quota"`
+	// Project is nil for two files.
+	Project *previewProject `json:"project,omitempty"`
+}
+
+// A previewProject is shown because a forgotten OS_* variable can choose another.
+type previewProject struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Region string `json:"region,omitempty"`
 }
 
 type previewQuota struct {

@@ -37,7 +37,7 @@ func (c *planCmd) againstCloud(ctx context.Context, env *Env) (preview, error) {
 	if err := s.read(ctx, policies); err != nil {
 		return preview{}, err
 	}
-	var p preview
+	p := preview{Project: &previewProject{ID: conn.ProjectID, Name: conn.ProjectName, Region: conn.Region}}
 	for _, each := range policies {
 		r, err := change.Against(&s.Cloud, each)
 		if err != nil {

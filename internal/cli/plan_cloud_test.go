@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"log"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -82,7 +83,7 @@ const planHTTPS = "ingress 443 0.0.0.0/0"
 
 func TestPlanFindsEachTiersGroup(t *testing.T) {
 	c := newPlanCloud(t)
-	planSays(t, c.plan(planWeb("")), 1, "create group", "+ anywhere -> web: https")
+	planSays(t, c.plan(planWeb("")), 1, "create group", "+ anywhere -> web: https", `Project "demo"`)
 	planSays(t, c.plan(planWeb("import: {name: shop-web}")), 2, `no group has name "shop-web"`)
 
 	byHand := c.group("shop-web", planHTTPS)
@@ -132,7 +133,16 @@ func TestPlanReadsPorts(t *testing.T) {
 	planSays(t, c.plan(spec), 0, "No changes.")
 	planSays(t, c.plan(planWeb("attachTo: {portTags: [other]}")), 1, "comes off the ports", port.ID)
 	planSays(t, c.plan(planWeb("stateful: false")), 1, "until the group is off its 1 port")
-	planSays(t, c.plan(planWeb("logging: Drop")), 1, "log")
+	planSays(t, c.plan(planWeb("logging: Drop")), 1, "web: create a log of event Drop")
+}
+
+func TestALoginFailureNamesNoProviderConfig(t *testing.T) {
+	server := httptest.NewUnstartedServer(sim.New())
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	sh := shell{env: map[string]string{"OS_AUTH_URL": server.URL + sim.IdentityPath, "OS_USERNAME": "u", "OS_PASSWORD": "p"}}
+	planSays(t, sh.run(t, "plan", planFile(t, planWeb(""))), 2, "for a private CA, set cacert or OS_CACERT")
 }
 
 func TestPlanReadsTheQuota(t *testing.T) {

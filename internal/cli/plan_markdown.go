@@ -49,7 +49,7 @@ func (p preview) markdownWithin(policies, most, mostDetail int) string {
 	if left := len(p.Policies) - policies; left > 0 {
 		fmt.Fprintf(&b, "**Left out for lack of room: %s.** Run `netpol plan` to see all.\n\n", amount(left, "policy", "policies"))
 	}
-	if s := p.Quota.section(p.Policies); len(s.items) > 0 {
+	for _, s := range p.footer() {
 		s.writeMarkdown(&b, most)
 	}
 	return strings.TrimSuffix(b.String(), "\n")

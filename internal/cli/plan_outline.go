@@ -148,6 +148,19 @@ func stepItems(steps []change.Step) []planItem {
 	return items
 }
 
+// footer returns the sections that are about all the policies.
+func (p preview) footer() []planSection {
+	sections := []planSection{p.Quota.section(p.Policies)}
+	if at := p.Project; at != nil {
+		text := fmt.Sprintf("Project %q (%s)", at.Name, at.ID)
+		if at.Region != "" {
+			text += " in " + at.Region
+		}
+		sections = append(sections, planSection{title: "Compared with", items: []planItem{{' ', text}}})
+	}
+	return slices.DeleteFunc(sections, func(s planSection) bool { return len(s.items) == 0 })
+}
+
 // section is empty if no step needs quota or frees any.
 func (q previewQuota) section(reports []change.Report) planSection {
 	s := planSection{title: "Quota"}

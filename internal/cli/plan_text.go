@@ -27,7 +27,7 @@ func (p preview) text(paint painter) string {
 			write(s)
 		}
 	}
-	if s := p.Quota.section(p.Policies); len(s.items) > 0 {
+	for _, s := range p.footer() {
 		write(s)
 	}
 	return b.String()

@@ -27,7 +27,7 @@ func Find(choice Choice, getenv func(string) string) (credentials.Credentials, e
 	setting := func(key string) string { return getenv("OS_" + strings.ToUpper(key)) }
 	name := cmp.Or(choice.Cloud, setting("cloud"))
 	stack := credentials.Stack{
-		// Beside a named cloud, variables only fill the gaps in its login.
+		// Variables fill the gaps in a named cloud's login.
 		Layers: []credentials.Layer{credentials.NewLayer(func(key string, underAuth bool) string {
 			if name != "" && !underAuth {
 				return ""
@@ -35,11 +35,13 @@ func Find(choice Choice, getenv func(string) string) (credentials.Credentials, e
 			return setting(key)
 		})},
 		Region: cmp.Or(choice.Region, setting("region_name")),
+		// In the openstack client they also outrank it, but not for its project, domains or token.
 		Overrides: credentials.NewLayer(func(key string, _ bool) string {
 			switch key {
 			case "interface":
 				return cmp.Or(choice.Interface, setting(key))
-			case "auth_type", "cacert", "cert", "key":
+			case "auth_type", "auth_url", "username", "user_id", "password", "trust_id", "cacert", "cert", "key",
+				"application_credential_id", "application_credential_name", "application_credential_secret":
 				return setting(key)
 			}
 			return ""

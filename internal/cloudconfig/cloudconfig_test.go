@@ -49,16 +49,16 @@ func TestPrecedence(t *testing.T) {
 		choice Choice
 		want   string
 	}{
-		"variables alone":         {here, openrc, Choice{}, "https://env/v3/ eu ep eproj r2 admin"},
-		"the current directory":   {here, "OS_CLOUD=a", Choice{}, "https://here" + fromFile},
-		"the flag":                {here, "OS_CLOUD=b", Choice{Cloud: "a"}, "https://here" + fromFile},
-		"a named file":            {here, "OS_CLOUD=a OS_CLIENT_CONFIG_FILE=named.yaml", Choice{}, "https://named" + fromFile},
-		"home":                    {map[string]string{"home/.config/openstack/clouds.yml": cloudAt("home")}, "OS_CLOUD=a", Choice{}, "https://home" + fromFile},
-		"a cloud beats variables": {here, openrc, Choice{Cloud: "a"}, "https://here/v3/ u " + password + " p r2 admin"},
-		"flags beat variables":    {here, openrc, Choice{Region: "r3", Interface: "public"}, "https://env/v3/ eu ep eproj r3 public"},
+		"variables alone":          {here, openrc, Choice{}, "https://env/v3/ eu ep eproj r2 admin"},
+		"the current directory":    {here, "OS_CLOUD=a", Choice{}, "https://here" + fromFile},
+		"the flag":                 {here, "OS_CLOUD=b", Choice{Cloud: "a"}, "https://here" + fromFile},
+		"a named file":             {here, "OS_CLOUD=a OS_CLIENT_CONFIG_FILE=named.yaml", Choice{}, "https://named" + fromFile},
+		"home":                     {map[string]string{"home/.config/openstack/clouds.yml": cloudAt("home")}, "OS_CLOUD=a", Choice{}, "https://home" + fromFile},
+		"variables beside a cloud": {here, openrc, Choice{Cloud: "a"}, "https://env/v3/ eu ep p r2 admin"},
+		"flags beat variables":     {here, openrc, Choice{Region: "r3", Interface: "public"}, "https://env/v3/ eu ep eproj r3 public"},
 		"variables fill gaps": {
-			map[string]string{"clouds.yaml": "clouds: {a: {auth: {auth_url: 'https://here', username: u}}}"}, "OS_CLOUD=a OS_PASSWORD=0123", Choice{},
-			"https://here/v3/ u 0123   public",
+			map[string]string{"clouds.yaml": "clouds: {a: {auth: {auth_url: 'https://here', username: u}}}"}, "OS_CLOUD=a OS_PASSWORD=0123 OS_PROJECT_NAME=eproj", Choice{},
+			"https://here/v3/ u 0123 eproj  public",
 		},
 		"secure.yaml and a profile": {map[string]string{
 			"clouds.yaml":                        "clouds: {a: {profile: pub, regions: [r5, r6], auth: {username: u, password: old}}}",
