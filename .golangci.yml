@@ -64,6 +64,10 @@ linters:
             - "**/internal/policy/**"
             - "**/internal/attach/**"
             - "**/internal/fqdn/**"
+            - "**/internal/change/**"
+            - "**/internal/diagram/**"
+            - "**/internal/importer/**"
+            - "**/internal/reach/**"
             - "!$test"
           deny:
             - {pkg: github.com/provider-neutron/provider-neutron/internal/controller, desc: imports point inward}

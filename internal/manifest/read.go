@@ -168,8 +168,8 @@ func (p part) describe(err error) Problem {
 		return failure(p.at(1, 1), "this is not YAML: %v", err)
 	}
 	lines := strings.Split(string(p.text), "\n")
-	// The parser may trip one line after the cause.
-	for number := min(load.Mark.Line, len(lines)); number > 0 && number >= load.Mark.Line-1; number-- {
+	// The parser may trip a line or two after the cause.
+	for number := min(load.Mark.Line, len(lines)); number > 0 && number >= load.Mark.Line-2; number-- {
 		if column, cause := findSlip(lines[number-1]); cause != "" {
 			return failure(p.at(number, column), "%s", cause)
 		}
@@ -188,7 +188,7 @@ func findSlip(line string) (column int, cause string) {
 	if tab := strings.IndexByte(line[:indent], '\t'); tab >= 0 {
 		return tab + 1, "YAML allows no tab here: indent with spaces"
 	}
-	if before, _, found := strings.Cut(line, "\u00a0"); found {
+	if before, _, found := strings.Cut(line, "\u00a0"); found && (len(before) == indent || strings.HasSuffix(before, ":")) {
 		return utf8.RuneCountInString(before) + 1, "YAML takes this no-break space for a letter: write a plain space"
 	}
 	switch {

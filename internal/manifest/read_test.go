@@ -67,6 +67,7 @@ func TestReadRefuses(t *testing.T) {
 		"Tab":             {"a:\n\tb: 1\n", "f:2:1: YAML allows no tab here: indent with spaces"},
 		"NoBreakSpace":    {"a:\u00a01\nb: 2\n", "f:1:3: YAML takes this no-break space for a letter: write a plain space"},
 		"Fence":           {"```yaml\na: 1\n```\n", "f:1:1: this is a Markdown code fence: remove the line"},
+		"Comment":         {"// a\n{\n\"b\": 1}", "f:1:1: neither JSON nor YAML has // comments: remove the line"},
 		"Indent":          {"---\na:\n  b: 1\n c: 2\n", "f:4:2: this is not YAML: did not find expected key, while parsing a block mapping that starts in line 2"},
 		"Latin1":          {"a: 1\nb: caf\xe9\n", "f:2:7: this is not UTF-8 text: save the file as UTF-8"},
 		"NoObject":        {"- a\n", "f:1:1: this is not an object: start it with apiVersion and kind, and put --- between objects"},
