@@ -22,7 +22,7 @@ type explainCmd struct {
 	To      string `help:"Target, written as the source is." placeholder:"B"`
 	Service string `help:"A name such as https, or a literal such as tcp/8080, icmp/8 or any." placeholder:"S"`
 	Family  string `help:"Ask only about IPv4 or IPv6." placeholder:"FAMILY"`
-	Output  string `default:"text" enum:"text,json" help:"Format: ${enum}." short:"o"`
+	Output  string `default:"text" enum:"text,json" help:"Format: text or json." short:"o"`
 }
 
 func (*explainCmd) Help() string {

@@ -54,11 +54,12 @@ func TestExplainAFile(t *testing.T) {
 		code int
 		says []string
 	}{
-		"Allowed":   {"--from web --to app --service tcp/8080", 0, []string{`flow "web-app" allows it (<stdin>:12:`, "rule in p-app: ingress tcp/8080", "address of web: it is assumed"}},
+		"Allowed":   {"--from web --to app --service tcp/8080", 0, []string{`flow "web-app" allows it (<stdin>:12:`, "rule in p-app: ingress tcp/8080", "address of web or app: it is assumed"}},
 		"NoFlow":    {"--from web --to db --service ssh", 1, []string{"egress: Open allows it (<stdin>:8:", `ingress stopped tier "db": no flow allows it`}},
 		"Denied":    {"--from blocked --to web --service https", 1, []string{`flow "abuse" denies it (<stdin>:10:`}},
 		"Mixed":     {"--from anywhere --to web --service https", 1, []string{"only part of it passes", "passes part of", "such as tcp/443 from 198.51.100.0"}},
 		"Family":    {"--from web --to app --service tcp/8080 --family ipv6", 1, []string{"stopped IPv6"}},
+		"Stateless": {"--from office --to edge --service ssh", 0, []string{"Tier edge is stateless"}},
 		"BadFamily": {"--to app --family 5", 2, []string{"--family"}},
 		"BadTier":   {"--from wbe --to app --service ssh", 2, []string{`from: "wbe" is not a tier`}},
 		"NoService": {"--from web --to app", 2, []string{"--service is missing"}},
@@ -77,8 +78,8 @@ func TestExplainAFile(t *testing.T) {
 func TestExplainLists(t *testing.T) {
 	for args, want := range map[string][]string{
 		"--to web":               {"anywhere except blocked: tcp/443 passes", "web: tcp/443 passes"},
-		"--to app":               {"db: tcp/22 stopped", "office: tcp/22 passes", "web: tcp/8080 proto/99 passes"},
-		"--to app --service ssh": {"db: tcp/22 stopped", "office: tcp/22 passes"},
+		"--to app":               {"office: tcp/22 passes", "db: tcp/22 stopped", "web: tcp/8080 proto/99 passes"},
+		"--to app --service ssh": {"office: tcp/22 passes", "db: tcp/22 stopped"},
 		"--to app --family IPv6": nil,
 		"--to db":                nil,
 		"--from web":             {"anywhere: any passes", "app: tcp/8080 proto/99 passes", "web: tcp/443 passes"},

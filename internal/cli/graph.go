@@ -10,7 +10,7 @@ import (
 
 type graphCmd struct {
 	File   string   `arg:""        help:"File with the policy, or - for standard input."`
-	Output string   `default:"svg" enum:"svg,mermaid,dot" help:"Format: ${enum}." short:"o"`
+	Output string   `default:"svg" enum:"svg,mermaid,dot" help:"Format: svg, mermaid or dot." short:"o"`
 	Tier   []string `help:"Draw only the flows to and from these tiers." placeholder:"NAME"`
 	Policy string   `help:"Which policy, if a file has several."         placeholder:"[NAMESPACE/]NAME"`
 }

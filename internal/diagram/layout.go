@@ -69,7 +69,7 @@ func shuffled(n, seed int) []int {
 
 func (d *Diagram) layOutFrom(seed int) (*layout, error) {
 	g := dagro.NewGraph(dagro.GraphOptions{Multigraph: true, Compound: true}).
-		SetGraph(dagro.Attrs{"rankdir": "TB", "nodesep": 36, "edgesep": 22, "ranksep": 76})
+		SetGraph(dagro.Attrs{"rankdir": "TB", "nodesep": 36, "edgesep": 22, "ranksep": 84})
 	degree := make([]float64, len(d.boxes))
 	for _, a := range d.arrows {
 		degree[a.from]++

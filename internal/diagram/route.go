@@ -20,7 +20,7 @@ func (l *layout) straighten(arrows []arrow) {
 		last := len(route) - 1
 		from, to := l.boxes[arrows[i].from], l.boxes[arrows[i].to]
 		down := math.Copysign(1, to.y-from.y)
-		out := []point{{route[0].x, from.y + down*from.h/2}, {route[0].x, from.y + down*rows[from.y]}}
+		out := []point{{route[0].x, from.y + down*from.h/2}, {route[0].x, from.y + down*(rows[from.y]+headLength)}}
 		for _, p := range route[1:last] {
 			out = append(out, point{p.x, p.y - down*rows[p.y]}, point{p.x, p.y + down*rows[p.y]})
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
@@ -96,8 +97,14 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 		}
 		a.Cases = append(a.Cases, c)
 	}
-	for _, host := range found.Assumed {
-		a.Notes = append(a.Notes, fmt.Sprintf("The policy does not tell the address of %s: it is assumed to be one that no flow singles out.", host))
+	if len(found.Assumed) > 0 {
+		a.Notes = append(a.Notes, fmt.Sprintf("The policy does not tell the address of %s: it is assumed to be one that no flow singles out.", strings.Join(found.Assumed, " or ")))
+	}
+	for _, g := range m.Groups() {
+		passesIt := func(k policy.Case) bool { return k.Allowed && (k.Egress.Tier == g.Tier || k.Ingress.Tier == g.Tier) }
+		if g.Stateless && slices.ContainsFunc(found.Cases, passesIt) {
+			a.Notes = append(a.Notes, fmt.Sprintf("Tier %s is stateless, and this answer does not cover replies: --from %[1]s or --to %[1]s alone lists its rules for them.", g.Tier))
+		}
 	}
 	return a, nil
 }

@@ -73,8 +73,19 @@ func List(m *policy.Model, spec *v1alpha1.PolicySpec, s Survey) ([]Row, error) {
 		}
 		rows = addRows(rows, f, found)
 	}
-	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Peer, b.Peer), cmp.Compare(a.Status, b.Status)) })
+	slices.SortStableFunc(rows, compareRows)
 	return rows, nil
+}
+
+// compareRows puts networks before tiers.
+func compareRows(a, b Row) int {
+	switch {
+	case a.IsTier == b.IsTier:
+		return cmp.Or(cmp.Compare(a.Peer, b.Peer), cmp.Compare(a.Status, b.Status))
+	case a.IsTier:
+		return 1
+	}
+	return -1
 }
 
 // A grant is an entry, for one of its spans.
