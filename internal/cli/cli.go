@@ -30,6 +30,8 @@ type Env struct {
 type exitCode int //nolint:errname // It is an outcome more than a fault.
 
 // The exit codes beside 0.
+//
+//nolint:errname // They are outcomes too.
 const (
 	// exitNo is an answer: the connection is denied, or the plan has changes.
 	exitNo exitCode = 1

@@ -46,16 +46,17 @@ func fileName(path string) string {
 // the text it also returns the documents that it could read.
 func (e *Env) read(path string) ([]manifest.Document, error) {
 	in := e.Stdin
-	if path != "-" {
+	switch {
+	case path != "-":
 		f, err := os.Open(path) //nolint:gosec // The user names the file.
 		if err != nil {
 			return nil, fileError(path, err)
 		}
 		defer f.Close()
 		in = f
-	} else if e.stdinRead {
+	case e.stdinRead:
 		return nil, errors.New("standard input can be read only once: name a file in place of one -")
-	} else {
+	default:
 		e.stdinRead = true
 	}
 	docs, err := manifest.Read(fileName(path), in)

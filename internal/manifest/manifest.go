@@ -55,7 +55,10 @@ func newDocuments(o origin, node *yaml.Node, text []byte) ([]Document, Problems)
 	}
 	// Validate reports what does not fit in our kinds, and other kinds are not ours to judge.
 	_ = decodeLeniently(text, &d)
-	if !strings.HasSuffix(d.Kind, "List") || decodeLeniently(text, &list) != nil || list.Items == nil {
+	if strings.HasSuffix(d.Kind, "List") {
+		_ = decodeLeniently(text, &list)
+	}
+	if list.Items == nil {
 		return []Document{d}, nil
 	}
 	var docs []Document

@@ -56,9 +56,10 @@ func TestReadGivesKubectlsValues(t *testing.T) {
 }
 
 func TestReadRefuses(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n")
 	for i := 1; i < 30; i++ {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
 	}
 	for name, c := range map[string]struct{ text, want string }{
 		"RepeatedKey":     {"a: 1\n---\nb:\n  c: 1\n  c: 2\n", `f:5:3: key "c" is already set in line 4: remove one, or join the two`},
@@ -73,7 +74,7 @@ func TestReadRefuses(t *testing.T) {
 		"NoObject":        {"- a\n", "f:1:1: this is not an object: start it with apiVersion and kind, and put --- between objects"},
 		"HiddenDocument":  {"a: 1\n--- {b: 2}\n", "f:2:1: kubectl would not read this document: put --- on a line of its own before it, and end lines with LF or CRLF"},
 		"AliasLoop":       {"a: &a [*a]\n", "f:1:8: alias *a is inside its own anchor: remove it"},
-		"AliasBomb":       {bomb, "f:6:38: the file's aliases stand for more than 8 MiB: use fewer"},
+		"AliasBomb":       {bomb.String(), "f:6:38: the file's aliases stand for more than 8 MiB: use fewer"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Read("f", strings.NewReader(c.text))
