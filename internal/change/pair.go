@@ -11,13 +11,15 @@ type Versions struct{ Old, New *Policy }
 // Pair matches the policies of two files by name. A file may leave the namespace to
 // kubectl, so none matches any.
 func Pair(old, next []*Policy) ([]Versions, error) {
-	pairs, left := make([]Versions, len(next)), slices.Clone(old)
+	pairs, left := make([]Versions, 0, len(next)), slices.Clone(old)
+	for _, n := range next {
+		pairs = append(pairs, Versions{New: n})
+	}
 	for _, matches := range []func(a, b *Policy) bool{
 		func(a, b *Policy) bool { return a.Namespace == b.Namespace && a.Kind == b.Kind },
 		func(a, b *Policy) bool { return a.Namespace == b.Namespace || a.Namespace == "" || b.Namespace == "" },
 	} {
 		for i, n := range next {
-			pairs[i].New = n
 			found := slices.DeleteFunc(slices.Clone(left), func(o *Policy) bool { return o.Name != n.Name || !matches(o, n) })
 			switch {
 			case pairs[i].Old != nil || len(found) == 0:

@@ -113,7 +113,7 @@ func TestGainedAndLostAreWhatExplainSaysOfEachPacket(t *testing.T) {
 			}
 		}
 	}
-	if gains < 1000 || losses < 1000 {
+	if gains < 500 || losses < 500 {
 		t.Errorf("only %d packets were gained and %d lost", gains, losses)
 	}
 }

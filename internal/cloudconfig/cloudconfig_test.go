@@ -57,7 +57,9 @@ func TestPrecedence(t *testing.T) {
 		"variables beside a cloud": {here, openrc, Choice{Cloud: "a"}, "https://env/v3/ eu ep p r2 admin"},
 		"flags beat variables":     {here, openrc, Choice{Region: "r3", Interface: "public"}, "https://env/v3/ eu ep eproj r3 public"},
 		"variables fill gaps": {
-			map[string]string{"clouds.yaml": "clouds: {a: {auth: {auth_url: 'https://here', username: u}}}"}, "OS_CLOUD=a OS_PASSWORD=0123 OS_PROJECT_NAME=eproj", Choice{},
+			map[string]string{"clouds.yaml": "clouds: {a: {auth: {auth_url: 'https://here', username: u}}}"},
+			"OS_CLOUD=a OS_PASSWORD=0123 OS_PROJECT_NAME=eproj",
+			Choice{},
 			"https://here/v3/ u 0123 eproj  public",
 		},
 		"secure.yaml and a profile": {map[string]string{
