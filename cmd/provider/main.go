@@ -30,6 +30,7 @@ type cli struct {
 	RequestTimeout     time.Duration `default:"1m"    env:"REQUEST_TIMEOUT"      help:"Time allowed for one request to OpenStack."`
 	OwnerGracePeriod   time.Duration `default:"10m"   env:"OWNER_GRACE_PERIOD"   help:"How long a rule stays after its SecurityGroupRule has vanished, as during a restore."`
 	ReconcilesPerCloud int           `default:"8"     env:"RECONCILES_PER_CLOUD" help:"How many resources of each kind are reconciled at once against one cloud."`
+	BatchWindow        time.Duration `default:"400ms" env:"BATCH_WINDOW" help:"How long a new SecurityGroupRule waits for another of its group, to be added in one request. 0 adds each on its own."`
 	LeaderElection     bool          `default:"true"  env:"LEADER_ELECTION"      help:"Elect one active replica. Two writers, as in a rolling update, can store a rule twice." negatable:"" short:"l"`
 	PodName            string        `env:"POD_NAME"             help:"Name of this pod. With it, a restarted container need not wait for its own lease to expire."`
 	MetricsAddress     string        `default:":8080" env:"METRICS_ADDRESS"      help:"Address of /metrics, or 0 for none."`
@@ -45,8 +46,8 @@ type cli struct {
 }
 
 func (c *cli) Validate() error {
-	if c.Poll <= 0 || c.RequestTimeout <= 0 || c.ReconcilesPerCloud <= 0 || c.OwnerGracePeriod < 0 {
-		return errors.New("--poll, --request-timeout and --reconciles-per-cloud must be above 0, and --owner-grace-period at least 0")
+	if c.Poll <= 0 || c.RequestTimeout <= 0 || c.ReconcilesPerCloud <= 0 || c.OwnerGracePeriod < 0 || c.BatchWindow < 0 {
+		return errors.New("--poll, --request-timeout and --reconciles-per-cloud must be above 0, and --owner-grace-period and --batch-window at least 0")
 	}
 	if c.DNSMinTTL < time.Second || c.DNSGracePeriod < 0 {
 		return errors.New("--dns-min-ttl must be at least 1s, and --dns-grace-period at least 0")
@@ -98,6 +99,7 @@ func (c *cli) Run() error {
 		OwnerGracePeriod:   c.OwnerGracePeriod,
 		ReconcilesPerCloud: c.ReconcilesPerCloud,
 		SettleTime:         c.RequestTimeout / 4,
+		BatchWindow:        c.BatchWindow,
 		DrainTimeout:       drainTimeout,
 		DNS:                names,
 	})

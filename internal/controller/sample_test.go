@@ -37,6 +37,12 @@ var cloudBlind = []func(*testing.T){
 	TestARestoreInAnyOrderWritesNothing,
 	TestTheRigIsQuietOnlyOnceAChangeHasHadItsPass,
 
+	// These count requests, and wait for polls and batches.
+	TestAnIdlePollIsOneListOfOurOwnGroups,
+	TestNothingIsWrittenFromAList,
+	TestAnEditDoesNotWaitForPolls,
+	TestABatchSurvivesMishaps,
+
 	// Here the proxy holds, drops or refuses the request that matters.
 	TestConditionsOfANewGroupWithRulesPending,
 	TestConditionsWhileTagsOrDescriptionChange,

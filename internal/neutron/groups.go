@@ -162,6 +162,25 @@ func (c *Client) ListGroups(ctx context.Context, f GroupFilter) ([]*Group, error
 	return slices.CompactFunc(groups, func(a, b *Group) bool { return a.ID == b.ID }), nil
 }
 
+// ListGroupsByID lists groups by id, in few requests. That one is left out does not
+// mean that it is gone.
+func (c *Client) ListGroupsByID(ctx context.Context, ids []string) (map[string]*Group, error) {
+	found := map[string]*Group{}
+	for _, query := range idQueries("id", ids) {
+		groups, err := list[*Group](ctx, c, "security-groups", "security_groups", query)
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range groups {
+			if err := g.complete(); err != nil {
+				return nil, err
+			}
+			found[g.ID] = g
+		}
+	}
+	return found, nil
+}
+
 func (f GroupFilter) matches(g *Group) bool {
 	lacks := func(tag string) bool { return !slices.Contains(g.Tags, tag) }
 	return g.ProjectID == f.ProjectID &&

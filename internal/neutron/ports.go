@@ -177,18 +177,9 @@ func (c *Client) callPort(ctx context.Context, id string, r request) (_ Port, er
 // GroupsByID reads groups that ports carry or are to carry, shared ones too. It
 // leaves one out only if a GET says that it is missing.
 func (c *Client) GroupsByID(ctx context.Context, ids []string) (map[string]*Group, error) {
-	found := map[string]*Group{}
-	for _, query := range idQueries("id", ids) {
-		groups, err := list[*Group](ctx, c, "security-groups", "security_groups", query)
-		if err != nil {
-			return nil, err
-		}
-		for _, g := range groups {
-			if err := g.complete(); err != nil {
-				return nil, err
-			}
-			found[g.ID] = g
-		}
+	found, err := c.ListGroupsByID(ctx, ids)
+	if err != nil {
+		return nil, err
 	}
 	for _, id := range ids {
 		if found[id] != nil || !IsID(id) {

@@ -24,6 +24,8 @@ type Conn struct {
 	*neutron.Client
 	neutron.Session
 
+	// Reads are shared by all that have this client, and by nobody else.
+	Reads *Reads
 	// Settings are those of the config.
 	Settings v1alpha1.CloudSettings
 }
@@ -44,6 +46,7 @@ type account struct {
 	version version
 	creds   credentials.Credentials
 	client  *neutron.Client
+	reads   *Reads
 	err     error
 }
 
@@ -102,9 +105,9 @@ func (c *Connector) Connect(ctx context.Context, mg index.Managed) (*Conn, error
 }
 
 func (c *Connector) connect(ctx context.Context, cfg index.Config) (*Conn, error) {
-	nc, err := c.Client(ctx, cfg)
-	if err != nil {
-		return nil, err
+	a := c.account(ctx, cfg)
+	if a.err != nil {
+		return nil, a.err
 	}
 	if err := HoldConfig(ctx, c.kube, cfg, true); err != nil {
 		return nil, err
@@ -112,8 +115,8 @@ func (c *Connector) connect(ctx context.Context, cfg index.Config) (*Conn, error
 	if err := HoldSecret(ctx, c.kube, SecretKey(cfg), true); err != nil {
 		return nil, err
 	}
-	session, err := nc.Login(ctx)
-	return &Conn{Client: nc, Session: session, Settings: cfg.Settings()}, err
+	session, err := a.client.Login(ctx)
+	return &Conn{Client: a.client, Session: session, Reads: a.reads, Settings: cfg.Settings()}, err
 }
 
 // Client returns the client for a config's credentials as they are now.
@@ -134,6 +137,19 @@ func (c *Connector) Host(ctx context.Context, mg index.Managed) string {
 		return ""
 	}
 	return strings.Join([]string{a.creds.AuthURL, a.creds.Region, a.creds.Interface, a.creds.NetworkEndpoint}, " ")
+}
+
+// Sharing returns the configs that have a connection's credentials.
+func (c *Connector) Sharing(conn *Conn) []client.ObjectKey {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var configs []client.ObjectKey
+	for key, a := range c.accounts {
+		if a.client == conn.Client {
+			configs = append(configs, key)
+		}
+	}
+	return configs
 }
 
 // Forget drops the credentials of a config that is gone.
@@ -176,11 +192,12 @@ func (c *Connector) keep(config client.ObjectKey, a account) account {
 	defer c.mu.Unlock()
 	for _, other := range c.accounts {
 		if a.err == nil && other.err == nil && other.creds == a.creds {
-			a.client = other.client
+			a.client, a.reads = other.client, other.reads
 		}
 	}
 	if a.err == nil && a.client == nil {
 		a.client, a.err = neutron.New(a.creds, c.timeout)
+		a.reads = newReads(a.client.ListGroupsByID)
 	}
 	c.accounts[config] = a
 	return a

@@ -18,6 +18,9 @@ type Key string
 // UsesConfig finds the managed resources that use a config.
 func UsesConfig(c Config) Key { return usesConfig(c.GetNamespace(), c.GetName()) }
 
+// UsesConfigNamed is UsesConfig for a config that is known by its key.
+func UsesConfigNamed(key client.ObjectKey) Key { return usesConfig(key.Namespace, key.Name) }
+
 // A cluster config has no namespace, which tells the two kinds apart.
 func usesConfig(namespace, name string) Key { return Key("config/" + namespace + "/" + name) }
 

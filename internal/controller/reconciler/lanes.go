@@ -39,15 +39,12 @@ func newLanes(next reconcile.Reconciler, width int, laneOf func(context.Context,
 	}
 }
 
-// Start makes lanes a source, which is how it learns of its controller's queue.
-func (l *lanes) Start(_ context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+// serve gives the lanes their controller's queue.
+func (l *lanes) serve(q workqueue.TypedInterface[reconcile.Request]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.queue = q
-	return nil
 }
-
-func (l *lanes) String() string { return "lanes" }
 
 func (l *lanes) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	lane := l.laneOf(ctx, req)

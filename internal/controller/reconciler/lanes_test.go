@@ -38,9 +38,7 @@ func newRoad(t *testing.T) *road {
 	}), 1, func(context.Context, reconcile.Request) string { return r.lane })
 	q := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
 	t.Cleanup(q.ShutDown)
-	if err := r.Start(t.Context(), q); err != nil {
-		t.Fatal(err)
-	}
+	r.serve(q)
 	return r
 }
 

@@ -31,6 +31,9 @@ type Settings struct {
 	// SettleTime is how long a bulk of rules that got no answer is given to land
 	// before rules are sent again. Neutron stores two bulks that race as twins.
 	SettleTime time.Duration
+	// BatchWindow is how long a new rule object waits for another of its group, so
+	// that they are added in one request. Zero adds each on its own.
+	BatchWindow time.Duration
 	// DrainTimeout is how long passes in flight may go on after a signal to stop.
 	DrainTimeout time.Duration
 	// DNS is how the names in rules are resolved.
@@ -51,8 +54,11 @@ type Options struct {
 	// Fatal stops the provider, which must not run on with a controller missing.
 	Fatal func(error)
 	// NewQueue, if set, makes each controller's queue in place of the default.
-	NewQueue func(controller string, backoff workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request]
+	NewQueue NewQueue
 }
+
+// A NewQueue makes a controller's queue, which must be a priority queue.
+type NewQueue = func(controller string, backoff workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // WhenServed calls fn once all of the kinds have a CRD.
 func (o Options) WhenServed(fn func() error, kinds ...string) {

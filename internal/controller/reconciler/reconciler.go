@@ -32,8 +32,9 @@ import (
 )
 
 const (
-	// clouds is how many can be busy or hung at once before others have to wait.
-	clouds = 16
+	// busyLanes is how many can be busy or hung at once before others have to wait.
+	// A cloud has two.
+	busyLanes = 32
 	// requestsPerPass bounds a pass: it may wait for another's, and each phase of
 	// its own may end with a request that times out.
 	requestsPerPass = 10
@@ -94,10 +95,14 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 		managed.WithMetricRecorder(o.Metrics))
 	r = reconciliationpolicy.NewReconciler(r, o.Manager, gvk,
 		reconciliationpolicy.WithRateLimiter(retries), reconciliationpolicy.WithSource(o.retryPolicy))
-	l := newLanes(draining(r, o.DrainTimeout), o.ReconcilesPerCloud, func(ctx context.Context, req reconcile.Request) string {
+	a := newAgenda(o.PollInterval)
+	l := newLanes(a.around(draining(r, o.DrainTimeout)), o.ReconcilesPerCloud, func(ctx context.Context, req reconcile.Request) string {
 		mg := o.Index.Object(k.Name).(index.Managed)
 		if o.Manager.GetClient().Get(ctx, req.NamespacedName, mg, client.UnsafeDisableDeepCopy) != nil {
 			return ""
+		}
+		if a.isRoutine(req) { // So an edit never waits for polls.
+			return o.Connector.Host(ctx, mg) + " routine"
 		}
 		return o.Connector.Host(ctx, mg)
 	})
@@ -116,8 +121,7 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 	c, err := b.
 		Named(name).
 		For(o.Index.Object(k.Name), builder.WithPredicates(forget, OnUpdate(desireChanged))).
-		WatchesRawSource(l).
-		WithOptions(controller.Options{MaxConcurrentReconciles: clouds * o.ReconcilesPerCloud, RateLimiter: backoff{retries, l}, NewQueue: o.NewQueue}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: busyLanes * o.ReconcilesPerCloud, RateLimiter: backoff{retries, l}, NewQueue: o.newQueue(a, l)}).
 		Build(l)
 	if err != nil {
 		return fmt.Errorf("cannot start the %s controller: %w", k.Name, err)
@@ -155,7 +159,7 @@ func nextPoll(mg resource.Managed, interval time.Duration) time.Duration {
 	if mg.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonApplying {
 		interval = min(interval, firstRetry)
 	}
-	return jitter(interval)
+	return interval
 }
 
 // retryPolicy returns a resource's own policy, or else its config's.

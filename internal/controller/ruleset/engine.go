@@ -17,9 +17,10 @@ import (
 type Engine struct {
 	reconciler.Options
 
-	locks  pass.Locks
-	doubts doubts
-	names  *names
+	locks   pass.Locks
+	doubts  doubts
+	names   *names
+	batches batches
 
 	mu       sync.Mutex
 	memories map[types.UID]*memory
@@ -42,6 +43,7 @@ func (e *Engine) Forget(mg index.Managed) {
 	delete(e.memories, mg.GetUID())
 	e.doubts.forget(mg)
 	e.names.forget(mg)
+	e.batches.forget(mg.GetUID())
 }
 
 // takeMemory lends a pass its object's memory, which putMemory takes back.

@@ -21,24 +21,28 @@ import (
 )
 
 // A Pass is one reconcile of one object: Read, Plan, Apply and Close. It holds
-// its group's lock from Read to Close, so the plan is made from a fresh read.
+// its group's lock from Read to Close, and writes only what it planned from a fresh read.
 type Pass struct {
 	*pass.Pass
 
 	engine  *Engine
+	api     *reader
 	unlock  func()
 	mem     *memory
 	work    *work
 	invalid error
 	// book is what the object's DNS names stand for in this pass.
 	book fqdn.Book
+	// batch is the one that the pass hosts, if any.
+	batch   *batch
+	invited guestList
 }
 
 // Begin makes a pass one over rules. It may wait for DNS, and holds no lock yet. The
 // caller must Close it.
 func (e *Engine) Begin(base *pass.Pass) *Pass {
 	mg := base.Object
-	p := &Pass{Pass: base, engine: e, unlock: func() {}, mem: e.takeMemory(mg.GetUID())}
+	p := &Pass{Pass: base, engine: e, api: &reader{Conn: base.Conn}, unlock: func() {}, mem: e.takeMemory(mg.GetUID())}
 	p.book = e.names.follow(mg)
 	e.doubts.inherit(mg, e.SettleTime)
 	asked, _ := meta.GetReconcileRequest(mg)
@@ -48,27 +52,32 @@ func (e *Engine) Begin(base *pass.Pass) *Pass {
 
 // Close ends the pass. It may be called on nil.
 func (p *Pass) Close() {
-	if p != nil {
-		p.unlock()
-		p.engine.putMemory(p.Object.GetUID(), p.mem)
+	if p == nil {
+		return
 	}
-}
-
-// Read locks a group, in place of any that the pass holds, and reads it.
-func (p *Pass) Read(ctx context.Context, id string) (*neutron.Group, error) {
-	p.unlock()
-	p.unlock = func() {}
-	unlock, err := p.engine.locks.Lock(ctx, p.Object.GetNamespace()+"/"+id)
-	if err != nil {
-		return nil, err
+	if p.release(); p.batch != nil {
+		p.engine.batches.end(p.batch)
 	}
-	p.unlock = unlock
-	return p.Conn.GetGroup(ctx, id)
+	p.engine.putMemory(p.Object.GetUID(), p.mem)
 }
 
 // Plan works out the object's part in the group that Read returned. With leave,
-// a rule object plans to take its rules out of it.
+// a rule object plans to take its rules out of it. A shared read can show only that
+// there is nothing to write: otherwise Plan reads again, and Group has the result.
 func (p *Pass) Plan(ctx context.Context, g *neutron.Group, leave bool) error {
+	record := p.Ledger.Record
+	if err := p.plan(ctx, g, leave); err != nil || !p.Shared() || !p.Writes() || !p.work.due() && !p.HasGuests() {
+		return err
+	}
+	g, err := p.Reread(ctx, g.ID)
+	if err != nil {
+		return fmt.Errorf("cannot read the group: %w", err)
+	}
+	p.Ledger.Record = record
+	return p.plan(ctx, g, leave)
+}
+
+func (p *Pass) plan(ctx context.Context, g *neutron.Group, leave bool) error {
 	claimants, err := p.Claimants(ctx, v1alpha1.SecurityGroupKind, g.ID)
 	if err != nil {
 		return err
@@ -108,12 +117,13 @@ func (p *Pass) Plan(ctx context.Context, g *neutron.Group, leave bool) error {
 	s.StillStateless = sg != nil && !g.IsStateful() && Stateful(sg) && reconciler.May(sg).Update
 
 	p.invalid = actor.invalid
-	p.work = newWork(p.Conn, pace{now: time.Now, poll: p.PollInterval, grace: p.OwnerGracePeriod, phase: p.RequestTimeout / 2}, p.mem, g, s)
+	p.work = newWork(p.api, pace{now: time.Now, poll: p.PollInterval, grace: p.OwnerGracePeriod, phase: p.RequestTimeout / 2}, p.mem, g, s)
 	if !isGroup {
 		p.StaysStateless(errors.New("its SecurityGroup has yet to change that"))
 	}
 	p.record()
-	return nil
+	p.invited, err = p.invite(ctx)
+	return err
 }
 
 // Stateful reports whether a spec asks for a stateful group.
@@ -189,8 +199,20 @@ func (p *Pass) Apply(ctx context.Context) error {
 	if !p.Writes() {
 		return nil
 	}
+	// Time has passed since the plan, so a retry may have fallen due.
+	if p.Shared() {
+		p.work.unread = true
+		if err := p.work.readBack(ctx); err != nil {
+			return err
+		}
+	}
 	if err := p.settle(ctx); err != nil {
 		return err
+	}
+	if p.HasGuests() {
+		if err := p.host(ctx); err != nil {
+			return err
+		}
 	}
 	err := p.work.apply(ctx)
 	p.record()

@@ -133,9 +133,11 @@ func (w *work) apply(ctx context.Context) error {
 		w.revoke(ctx, w.plan.Before)
 		w.replan(nil)
 		w.add(ctx, w.plan.Add)
-		// A rule goes only once a read has shown its replacement.
-		if err := w.readBack(ctx); err != nil {
-			return err
+		// A rule goes only once a read has shown its replacement. A default has none.
+		if slices.ContainsFunc(w.plan.After, func(f plan.Found) bool { return !w.plan.Record.Defaults.Has(f.ID) }) {
+			if err := w.readBack(ctx); err != nil {
+				return err
+			}
 		}
 		// Whatever is still to add is not in place, and holds back what it overlaps.
 		w.replan(w.plan.Add)
@@ -144,7 +146,7 @@ func (w *work) apply(ctx context.Context) error {
 			return err
 		}
 	}
-	return w.trouble
+	return cmp.Or(w.readBack(ctx), w.trouble)
 }
 
 // readBack plans again, from a fresh read if anything was sent since the last.

@@ -4,6 +4,7 @@ package securitygroup
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/lifecycle"
@@ -87,10 +88,20 @@ func (d *driver) Created() {
 }
 
 func (d *driver) Plan(ctx context.Context) error {
-	err := d.Pass.Plan(ctx, d.group, false)
+	if d.Shared() && len(d.changes().names) > 0 && pass.Writes(d.sg, d.Ledger) {
+		g, err := d.Reread(ctx, d.group.ID)
+		if err != nil {
+			return fmt.Errorf("cannot read the group: %w", err)
+		}
+		d.group = g
+	}
+	if err := d.Pass.Plan(ctx, d.group, false); err != nil {
+		return err
+	}
+	d.group = d.Group()
 	d.Reject(checkTags(d.spec.Tags))
 	d.Ledger.Listed = d.Ledger.Listed || len(d.spec.Rules) > 0 && !reconciler.ObserveOnly(d.sg)
-	return err
+	return nil
 }
 
 func (d *driver) ApplyParts(ctx context.Context) error {

@@ -52,6 +52,12 @@ func (e *external) Observe(ctx context.Context, r *object) (managed.ExternalObse
 	if target.ID == "" {
 		return wait(r, target.Why)
 	}
+	switch waits, err := e.pass.Gather(ctx, r, target.ID); {
+	case err != nil:
+		return managed.ExternalObservation{}, err
+	case waits:
+		return wait(r, status.Is(v1alpha1.ReasonApplying, "the rule is about to be added, with any other new ones of its group"))
+	}
 	if e.pass.Ledger.ID != target.ID && reconciler.May(r).Update {
 		if e.moving, err = e.observeOldGroup(ctx, r); e.moving || err != nil {
 			return managed.ExternalObservation{ResourceExists: true}, err
@@ -84,7 +90,7 @@ func (e *external) plan(ctx context.Context, r *object, g *neutron.Group) error 
 		return nil
 	}
 	e.pass.Ledger.Ready = false
-	return e.pass.Plan(ctx, g, false)
+	return e.pass.Plan(ctx, e.pass.Group(), false)
 }
 
 // decide picks the method, and so the policy, that any work falls to: Create for
@@ -100,7 +106,7 @@ func (e *external) decide(ctx context.Context, r *object) (managed.ExternalObser
 		return managed.ExternalObservation{}, status.Reported(report.Outcome)
 	case !e.pass.Writes():
 		return managed.ExternalObservation{ResourceExists: exists, ResourceUpToDate: true}, nil
-	case !report.Failed() && report.Reason != v1alpha1.ReasonApplying:
+	case !report.Failed() && report.Reason != v1alpha1.ReasonApplying && !e.pass.HasGuests():
 		return reconciler.Idle(), nil
 	}
 	return managed.ExternalObservation{ResourceExists: may.Update && (exists || e.pass.Ledger.Ready)}, e.pass.Announce(ctx)

@@ -171,7 +171,7 @@ func New(t *testing.T, with ...Option) *Rig {
 	t.Parallel()
 	o := options{settings: reconciler.Settings{
 		PollInterval: time.Hour, RequestTimeout: time.Minute, OwnerGracePeriod: time.Hour, ReconcilesPerCloud: 4,
-		SettleTime: 100 * time.Millisecond,
+		SettleTime: 100 * time.Millisecond, BatchWindow: 20 * time.Millisecond,
 		DNS:        dns.Settings{MinTTL: 100 * time.Millisecond, Timeout: 20 * time.Second},
 	}}
 	for _, option := range with {
