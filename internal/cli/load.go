@@ -196,9 +196,9 @@ func noPolicy(where string, flags policyFlags, passedOver []string) error {
 }
 
 // loadAll compiles the policies of a file that the flags select, which may be none.
-// It prints their errors, and fails if there are any.
-func (e *Env) loadAll(path string, flags policyFlags) ([]compiled, error) {
-	r, err := e.loadVerdicts(path, flags, false)
+// It prints their errors, and fails if there are any. lenient is as for loadModel.
+func (e *Env) loadAll(path string, flags policyFlags, lenient bool) ([]compiled, error) {
+	r, err := e.loadVerdicts(path, flags, lenient)
 	if err != nil {
 		return nil, err
 	}

@@ -95,12 +95,14 @@ func (c *planCmd) Run(ctx context.Context, env *Env) error {
 	return err
 }
 
-func (c *planCmd) policies(env *Env, path string) ([]*change.Policy, error) {
-	all, err := env.loadAll(path, c.policyFlags)
+// policies bears failed tests and guardrails in an old file, or their mending could
+// not be planned.
+func (c *planCmd) policies(env *Env, path string, old bool) ([]*change.Policy, error) {
+	all, err := env.loadAll(path, c.policyFlags, old)
 	policies := make([]*change.Policy, len(all))
 	for i, p := range all {
 		policies[i] = &change.Policy{
-			Kind: p.Kind, Namespace: p.Namespace, Name: p.Name, Spec: p.Spec, Status: p.Status, Groups: p.Groups, Attachment: p.Attachment,
+			Kind: p.Kind, Namespace: p.Namespace, Name: p.Name, Spec: p.Spec, Status: p.Status, Groups: p.Model.Groups(), Attachment: p.Model.Attachment(),
 		}
 	}
 	return policies, err
@@ -114,11 +116,11 @@ func (c *planCmd) nothingToPlan(where string) error {
 }
 
 func (c *planCmd) betweenFiles(env *Env) (preview, error) {
-	old, err := c.policies(env, c.File)
+	old, err := c.policies(env, c.File, true)
 	if err != nil {
 		return preview{}, err
 	}
-	next, err := c.policies(env, c.New)
+	next, err := c.policies(env, c.New, false)
 	if err != nil {
 		return preview{}, err
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 func (c *planCmd) againstCloud(ctx context.Context, env *Env) (preview, error) {
-	policies, err := c.policies(env, c.File)
+	policies, err := c.policies(env, c.File, false)
 	if err != nil {
 		return preview{}, err
 	}

@@ -105,7 +105,7 @@ func Compile(name string, spec *v1alpha1.PolicySpec, guardrails *v1alpha1.Guardr
 	c.checkConfig(spec.ProviderConfigRef, guardrails.AllowedProviderConfigs)
 	c.checkExposure(limits)
 	c.checkBudget(guardrails.MaxRules)
-	model := newModel(c)
+	model := newModel(c, attachment)
 	c.runTests(model, spec.Tests, exact)
 	if !exact {
 		return Result{Findings: c.findings}

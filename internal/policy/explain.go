@@ -13,11 +13,12 @@ import (
 // A Model answers questions about a compiled policy, from its rules. It is for
 // one goroutine at a time.
 type Model struct {
-	scope     *scope
-	tiers     []*tier
-	families  families
-	elsewhere func() *byFamily[traffic.Addresses]
-	rules     map[*tier]tierRules
+	attachment *Attachment
+	scope      *scope
+	tiers      []*tier
+	families   families
+	elsewhere  func() *byFamily[traffic.Addresses]
+	rules      map[*tier]tierRules
 }
 
 // tierRules are a tier's Neutron rules, and the entry that each comes from.
@@ -26,10 +27,10 @@ type tierRules struct {
 	entries []*Entry
 }
 
-func newModel(c *compiler) *Model {
+func newModel(c *compiler, a *Attachment) *Model {
 	policy, platform := c.policy, c.platform
 	return &Model{
-		scope: policy, tiers: c.tiers, families: c.families, rules: map[*tier]tierRules{},
+		attachment: a, scope: policy, tiers: c.tiers, families: c.families, rules: map[*tier]tierRules{},
 		elsewhere: sync.OnceValue(func() *byFamily[traffic.Addresses] { return unnamed(policy, platform) }),
 	}
 }
@@ -42,6 +43,9 @@ func (m *Model) Groups() []Group {
 	}
 	return groups
 }
+
+// Attachment is nil if no tier has attachTo. Only Result.Attachment may be applied.
+func (m *Model) Attachment() *Attachment { return m.attachment }
 
 // A question is a Question with its names resolved.
 type question struct {
