@@ -6,12 +6,18 @@ REGISTRY ?= registry.example.org/provider-neutron
 CLOUD ?= auto
 DURATION ?= 10m
 SEED ?= 1
+GROUPS ?= 1000,10000
+CONTENDERS ?= floor,tofu,inline,objects
 
 OLDEST_KUBERNETES := 1.33.4
 LINT_VERSION := 2.12.2
+TOFU_VERSION := 1.11.5
+TOFU_PLUGIN_VERSION := 3.4.0
 
 MODULE := github.com/provider-neutron/provider-neutron
 LINT_DIR := $(CURDIR)/.cache/golangci-lint-$(LINT_VERSION)
+TOFU_DIR := .cache/opentofu-$(TOFU_VERSION)
+TOFU_PLUGIN_DIR := .cache/terraform-provider-openstack-$(TOFU_PLUGIN_VERSION)
 
 # The same settings everywhere, so that all targets share one build cache.
 export CGO_ENABLED := 0
@@ -25,7 +31,7 @@ with_assets = \
 
 E2E_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build e2e' ./apis ./cluster ./cmd ./internal)))
 
-.PHONY: help build generate check-generated lint test test-race soak e2e packages demo lab-up lab-down clean bin/lab
+.PHONY: help build generate check-generated lint test test-race soak bench e2e packages demo lab-up lab-down clean bin/lab
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -43,6 +49,17 @@ test-race: bin/lab ## Run those tests under the race detector. Needs a C compile
 soak: bin/lab ## Run the provider under random edits, drift, faults and kills. [DURATION=10m SEED=1]
 	@mkdir -p _output && $(with_assets) && set -x && \
 		go test -tags soak -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/soak -soak.duration $(DURATION) -soak.seed $(SEED)
+
+bench: bin/lab $(if $(findstring tofu,$(CONTENDERS)),$(TOFU_DIR)/bin/tofu $(TOFU_PLUGIN_DIR)/terraform-provider-openstack) ## Time raw calls, OpenTofu and the provider on real Neutron. [CONTENDERS=floor,tofu,inline,objects,big]
+	go build -o bin/ ./cmd/provider
+	@mkdir -p _output && $(with_assets) && \
+		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/bench \
+		-contenders '$(CONTENDERS)' -provider '$(CURDIR)/bin/provider' \
+		-tofu '$(CURDIR)/$(TOFU_DIR)/bin/tofu' -tofu-plugins '$(CURDIR)/$(TOFU_PLUGIN_DIR)' $(TESTFLAGS)
+
+scale: bin/lab ## Measure the provider with thousands of groups on the simulator. Needs Linux. [GROUPS=1000,10000]
+	@mkdir -p _output && $(with_assets) && set -x && \
+		go test -tags scale -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' $(TESTFLAGS) ./cluster/scale -scale.groups '$(GROUPS)'
 
 # The tests are compiled first because a lab has no route to Go's module proxy.
 e2e: bin/lab ## Run the end-to-end tests in a lab on real Neutron. [TESTFLAGS='-run NAME']
@@ -69,7 +86,7 @@ check-generated: ## Fail if `make generate` changes anything.
 # A cache that checkouts share returns findings under another checkout's paths,
 # which the exclusions then miss.
 lint: .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint ## Lint the code and its tests.
-	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' $< run --build-tags e2e,soak ./...
+	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' $< run --build-tags e2e,soak,bench,scale ./...
 
 lab-up: bin/lab ## Start a lab that stays up, with the packages installed. [CLOUD=neutron|sim LAB_NAME=]
 	@bin/lab up --cloud $(CLOUD)
@@ -94,3 +111,18 @@ bin/lab:
 	else \
 		GOBIN='$(LINT_DIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION); \
 	fi
+
+$(TOFU_DIR)/bin/tofu:
+	@rm -rf '$(TOFU_DIR)'
+	@if command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix '$(CURDIR)/$(TOFU_DIR)' --override-channels --channel conda-forge opentofu=$(TOFU_VERSION); \
+	elif command -v tofu >/dev/null; then \
+		mkdir -p '$(@D)' && ln -s "$$(command -v tofu)" '$@'; \
+	else \
+		echo 'The benchmark needs OpenTofu: put tofu or micromamba in PATH, or leave tofu out of CONTENDERS.' >&2; exit 1; \
+	fi
+
+$(TOFU_PLUGIN_DIR)/terraform-provider-openstack:
+	@echo '... Building terraform-provider-openstack, which takes minutes' >&2
+	@GOBIN='$(CURDIR)/$(@D)' go install github.com/terraform-provider-openstack/terraform-provider-openstack/v3@v$(TOFU_PLUGIN_VERSION) || \
+		{ echo 'Cannot build it: check the Go module proxy, or leave tofu out of CONTENDERS.' >&2; exit 1; }
