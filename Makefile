@@ -31,7 +31,7 @@ with_assets = \
 
 E2E_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build e2e' ./apis ./cluster ./cmd ./internal)))
 
-.PHONY: help build generate check-generated lint test test-race soak bench e2e packages demo lab-up lab-down clean bin/lab
+.PHONY: help build generate check-generated lint test test-race soak bench bench-claims e2e packages demo lab-up lab-down clean bin/lab
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -56,6 +56,11 @@ bench: bin/lab $(if $(findstring tofu,$(CONTENDERS)),$(TOFU_DIR)/bin/tofu $(TOFU
 		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/bench \
 		-contenders '$(CONTENDERS)' -provider '$(CURDIR)/bin/provider' \
 		-tofu '$(CURDIR)/$(TOFU_DIR)/bin/tofu' -tofu-plugins '$(CURDIR)/$(TOFU_PLUGIN_DIR)' $(TESTFLAGS)
+
+bench-claims: bin/lab ## Time a claim's edits on real Neutron, and 200 claims at once on the simulator. Needs Linux.
+	go test -tags bench -exec true ./cluster/claims >/dev/null
+	@bin/lab --name $(or $(LAB_NAME),claims) run --cloud neutron go test -tags bench -count=1 -timeout 0 -v -run Edits ./cluster/claims $(TESTFLAGS)
+	@bin/lab --name $(or $(LAB_NAME),claims) run --cloud sim go test -tags bench -count=1 -timeout 0 -v -run Crowd ./cluster/claims $(TESTFLAGS)
 
 scale: bin/lab ## Measure the provider with thousands of groups on the simulator. Needs Linux. [GROUPS=1000,10000]
 	@mkdir -p _output && $(with_assets) && set -x && \
