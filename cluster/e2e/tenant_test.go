@@ -28,8 +28,9 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
 )
 
-// patience bounds each wait. It is generous, since it is spent only on failure.
-const patience = 4 * time.Minute
+// patience bounds each wait, and is spent only on failure. It outlasts the five
+// minutes for which Crossplane's circuit breaker may drop a composite's events.
+const patience = 8 * time.Minute
 
 // root is the checkout.
 const root = "../.."
