@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // decode reads a protobuf object into a Go value. Unlike the SDK's AsObject it
@@ -33,12 +34,8 @@ func without(s *structpb.Struct, parent, name string) *structpb.Struct {
 
 // encode is the reverse of decode.
 func encode[T any](from T) (*structpb.Struct, error) {
-	raw, err := json.Marshal(from)
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&from)
 	if err != nil {
-		return nil, err
-	}
-	var fields map[string]any
-	if err := json.Unmarshal(raw, &fields); err != nil {
 		return nil, err
 	}
 	return structpb.NewStruct(fields)

@@ -31,6 +31,8 @@ type composition struct {
 	children []child
 	tiers    []v1alpha1.TierStatus
 	result   policy.Result
+	// reason and message are those of PolicyApplied.
+	reason, message string
 	// findings are about the policy, and faults about the Composition.
 	findings, faults policy.Findings
 }

@@ -11,7 +11,6 @@ import (
 	xrdv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"google.golang.org/protobuf/types/known/structpb"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	strictjson "sigs.k8s.io/json"
@@ -62,11 +61,6 @@ func (xr *composite) groupNamespace() string {
 		return xr.Namespace
 	}
 	return xr.claim.Namespace
-}
-
-// throttled reports whether Crossplane is dropping the composite's watch events.
-func (xr *composite) throttled() bool {
-	return xr.Status.GetCondition(xrdv1.TypeResponsive).Status == corev1.ConditionFalse
 }
 
 // policy returns the spec without Crossplane's own fields, or nil if it cannot

@@ -19,27 +19,25 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
-// throttledTTL is how soon Crossplane is to run the function again while the
-// composite's circuit breaker is open. Creating three groups can open it, for
-// five minutes. An edit, a revocation too, then waits for the TTL to run out.
-const throttledTTL = 5 * time.Second
-
-// A Function composes network policies. It keeps no state between requests.
+// A Function composes network policies. Only the TTL of a response depends on
+// earlier requests.
 type Function struct {
 	fnv1.UnimplementedFunctionRunnerServiceServer
 
-	log logging.Logger
+	log   logging.Logger
+	pacer pacer
+	now   func() time.Time
 }
 
 // New returns a Function.
-func New(log logging.Logger) *Function { return &Function{log: log} }
+func New(log logging.Logger) *Function { return &Function{log: log, pacer: newPacer(), now: time.Now} }
 
 // RunFunction runs one step of a Composition's pipeline. It reports through
 // conditions, since Crossplane turns a result into an event on every run.
 func (f *Function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
 	f.log.Debug("Running function", "tag", req.GetMeta().GetTag())
 	rsp := response.To(req, response.DefaultTTL)
-	if err := run(req, rsp); err != nil {
+	if err := f.run(req, rsp); err != nil {
 		// Crossplane applies nothing after a fatal result, but leaves a claim
 		// Ready. So this is for faults that no policy can cause.
 		response.Fatal(rsp, err)
@@ -47,7 +45,7 @@ func (f *Function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 	return rsp, nil
 }
 
-func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
+func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	if req.GetObserved().GetComposite().GetResource() == nil {
 		return errors.New("the request has no composite resource")
 	}
@@ -55,13 +53,14 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the composite resource: %w", err)
 	}
-	if xr.throttled() {
-		rsp.Meta.Ttl = durationpb.New(throttledTTL)
-	}
 	observed, err := readChildren(req)
 	if err != nil {
 		return err
 	}
+	now, polled := f.now(), false
+	defer func() {
+		rsp.Meta.Ttl = durationpb.New(f.pacer.ttl(now, xr, len(rsp.GetDesired().GetResources()), polled))
+	}()
 
 	spec, findings := xr.policy()
 	guardrails, faults := readGuardrails(req.GetInput())
@@ -77,10 +76,10 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	if errs := findings.Of(policy.Error); len(out.faults)+len(errs) > 0 {
 		return hold(rsp, xr, observed, out.faults, errs)
 	}
-	// The breaker opens while children change, and may drop the very events that
-	// would tell of it. What a network names may never come, so that wait is not polled.
-	if reason, message := summarize(out.children); reason == v1alpha1.ReasonApplying && !c.namesNetwork(message) {
-		rsp.Meta.Ttl = durationpb.New(throttledTTL)
+	out.reason, out.message = summarize(out.children)
+	// What a network names may never come, so that wait is told at once, and not polled.
+	if polled = out.reason == v1alpha1.ReasonApplying && !c.namesNetwork(out.message); polled {
+		out.message, out.tiers = xr.steady(now, out.message, out.tiers)
 	}
 	return apply(rsp, xr, spec, out, findings)
 }

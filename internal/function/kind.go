@@ -85,8 +85,13 @@ func typed[T any, P interface {
 	return &k
 }
 
+// sortedBy returns the list itself if it is in order, and otherwise a sorted copy.
 func sortedBy[T any](list []T, key func(T) string) []T {
-	return slices.SortedFunc(slices.Values(list), func(a, b T) int { return cmp.Compare(key(a), key(b)) })
+	compare := func(a, b T) int { return cmp.Compare(key(a), key(b)) }
+	if slices.IsSortedFunc(list, compare) {
+		return list
+	}
+	return slices.SortedFunc(slices.Values(list), compare)
 }
 
 // owned returns a new object with just the fields of o's spec that this function sets.

@@ -18,9 +18,10 @@ import (
 // Crossplane to derive, so that the resources of other steps count too.
 func apply(rsp *fnv1.RunFunctionResponse, xr *composite, spec *v1alpha1.PolicySpec, out composition, warnings policy.Findings) error {
 	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash, Tiers: out.tiers}
-	for _, c := range out.children {
+	for i, c := range out.children {
 		ready := fnv1.Ready_READY_FALSE
-		if c.phase == applied {
+		// A group goes by its tier's status, since Crossplane writes each new list of the unready.
+		if c.phase == applied && (c.kind != groupKind || out.tiers[i].Ready) {
 			ready = fnv1.Ready_READY_TRUE
 		}
 		setResource(rsp, c.key(), &fnv1.Resource{Resource: c.desired, Ready: ready})
@@ -30,7 +31,7 @@ func apply(rsp *fnv1.RunFunctionResponse, xr *composite, spec *v1alpha1.PolicySp
 	if len(warnings) > 0 {
 		valid.WithMessage(describeFindings(warnings))
 	}
-	reason, message := summarize(out.children)
+	reason, message := out.reason, out.message
 	if reason != v1alpha1.ReasonApplied {
 		response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(message).TargetCompositeAndClaim()
 		return setStatus(rsp, status)

@@ -1,0 +1,74 @@
+package function
+
+import (
+	"slices"
+	"time"
+
+	xrdv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	"github.com/crossplane/function-sdk-go/response"
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+)
+
+// Crossplane gives each composite a circuit breaker. Every write to the composite or
+// a child costs two of its 100 tokens, and one comes back each second. Once they are
+// spent it drops events, and an edit, a revocation too, waits for the response's TTL.
+// This file keeps the writes few, and that wait short.
+const (
+	// cooldown is how long a breaker stays open by default, with some room. Responsive
+	// stays False after that, until the next event closes the breaker and is let through.
+	cooldown = 6 * time.Minute
+	// steadyFor is how long news of mere progress may be kept back.
+	steadyFor = 10 * time.Second
+
+	quickTTL  = 500 * time.Millisecond
+	politeTTL = 5 * time.Second
+	slowTTL   = 30 * time.Second
+
+	// Each run has Crossplane apply every object again. These bound how many
+	// applies a second, and at once, the shorter TTLs may cause over all composites.
+	appliesPerSecond, appliesAtOnce = 20, 200
+)
+
+// A pacer chooses TTLs: short ones for a few composites, and longer ones when so
+// many want them that the API server would slow down.
+type pacer struct{ throttled, applying *rate.Limiter }
+
+func newPacer() pacer {
+	return pacer{rate.NewLimiter(appliesPerSecond, appliesAtOnce), rate.NewLimiter(appliesPerSecond, appliesAtOnce)}
+}
+
+// ttl returns how soon Crossplane is to run the function again, event or not.
+func (p pacer) ttl(now time.Time, xr *composite, children int, applying bool) time.Duration {
+	responsive := xr.Status.GetCondition(xrdv1.TypeResponsive)
+	open, since := responsive.Status == corev1.ConditionFalse, responsive.LastTransitionTime.Time
+	recent := open && now.Sub(since) < cooldown
+	switch {
+	case recent && p.throttled.AllowN(now, children+1):
+		return quickTTL
+	case recent, open && (applying || since.IsZero()):
+		return politeTTL
+	// The breaker opens while children change, and may drop the very events that would tell of it.
+	case applying && p.applying.AllowN(now, children+1):
+		return politeTTL
+	case applying:
+		return slowTTL
+	}
+	return response.DefaultTTL
+}
+
+// steady returns the message and the tiers to report while a policy is being applied:
+// those that the composite has, if they are recent and say nothing better than is so.
+func (xr *composite) steady(now time.Time, message string, tiers []v1alpha1.TierStatus) (string, []v1alpha1.TierStatus) {
+	last := xr.Status.GetCondition(v1alpha1.TypePolicyApplied)
+	behind := func(was, is v1alpha1.TierStatus) bool {
+		return was.Name == is.Name && was.Rules == is.Rules && (was.GroupID == "" || was.GroupID == is.GroupID) && (!was.Ready || is.Ready)
+	}
+	// A new message renews the time.
+	if last.Reason == v1alpha1.ReasonApplying && now.Sub(last.LastTransitionTime.Time).Abs() < steadyFor && slices.EqualFunc(xr.Status.Tiers, tiers, behind) {
+		return last.Message, xr.Status.Tiers
+	}
+	return message, tiers
+}
