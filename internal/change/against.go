@@ -78,7 +78,7 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 	deletes := next.Spec.ManagementPolicies == nil || may(xpv2.ManagementPolicies(next.Spec.ManagementPolicies), xpv2.ManagementActionDelete)
 	for _, tier := range slices.Sorted(maps.Keys(p.found)) {
 		if _, stays := is[tier]; !stays {
-			p.remove(tier, deletes && p.found[tier].Name != "default")
+			p.remove(tier, deletes)
 		}
 	}
 	p.compareTraffic(newVocabulary(next.Spec))

@@ -56,7 +56,9 @@ func Between(old, next *Policy) (Report, error) {
 			if deletes {
 				p.logSteps(g.Tier, "", g.Logging, "")
 			}
-			p.remove(g.Tier, deletes && g.Name != "")
+			if p.remove(g.Tier, deletes) && KeepsOthers(g) {
+				say(&p.Unknown, "The group of tier %s may have rules that the policy does not list. They go with it, and so does their traffic.", g.Tier)
+			}
 		}
 	}
 	// The hosts of a renamed tier are the same, so they are compared with themselves.
@@ -80,7 +82,7 @@ func byTier(groups []policy.Group) map[string]policy.Group {
 // suppose makes up the group that the provider has made of a tier.
 func (p *planner) suppose(g policy.Group) error {
 	entries, err := p.expand(g)
-	made := &Group{ID: p.ids[g.Tier], Name: g.Name, Description: g.Description, Tags: sorted(g.Tags), Stateless: g.Stateless}
+	made := &Group{ID: p.ids[g.Tier], Name: GroupName(g), Description: g.Description, Tags: sorted(g.Tags), Stateless: g.Stateless}
 	for _, w := range plan.Make(plan.State{Actor: plan.Owner{Entries: entries}}).Add {
 		made.Rules = append(made.Rules, plan.Found{ID: fmt.Sprint(madeUpRule, len(made.Rules)), Rule: w.Rule, Marker: w.Entry.Marker})
 	}
@@ -91,7 +93,7 @@ func (p *planner) suppose(g policy.Group) error {
 
 // adoptUnseen plans as if an imported group were empty.
 func (p *planner) adoptUnseen(g policy.Group, old []policy.Group) {
-	p.found[g.Tier] = &Group{ID: p.ids[g.Tier], Name: g.Name, Stateless: g.Stateless}
+	p.found[g.Tier] = &Group{ID: p.ids[g.Tier], Name: GroupName(g), Stateless: g.Stateless}
 	p.step(AdoptGroup, g.Tier, "", "adopt the group with %s", importText(g.Import))
 	say(&p.Unknown, "Tier %s imports a group, which is planned as if it were empty. To see what it has and would lose, plan against the cloud.", g.Tier)
 	for _, o := range old {
@@ -119,6 +121,10 @@ func (p *planner) compareHomes(old, next *Policy) {
 	if old.Kind != next.Kind {
 		say(&p.Unknown, "A %s is another object than a %s, and gets new groups unless its tiers import the old ones. This plan takes the groups to be the same.", next.Kind, old.Kind)
 	}
+	// Crossplane fills in the Composition, so a file that names none is no change to what kubectl prints.
+	if next.Composition != "" && next.Composition != old.Composition {
+		say(&p.Unknown, "The policy now names Composition %q, whose guardrails may add or take away traffic. This plan takes them to be the same as before.", next.Composition)
+	}
 	if from, to := policy.ProviderConfig(old.Spec.ProviderConfigRef), policy.ProviderConfig(next.Spec.ProviderConfigRef); from != to {
 		say(&p.Unknown, "The policy moves from %s %q to %s %q. This plan takes both to be for the same project.", from.Kind, from.Name, to.Kind, to.Name)
 	}
@@ -135,9 +141,8 @@ func (p *planner) compareSettings(old, next policy.Group) {
 	set("unmanagedRules", string(from), string(to))
 	set("updateStrategy", string(cmp.Or(old.UpdateStrategy, neutron.MakeBeforeBreak)), string(cmp.Or(next.UpdateStrategy, neutron.MakeBeforeBreak)))
 
-	spared := from == neutron.UnmanagedRulesReport || sparesAll(old)
 	if !may(old.ManagementPolicies, xpv2.ManagementActionUpdate) && may(next.ManagementPolicies, xpv2.ManagementActionUpdate) ||
-		spared && to == neutron.UnmanagedRulesDelete && !sparesAll(next) {
+		KeepsOthers(old) && !KeepsOthers(next) {
 		say(&p.Unknown, "The provider takes full charge of tier %s, whose group may differ from the old policy. To see what that changes, plan against the cloud.", next.Tier)
 	}
 	if next.Import != nil && !reflect.DeepEqual(old.Import, next.Import) {
@@ -145,10 +150,14 @@ func (p *planner) compareSettings(old, next policy.Group) {
 	}
 }
 
-// sparesAll reports whether a tier adopts a group and says nothing of its rules.
-func sparesAll(g policy.Group) bool {
-	return g.Import != nil && len(g.Entries) == 0 && g.UnmanagedRules == ""
+// KeepsOthers reports whether a tier's group keeps rules that the policy does not list.
+// One that is adopted does so too while its tier says nothing of rules.
+func KeepsOthers(g policy.Group) bool {
+	return g.UnmanagedRules == neutron.UnmanagedRulesReport || g.Import != nil && len(g.Entries) == 0 && g.UnmanagedRules == ""
 }
+
+// GroupName returns a group's name in Neutron. The compiler gives the default group none.
+func GroupName(g policy.Group) string { return cmp.Or(g.Name, defaultGroup) }
 
 func selectors(a *policy.Attachment) map[string]string {
 	out := map[string]string{}

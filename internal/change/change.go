@@ -18,6 +18,8 @@ import (
 // A Policy is one that has compiled.
 type Policy struct {
 	Kind, Namespace, Name string
+	// Composition is empty if the policy names none.
+	Composition string
 
 	Spec       *v1alpha1.PolicySpec
 	Status     v1alpha1.PolicyStatus
@@ -133,7 +135,7 @@ type Step struct {
 type Rule struct {
 	rule.Fields
 
-	RemoteTier string `json:"remote_tier,omitempty"`
-	// RemoteName is a DNS name, or SecurityGroup/NAME for a groupRef.
-	RemoteName string `json:"remote_name,omitempty"`
+	RemoteTier     string `json:"remote_tier,omitempty"`
+	RemoteGroupRef string `json:"remote_group_ref,omitempty"`
+	RemoteFQDN     string `json:"remote_fqdn,omitempty"`
 }

@@ -221,10 +221,33 @@ func (c *comparison) between(from, to string, f rule.Family) {
 			named := passes.Intersect(out.byGroup.Union(in.byGroup))
 			c.lines.add(l.of(named, false))
 			c.lines.add(l.of(passes.Subtract(named), true))
-			c.halves[rule.Ingress].add(l.of(in.byGroup.Subtract(out.with), false))
-			c.halves[rule.Egress].add(l.of(out.byGroup.Subtract(in.with), false))
+			onlyIn, onlyOut := in.byGroup.Subtract(out.with), out.byGroup.Subtract(in.with)
+			c.halves[rule.Ingress].add(l.of(onlyIn, false))
+			c.halves[rule.Egress].add(l.of(onlyOut, false))
+			if named.IsEmpty() && onlyIn.IsEmpty() && onlyOut.IsEmpty() {
+				continue
+			}
+			egress, ingress := sideKey{from, rule.Egress, f}, sideKey{to, rule.Ingress, f}
+			mayOut, mayIn := out.without.Union(c.perhaps(c.without[egress], to, f)), in.without.Union(c.perhaps(c.without[ingress], from, f))
+			mayMeet := onlyIn.Intersect(c.perhaps(c.with[egress], to, f)).Union(onlyOut.Intersect(c.perhaps(c.with[ingress], from, f)))
+			if !named.Intersect(mayOut).Intersect(mayIn).Union(mayMeet).IsEmpty() {
+				say(&c.Unknown, "Some of what is listed for %s -> %s may pass all the same, by a rule for addresses that hosts of these tiers may have. To be sure, give them their subnets.", from, to)
+			}
 		}
 	}
+}
+
+// perhaps returns what a side's rules for addresses may allow a tier that declares no subnets.
+func (c *comparison) perhaps(s side, far string, f rule.Family) services {
+	var spans []traffic.Span
+	if _, declared := c.words.home(far, f); !declared {
+		for span, a := range s.addresses.All() {
+			if !a.Subtract(metadata.addresses).IsEmpty() {
+				spans = append(spans, span)
+			}
+		}
+	}
+	return servicesOf(spans...)
 }
 
 func compareConnections(a, b Connection) int {

@@ -12,7 +12,11 @@ type Versions struct{ Old, New *Policy }
 // kubectl, so none matches any.
 func Pair(old, next []*Policy) ([]Versions, error) {
 	pairs, left := make([]Versions, 0, len(next)), slices.Clone(old)
-	for _, n := range next {
+	for i, n := range next {
+		// Only the last would count, and the first would be the one to be compared.
+		if slices.ContainsFunc(next[:i], func(o *Policy) bool { return o.Kind == n.Kind && o.Namespace == n.Namespace && o.Name == n.Name }) {
+			return nil, fmt.Errorf("the new file has several policies named %q: keep one", n.Name)
+		}
 		pairs = append(pairs, Versions{New: n})
 	}
 	for _, matches := range []func(a, b *Policy) bool{

@@ -8,6 +8,7 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
@@ -29,6 +30,9 @@ func (g *Group) meanings() []rule.Rule {
 	}
 	return rules
 }
+
+// defaultGroup is the name of the group that Neutron gives each project.
+const defaultGroup = "default"
 
 // What has no id in a cloud gets a made-up one, which starts with one of these.
 const (
@@ -155,7 +159,9 @@ func (p *planner) ruleStep(a Action, tier, id string, r rule.Rule, verb, why str
 	s.Rule = &Rule{Fields: r.Fields()}
 	remote := s.Rule.RemoteGroupID
 	s.Rule.RemoteGroupID, s.Rule.RemoteTier = realID(remote), p.tiers[remote]
-	if name, ok := strings.CutPrefix(remote, madeUpName); ok {
-		s.Rule.RemoteName = name
+	if name, ok := strings.CutPrefix(remote, madeUpName+neutron.SecurityGroupKind+"/"); ok {
+		s.Rule.RemoteGroupRef = name
+	} else if name, ok := unresolved(r); ok {
+		s.Rule.RemoteFQDN = name
 	}
 }

@@ -157,7 +157,7 @@ func (p *planner) noteKept(tier string, made plan.Plan, gone map[string]bool) {
 
 func (p *planner) attributeSteps(want policy.Group, g *Group) {
 	var texts []string
-	if want.Name != g.Name && want.Name != "" && g.Name != "default" {
+	if want.Name != g.Name && want.Name != "" && g.Name != defaultGroup {
 		texts = append(texts, fmt.Sprintf("name to %q", want.Name))
 	}
 	if want.Description != g.Description {
@@ -201,18 +201,23 @@ func (p *planner) setStateful(want policy.Group, g *Group) bool {
 	return ports == 0
 }
 
-// remove adds the step for a tier that has left the policy.
-func (p *planner) remove(tier string, deletes bool) {
+// remove adds the step for a tier that has left the policy, and reports whether its group goes.
+func (p *planner) remove(tier string, deletes bool) bool {
 	g := p.found[tier]
 	p.before[tier] = g.meanings()
-	if !deletes {
+	if !deletes || g.Name == defaultGroup {
+		why := "managementPolicies lack Delete"
+		if g.Name == defaultGroup {
+			why = "it belongs to the project"
+		}
 		p.after[tier] = p.before[tier]
-		p.step(LeaveGroup, tier, g.ID, "leave group %q and its %s behind, as managementPolicies lack Delete", g.Name, count(len(g.Rules), "rule"))
-		return
+		p.step(LeaveGroup, tier, g.ID, "leave group %q and its %s behind, as %s", g.Name, count(len(g.Rules), "rule"), why)
+		return false
 	}
 	p.step(DeleteGroup, tier, g.ID, "delete group %q and its %s, once no port has it", g.Name, count(len(g.Rules), "rule"))
 	p.rules.add(0, -len(g.Rules))
 	p.groups.add(0, -1)
+	return true
 }
 
 // logSteps replaces a log, since Neutron cannot change its event. An empty event is no log.

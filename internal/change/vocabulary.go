@@ -3,13 +3,13 @@ package change
 import (
 	"cmp"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -33,18 +33,7 @@ type service struct {
 	spans map[rule.Family][]traffic.Span
 }
 
-var metadata = network{"metadata", addressesOf([]string{"169.254.169.254", "fe80::a9fe:a9fe"})}
-
-// addressesOf skips what is no address, such as the name of a tier.
-func addressesOf[T ~string](texts []T) traffic.Addresses {
-	var prefixes []netip.Prefix
-	for _, text := range texts {
-		if p, err := rule.ParsePrefix(string(text)); err == nil {
-			prefixes = append(prefixes, p)
-		}
-	}
-	return traffic.AddressesOf(prefixes...)
-}
+var metadata = network{"metadata", spell.Metadata}
 
 // newVocabulary gives each name the meaning that it has in the first spec to declare it.
 func newVocabulary(specs ...*v1alpha1.PolicySpec) *vocabulary {
@@ -53,25 +42,28 @@ func newVocabulary(specs ...*v1alpha1.PolicySpec) *vocabulary {
 		v.elsewhere[f] = traffic.Everywhere(f).Subtract(metadata.addresses)
 	}
 	taken, declared := map[v1alpha1.Name]bool{}, map[string]bool{}
-	for _, spec := range specs {
+	catalogue := policy.Catalogue()
+	for i, spec := range specs {
 		for _, t := range spec.Tiers {
 			if v.subnets[string(t.Name)].IsEmpty() {
-				v.subnets[string(t.Name)] = addressesOf(t.Subnets)
+				v.subnets[string(t.Name)] = spell.Addresses(t.Subnets)
 			}
 			taken[t.Name] = true
 		}
 		for _, n := range spec.Networks {
-			if a := addressesOf(n.CIDRs).Subtract(addressesOf(n.Except)); !taken[n.Name] && !a.IsEmpty() {
+			if a := spell.Addresses(n.CIDRs).Subtract(spell.Addresses(n.Except)); !taken[n.Name] && !a.IsEmpty() {
 				v.networks = append(v.networks, network{string(n.Name), a})
 			}
 			taken[n.Name] = true
 		}
 		for _, s := range spec.Services {
-			v.learn(declared, string(s.Name), sorted(s.Ports))
+			// Where the first spec does not replace a built-in service, it means that one.
+			if i == 0 || catalogue[string(s.Name)] == nil {
+				v.learn(declared, string(s.Name), sorted(s.Ports))
+			}
 		}
 		v.noteFlows(spec)
 	}
-	catalogue := policy.Catalogue()
 	for _, name := range slices.Sorted(maps.Keys(catalogue)) {
 		v.learn(declared, name, catalogue[name])
 	}
@@ -94,11 +86,11 @@ func (v *vocabulary) learn(declared map[string]bool, name string, literals []str
 func (v *vocabulary) noteFlows(spec *v1alpha1.PolicySpec) {
 	named := map[string]traffic.Addresses{}
 	for _, n := range spec.Networks {
-		named[string(n.Name)] = addressesOf(n.CIDRs).Subtract(addressesOf(n.Except))
+		named[string(n.Name)] = spell.Addresses(n.CIDRs).Subtract(spell.Addresses(n.Except))
 	}
 	for _, t := range spec.Tiers {
 		if t.MatchBy == v1alpha1.MatchBySubnets {
-			named[string(t.Name)] = addressesOf(t.Subnets)
+			named[string(t.Name)] = spell.Addresses(t.Subnets)
 		}
 	}
 	v.uses[rule.IPv4] = v.uses[rule.IPv4] || len(spec.IPFamilies) == 0 && len(spec.Tiers) > 0
@@ -107,7 +99,7 @@ func (v *vocabulary) noteFlows(spec *v1alpha1.PolicySpec) {
 	}
 	for _, flow := range spec.Flows {
 		for _, end := range slices.Concat(flow.From, flow.To) {
-			a := named[strings.TrimSpace(string(end))].Union(addressesOf([]v1alpha1.Endpoint{end}))
+			a := named[strings.TrimSpace(string(end))].Union(spell.Addresses([]v1alpha1.Endpoint{end}))
 			for _, f := range families {
 				if rest := v.elsewhere[f].Subtract(a); !rest.IsEmpty() {
 					v.elsewhere[f] = rest
@@ -171,11 +163,7 @@ func (v *vocabulary) cover(a, within traffic.Addresses) (words []string, wide bo
 	}
 	slices.Sort(words)
 	for p := range rest.Prefixes() {
-		if p.IsSingleIP() {
-			words = append(words, p.Addr().String())
-		} else {
-			words = append(words, p.String())
-		}
+		words = append(words, spell.Prefix(p))
 	}
 	return words, wide
 }

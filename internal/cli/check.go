@@ -13,6 +13,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/internal/manifest"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 type checkCmd struct {
@@ -172,7 +173,7 @@ func (c *checkCmd) summarize(paint painter, report checkReport, errs, warnings i
 			facts = append(facts, fmt.Sprintf("%d of %s passed", p.TestsPassed, amount(p.Tests, "test", "tests")))
 		}
 		name := cmp.Or(strings.TrimPrefix(p.Namespace+"/"+p.Name, "/"), p.Kind)
-		fmt.Fprintf(&b, "%s %s (%s): %s\n", verdict, printable(name), printable(p.File), strings.Join(facts, ", "))
+		fmt.Fprintf(&b, "%s %s (%s): %s\n", verdict, spell.Printable(name), spell.Printable(p.File), strings.Join(facts, ", "))
 	}
 	if report.Resources > 0 {
 		fmt.Fprintf(&b, "Also checked %s of the provider.\n", amount(report.Resources, "resource", "resources"))

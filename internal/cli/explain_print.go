@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -12,13 +11,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
-
-func explainJSON[T any](w io.Writer, value T) error {
-	e := json.NewEncoder(w)
-	e.SetIndent("", "  ")
-	return e.Encode(value)
-}
 
 func (c *explainCmd) printAnswer(env *Env, a reach.Answer) error {
 	verdict, shade, mixed := "DENY", red, !a.All(true) && !a.All(false)
@@ -26,7 +20,7 @@ func (c *explainCmd) printAnswer(env *Env, a reach.Answer) error {
 		verdict, shade = "ALLOW", green
 	}
 	if c.Output == "json" {
-		return explainJSON(env.Stdout, struct {
+		return writeIndentedJSON(env.Stdout, struct {
 			Verdict string `json:"verdict"`
 			Mixed   bool   `json:"mixed"`
 			reach.Answer
@@ -35,7 +29,7 @@ func (c *explainCmd) printAnswer(env *Env, a reach.Answer) error {
 
 	var w strings.Builder
 	p := env.painter(env.Stdout)
-	fmt.Fprintf(&w, "%s %s", p.paint(shade, verdict), printable(fmt.Sprintf("%s from %s to %s", c.Service, c.From, c.To)))
+	fmt.Fprintf(&w, "%s %s", p.paint(shade, verdict), spell.Printable(fmt.Sprintf("%s from %s to %s", c.Service, c.From, c.To)))
 	if mixed {
 		w.WriteString(": only part of it passes")
 	}
@@ -47,10 +41,10 @@ func (c *explainCmd) printAnswer(env *Env, a reach.Answer) error {
 		w.WriteString("\n")
 	}
 	for _, note := range a.Notes {
-		fmt.Fprintln(&w, "Note:", printable(note))
+		fmt.Fprintln(&w, "Note:", spell.Printable(note))
 	}
 	for _, doubt := range a.Doubts {
-		fmt.Fprintln(&w, p.paint(yellow, "Doubt:"), printable(doubt))
+		fmt.Fprintln(&w, p.paint(yellow, "Doubt:"), spell.Printable(doubt))
 	}
 	_, err := io.WriteString(env.Stdout, w.String())
 	return err
@@ -62,16 +56,16 @@ func printCase(w *strings.Builder, p painter, k reach.Case) {
 	if k.Example != "" {
 		text = "part of " + text + ", such as " + k.Example
 	}
-	fmt.Fprintf(w, "\n%s %s\n", outcome[k.Allowed], printable(text))
+	fmt.Fprintf(w, "\n%s %s\n", outcome[k.Allowed], spell.Printable(text))
 	width := len(k.Steps[len(k.Steps)-1].Stage)
 	for _, s := range k.Steps {
 		if s.Position != "" {
 			s.Reason += " (" + s.Position + ")"
 		}
-		fmt.Fprintf(w, "  %-*s  %s  %s\n", width, s.Stage, outcome[s.Allowed], printable(s.Reason))
+		fmt.Fprintf(w, "  %-*s  %s  %s\n", width, s.Stage, outcome[s.Allowed], spell.Printable(s.Reason))
 		if s.Rule != "" {
 			which := cmp.Or(s.RuleID, "in "+cmp.Or(s.Group, "its group"))
-			fmt.Fprintf(w, "  %*s  rule %s\n", width+len("  stopped"), "", printable(which+": "+s.Rule))
+			fmt.Fprintf(w, "  %*s  rule %s\n", width+len("  stopped"), "", spell.Printable(which+": "+s.Rule))
 		}
 	}
 }
@@ -86,17 +80,14 @@ func (c *explainCmd) list(env *Env, p compiled, families []rule.Family) error {
 	if c.To == "" {
 		s.Tier, s.Direction = c.From, rule.Egress
 	}
-	rows, err := reach.List(p.Model, p.Spec, s)
+	listing, err := reach.List(p.Model, p.Spec, s)
 	if err != nil {
 		return err
 	}
 	if c.Output == "json" {
-		return explainJSON(env.Stdout, struct {
-			Tier      string         `json:"tier"`
-			Direction rule.Direction `json:"direction"`
-			Peers     []reach.Row    `json:"peers"`
-		}{s.Tier, s.Direction, rows})
+		return writeIndentedJSON(env.Stdout, listing)
 	}
+	rows := listing.Peers
 	if len(rows) == 0 {
 		_, err := fmt.Fprintf(env.Stdout, "Tier %s allows no such %s.\n", s.Tier, s.Direction)
 		return err
@@ -119,10 +110,13 @@ func (c *explainCmd) list(env *Env, p compiled, families []rule.Family) error {
 		if len(r.Families) > 1 {
 			family = "both"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", printable(r.Peer), strings.Join(r.Services, ", "), family, printable(strings.Join(r.Flows, ", ")), results[r.Status])
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", spell.Printable(r.Peer), strings.Join(r.Services, ", "), family, spell.Printable(strings.Join(r.Flows, ", ")), results[r.Status])
 	}
 	if slices.ContainsFunc(rows, func(r reach.Row) bool { return !r.IsTier }) {
-		fmt.Fprintln(w, "\nA row for a network is about hosts outside every tier. Hosts in a tier pass only as its rows say.")
+		fmt.Fprintln(w, "\nA row for a network is about hosts outside every tier. A tier has rows of its own.")
+	}
+	for _, note := range listing.Notes {
+		fmt.Fprintln(w, "Note:", note)
 	}
 	return w.Flush()
 }

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/importer"
 	"github.com/provider-neutron/provider-neutron/internal/manifest"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 type importCmd struct {
@@ -63,7 +63,7 @@ func (c *importCmd) Run(ctx context.Context, e *Env) error {
 		return err
 	}
 	for _, note := range result.Notes {
-		fmt.Fprintln(e.Stderr, e.painter(e.Stderr).paint(yellow, "note:"), printable(note))
+		fmt.Fprintln(e.Stderr, e.painter(e.Stderr).paint(yellow, "note:"), spell.Printable(note))
 	}
 	summary := fmt.Sprintf("Imported groups: %d, rules: %d", result.Groups, result.Rules)
 	if c.As != importer.Resources {
@@ -126,49 +126,45 @@ func (e *Env) projectSource(ctx context.Context, flags cloudFlags) (importer.Sou
 // recordedSource reads states and contrib's objects. A rule may be in another file than its group.
 func (e *Env) recordedSource(paths []string) (importer.Source, error) {
 	var records importer.Records
+	var idle []string
 	for _, path := range paths {
-		name, data, err := e.readRecords(path)
-		if err != nil {
-			return importer.Source{}, err
+		before := records.Len()
+		if err := e.readRecords(path, &records); err != nil {
+			return importer.Source{}, manifest.AsProblems(fileName(path), fileError(fileName(path), err))
 		}
-		if importer.IsState(data) {
-			if err := records.AddState(data); err != nil {
-				return importer.Source{}, fmt.Errorf("%s: %w", name, err)
-			}
-			continue
+		if records.Len() == before {
+			idle = append(idle, fileName(path)+" has no security group and no rule, so nothing is imported from it")
 		}
-		docs, err := manifest.Read(name, bytes.NewReader(data))
-		if err != nil {
-			return importer.Source{}, err
-		}
-		for _, d := range docs {
-			if err := records.AddObject(d.JSON); err != nil {
-				return importer.Source{}, fmt.Errorf("%s: %w", name, err)
-			}
-		}
+	}
+	if records.Len() == 0 {
+		return importer.Source{}, errors.New("found no openstack_networking_secgroup_v2 and no SecgroupV2: pass a state, the output of `tofu show -json`, or contrib's objects")
 	}
 	s := records.Source()
-	if len(s.Groups) == 0 && len(s.Notes) == 0 {
-		return s, errors.New("found no openstack_networking_secgroup_v2 and no SecgroupV2: pass a state, the output of `tofu show -json`, or contrib's objects")
-	}
+	s.Notes = append(s.Notes, idle...)
 	return s, nil
 }
 
 // maxStateBytes is far more than a manifest may have, since a state holds much else.
 const maxStateBytes = 256 << 20
 
-func (e *Env) readRecords(path string) (name string, data []byte, err error) {
-	name, in := "<stdin>", e.Stdin
-	if path != "-" {
-		f, err := os.Open(path) //nolint:gosec // The user names the file.
-		if err != nil {
-			return "", nil, err
-		}
-		defer f.Close()
-		name, in = path, f
+func (e *Env) readRecords(path string, into *importer.Records) error {
+	in, err := e.open(path)
+	if err != nil {
+		return err
 	}
-	if data, err = io.ReadAll(io.LimitReader(in, maxStateBytes+1)); len(data) > maxStateBytes {
-		return "", nil, fmt.Errorf("%s is over %d MiB: import from the cloud instead", name, maxStateBytes>>20)
+	defer in.Close()
+	data, err := manifest.ReadText(in, maxStateBytes+1)
+	switch {
+	case err != nil:
+		return err
+	case len(data) > maxStateBytes:
+		return fmt.Errorf("the file is larger than %d MiB: import from the cloud instead", maxStateBytes>>20)
+	case importer.IsState(data):
+		return into.AddState(data)
 	}
-	return name, bytes.TrimPrefix(data, []byte("\ufeff")), err
+	docs, err := manifest.Read(fileName(path), bytes.NewReader(data))
+	for i := 0; err == nil && i < len(docs); i++ {
+		err = into.AddObject(docs[i].JSON)
+	}
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/manifest"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 // policyFlags are those of every command that compiles a policy.
@@ -45,22 +46,25 @@ func fileName(path string) string {
 // read returns the documents of a file, or of standard input for "-". After faults in
 // the text it also returns the documents that it could read.
 func (e *Env) read(path string) ([]manifest.Document, error) {
-	in := e.Stdin
-	switch {
-	case path != "-":
-		f, err := os.Open(path) //nolint:gosec // The user names the file.
-		if err != nil {
-			return nil, fileError(path, err)
-		}
-		defer f.Close()
-		in = f
-	case e.stdinRead:
-		return nil, errors.New("standard input can be read only once: name a file in place of one -")
-	default:
-		e.stdinRead = true
+	in, err := e.open(path)
+	if err != nil {
+		return nil, err
 	}
+	defer in.Close()
 	docs, err := manifest.Read(fileName(path), in)
 	return docs, fileError(fileName(path), err)
+}
+
+func (e *Env) open(path string) (io.ReadCloser, error) {
+	if path != "-" {
+		f, err := os.Open(path) //nolint:gosec // The user names the file.
+		return f, fileError(path, err)
+	}
+	if e.stdinRead {
+		return nil, errors.New("standard input can be read only once: name a file in place of one -")
+	}
+	e.stdinRead = true
+	return io.NopCloser(e.Stdin), nil
 }
 
 // fileError keeps a message from naming the file twice.
@@ -153,7 +157,7 @@ func (e *Env) loadVerdicts(path string, flags policyFlags, lenient bool) (review
 		return r, exitError
 	}
 	if n := len(problems.Of(policy.Warning)); n > 0 {
-		fmt.Fprintf(e.Stderr, "netpol: %s has %s: see netpol check\n", printable(fileName(path)), amount(n, "warning", "warnings"))
+		fmt.Fprintf(e.Stderr, "netpol: %s has %s: see netpol check\n", spell.Printable(fileName(path)), amount(n, "warning", "warnings"))
 	}
 	// In the output of kubectl get, a claim's composite is the same policy once more.
 	all := slices.Clone(r.verdicts)
@@ -209,14 +213,8 @@ func (e *Env) loadAll(path string, flags policyFlags, lenient bool) ([]compiled,
 	return out, nil
 }
 
-// load is loadAll for a command that needs exactly one policy.
-func (e *Env) load(path string, flags policyFlags) (compiled, error) {
-	v, err := e.loadVerdict(path, flags, false)
-	return compiled{v.Policy, v.Preview.Result}, err
-}
-
-// loadModel is load for a command that needs only the Model. It prints failed tests and
-// broken guardrails, and goes on: the policy then has no Groups.
+// loadModel is for a command that needs only the Model of exactly one policy. It prints
+// failed tests and broken guardrails, and goes on: the policy then has no Groups.
 func (e *Env) loadModel(path string, flags policyFlags) (compiled, error) {
 	v, err := e.loadVerdict(path, flags, true)
 	return compiled{v.Policy, v.Preview.Result}, err
@@ -230,7 +228,7 @@ func (e *Env) printProblems(w io.Writer, problems manifest.Problems) {
 		if problem.Severity == policy.Warning {
 			label = p.paint(yellow, "warning:")
 		}
-		fmt.Fprintln(w, p.paint(bold, printable(problem.Position.String())+":"), label, printable(problem.Text()))
+		fmt.Fprintln(w, p.paint(bold, spell.Printable(problem.Position.String())+":"), label, spell.Printable(problem.Text()))
 	}
 }
 

@@ -102,7 +102,8 @@ func (c *planCmd) policies(env *Env, path string, old bool) ([]*change.Policy, e
 	policies := make([]*change.Policy, len(all))
 	for i, p := range all {
 		policies[i] = &change.Policy{
-			Kind: p.Kind, Namespace: p.Namespace, Name: p.Name, Spec: p.Spec, Status: p.Status, Groups: p.Model.Groups(), Attachment: p.Model.Attachment(),
+			Kind: p.Kind, Namespace: p.Namespace, Name: p.Name, Composition: p.Composition,
+			Spec: p.Spec, Status: p.Status, Groups: p.Model.Groups(), Attachment: p.Model.Attachment(),
 		}
 	}
 	return policies, err

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"strings"
+
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 const (
@@ -37,7 +39,7 @@ func (p preview) markdownWithin(policies, most, mostDetail int) string {
 	var b strings.Builder
 	for _, r := range p.Policies[:policies] {
 		// A policy's name has passed validation, but its code span must hold whatever it is.
-		fmt.Fprintf(&b, "### Policy `%s`\n\n%s\n\n", strings.ReplaceAll(printable(strings.TrimPrefix(planTitle(r), "Policy ")), "`", "'"), planVerdict(r))
+		fmt.Fprintf(&b, "### Policy `%s`\n\n%s\n\n", strings.ReplaceAll(spell.Printable(strings.TrimPrefix(planTitle(r), "Policy ")), "`", "'"), planVerdict(r))
 		for _, s := range planSections(r) {
 			if s.detail {
 				s.writeMarkdown(&b, mostDetail)
@@ -58,7 +60,7 @@ func (p preview) markdownWithin(policies, most, mostDetail int) string {
 func (s planSection) writeMarkdown(b *strings.Builder, most int) {
 	var lines strings.Builder
 	for _, item := range s.items[:min(most, len(s.items))] {
-		text := []rune(printable(item.text))
+		text := []rune(spell.Printable(item.text))
 		if len(text) > maxCommentLine {
 			// The end of a line has its target and services.
 			text = []rune(string(text[:maxCommentLine/2]) + " [shortened] " + string(text[len(text)-maxCommentLine/2:]))

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"strings"
+
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 func (p preview) text(paint painter) string {
@@ -11,7 +13,7 @@ func (p preview) text(paint painter) string {
 	write := func(s planSection) {
 		fmt.Fprintf(&b, "\n%s\n", paint.paint(bold, s.title))
 		for _, item := range s.items {
-			line := strings.TrimLeft(string(item.sign)+" ", " ") + printable(item.text)
+			line := strings.TrimLeft(string(item.sign)+" ", " ") + spell.Printable(item.text)
 			if c, ok := colours[item.sign]; ok {
 				line = paint.paint(c, line)
 			}
@@ -22,7 +24,7 @@ func (p preview) text(paint painter) string {
 		if i > 0 {
 			b.WriteString("\n")
 		}
-		fmt.Fprintf(&b, "%s %s\n", paint.paint(bold, printable(planTitle(r))+":"), planVerdict(r))
+		fmt.Fprintf(&b, "%s %s\n", paint.paint(bold, spell.Printable(planTitle(r))+":"), planVerdict(r))
 		for _, s := range planSections(r) {
 			write(s)
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 const (
@@ -24,7 +26,7 @@ func (e *Env) progress(what string) (done func()) {
 			case <-stop:
 				return
 			case <-time.After(wait):
-				fmt.Fprintf(e.Stderr, "%s (%s so far)\n", printable(what), time.Since(start).Round(time.Second))
+				fmt.Fprintf(e.Stderr, "%s (%s so far)\n", spell.Printable(what), time.Since(start).Round(time.Second))
 			}
 		}
 	})

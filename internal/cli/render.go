@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/provider-neutron/provider-neutron/internal/change"
 	"github.com/provider-neutron/provider-neutron/internal/function"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
@@ -66,14 +67,9 @@ type renderedGroup struct {
 	Rules []renderedRule `json:"rules"`
 }
 
-// A renderedRule has exactly one remote. Its own fields are for those whose ids or
-// addresses only the provider will know.
+// A renderedRule has exactly one remote.
 type renderedRule struct {
-	rule.Fields `json:",inline"`
-
-	RemoteTier     string `json:"remote_tier,omitempty"`
-	RemoteGroupRef string `json:"remote_group_ref,omitempty"`
-	RemoteFQDN     string `json:"remote_fqdn,omitempty"`
+	change.Rule `json:",inline"`
 
 	rule rule.Rule
 }
@@ -83,7 +79,7 @@ func renderJSON(w io.Writer, groups []policy.Group) error {
 		Groups []renderedGroup `json:"groups"`
 	}
 	for _, g := range groups {
-		rendered := renderedGroup{g.Tier, g.Name, []renderedRule{}}
+		rendered := renderedGroup{g.Tier, change.GroupName(g), []renderedRule{}}
 		for _, e := range g.Entries {
 			rules, err := e.Rules()
 			if err != nil {
@@ -101,7 +97,7 @@ func renderJSON(w io.Writer, groups []policy.Group) error {
 }
 
 func newRenderedRule(peer policy.Peer, r rule.Rule) renderedRule {
-	out := renderedRule{Fields: r.Fields(), rule: r}
+	out := renderedRule{change.Rule{Fields: r.Fields()}, r}
 	switch remote := peer.Remote; {
 	case peer.Name == "":
 	case remote == nil:

@@ -7,8 +7,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/provider-neutron/provider-neutron/internal/change"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 // renderCellWidth is where a list of ports or addresses goes on in the next line.
@@ -18,7 +20,7 @@ func renderTable(paint painter, groups []policy.Group) string {
 	var b strings.Builder
 	total, dynamic := 0, ""
 	for _, g := range groups {
-		facts := []string{"group " + printable(g.Name), amount(g.Size(), "rule", "rules")}
+		facts := []string{"group " + spell.Printable(change.GroupName(g)), amount(g.Size(), "rule", "rules")}
 		if slices.ContainsFunc(g.Entries, func(e policy.Entry) bool { return e.Peer.Remote != nil && e.Peer.Remote.FQDNs != nil }) {
 			dynamic = " and those of DNS names"
 			facts[1] += dynamic
@@ -27,10 +29,13 @@ func renderTable(paint painter, groups []policy.Group) string {
 			facts = append(facts, "stateless")
 		}
 		fmt.Fprintf(&b, "%s: %s\n", paint.paint(bold, "Tier "+g.Tier), strings.Join(facts, ", "))
-		if len(g.Entries) == 0 {
-			b.WriteString("  Nothing may enter or leave.\n")
-		} else {
+		if len(g.Entries) > 0 {
 			b.WriteString(renderEntries(g.Entries))
+		}
+		if change.KeepsOthers(g) {
+			b.WriteString("  Any other rules that the group has stay in force.\n")
+		} else if len(g.Entries) == 0 {
+			b.WriteString("  Nothing may enter or leave.\n")
 		}
 		b.WriteString("\n")
 		total += g.Size()
@@ -60,7 +65,7 @@ func renderEntries(entries []policy.Entry) string {
 			row := make([]string, len(cells))
 			for i, cell := range cells {
 				if line < len(cell) {
-					row[i] = printable(cell[line])
+					row[i] = spell.Printable(cell[line])
 				}
 			}
 			fmt.Fprintln(w, "  "+strings.Join(row, "\t"))

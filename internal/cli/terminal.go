@@ -3,31 +3,18 @@ package cli
 import (
 	"io"
 	"os"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
-)
 
-// printable keeps a user's text from steering the terminal or starting a line.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToGraphic(r), "'"))
-		}
-	}
-	return b.String()
-}
+	"github.com/provider-neutron/provider-neutron/internal/spell"
+)
 
 // printableLines is printable for a text whose line breaks are our own.
 func printableLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = spell.Printable(line)
 	}
 	return strings.Join(lines, "\n")
 }

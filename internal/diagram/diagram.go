@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 // ErrTooLarge is returned for a diagram that nobody could read.
@@ -86,10 +87,10 @@ func New(title string, spec *v1alpha1.PolicySpec, focus []string) (*Diagram, err
 		shown[l.from], shown[l.to] = true, true
 	}
 
-	d, names := &Diagram{title: printable(title)}, slices.Sorted(maps.Keys(shown))
+	d, names := &Diagram{title: spell.Printable(title)}, slices.Sorted(maps.Keys(shown))
 	for _, name := range names {
 		b := boxes[name]
-		b.name = printable(name)
+		b.name = spell.Printable(name)
 		d.boxes = append(d.boxes, b)
 	}
 	for _, l := range slices.SortedFunc(maps.Keys(links), compareLinks) {
@@ -143,7 +144,7 @@ func gather(spec *v1alpha1.PolicySpec, boxes map[string]box, shown map[string]bo
 				l := newLink(f, spec.IPFamilies, boxes[from].tier && boxes[to].tier && out != in)
 				l.from, l.to = from, to
 				b := cmp.Or(links[l], &bundle{})
-				b.services, b.flows = append(b.services, services...), append(b.flows, printable(string(f.Name)))
+				b.services, b.flows = append(b.services, services...), append(b.flows, spell.Printable(string(f.Name)))
 				if links[l] = b; len(links) > maxArrows {
 					return nil, fmt.Errorf("%w, with over %d arrows", ErrTooLarge, maxArrows)
 				}

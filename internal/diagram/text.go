@@ -3,10 +3,11 @@ package diagram
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 const (
@@ -16,24 +17,11 @@ const (
 	maxWord = 44
 )
 
-// printable spells out what is not a visible character, which XML may not even hold.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToGraphic(r), "'"))
-		}
-	}
-	return b.String()
-}
-
 // wrap breaks a text into printable lines.
 func wrap(text string, columns int) []string {
 	var lines []string
 	for word := range strings.FieldsSeq(text) {
-		for part := range slices.Chunk([]rune(printable(word)), maxWord) {
+		for part := range slices.Chunk([]rune(spell.Printable(word)), maxWord) {
 			if n := len(lines) - 1; n >= 0 && utf8.RuneCountInString(lines[n])+len(part) < columns {
 				lines[n] += " " + string(part)
 			} else {

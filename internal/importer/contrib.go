@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +17,15 @@ import (
 var contribGroups = []string{"networking.openstack.crossplane.io", "networking.openstack.m.crossplane.io"}
 
 var otherKinds = map[string]string{"PortSecgroupAssociateV2": leftAssociation, "RbacPolicyV2": leftSharing}
+
+// specFields are those of each kind's forProvider and initProvider.
+var specFields = map[string][]string{
+	"SecgroupV2": {"deleteDefaultRules", "description", "name", "region", "stateful", "tags", "tenantId"},
+	"SecgroupRuleV2": {
+		"description", "direction", "ethertype", "portRangeMax", "portRangeMin", "protocol", "region", "remoteAddressGroupId", "remoteGroupId",
+		"remoteIpPrefix", "securityGroupId", "securityGroupIdRef", "securityGroupIdSelector", "tenantId",
+	},
+}
 
 // An object is a SecgroupV2 or a SecgroupRuleV2.
 type object struct {
@@ -83,7 +94,7 @@ func (rs *Records) AddObject(data []byte) error {
 	}
 	var p parameters
 	var refs references
-	if err := cmp.Or(err, o.decode(&p), o.decode(&refs)); err != nil {
+	if err := cmp.Or(err, o.decode(&p), o.decode(&refs), o.checkFields(p.ID)); err != nil {
 		return fmt.Errorf("cannot read %s: %w", o, err)
 	}
 	if o.Kind == "SecgroupRuleV2" {
@@ -111,6 +122,21 @@ func (o *object) decode(into any) error {
 		}
 		if err := json.Unmarshal(part, into); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkFields refuses a field that it does not know, since a rule without its remote or
+// its ports is open to all. With an observed id, the status has told what Neutron has.
+func (o *object) checkFields(observedID string) error {
+	for _, part := range []json.RawMessage{o.Spec.InitProvider, o.Spec.ForProvider} {
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(part, &fields) // decode reports a part that is no object.
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			if observedID == "" && !slices.Contains(specFields[o.Kind], name) {
+				return fmt.Errorf("unknown field %.80q: write one of %s", name, strings.Join(specFields[o.Kind], ", "))
+			}
 		}
 	}
 	return nil

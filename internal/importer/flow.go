@@ -1,11 +1,11 @@
 package importer
 
 import (
-	"net/netip"
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -60,8 +60,6 @@ type strand struct {
 	items [3]string
 	sides v1alpha1.Sides
 }
-
-var metadataPrefixes = []netip.Prefix{netip.MustParsePrefix("169.254.169.254/32"), netip.MustParsePrefix("fe80::a9fe:a9fe/128")}
 
 // strands returns a flow for each rule that Open egress does not stand for, in a policy
 // of those families. A rule shares it with its other side, and with its twin in the other family.
@@ -123,12 +121,10 @@ func (d *draft) endpoint(r rule.Remote, builtin bool) (text string, written bool
 		return d.outside[r], false
 	case builtin && p.Bits() == 0:
 		return anywhere, false
-	case builtin && slices.Contains(metadataPrefixes, p):
+	case builtin && p.IsSingleIP() && spell.Metadata.Contains(p.Addr()):
 		return metadata, false
-	case p.IsSingleIP():
-		return p.Addr().String(), true
 	}
-	return p.String(), true
+	return spell.Prefix(p), true
 }
 
 // serviceOf spells a rule's service, and reports whether that has only one family.

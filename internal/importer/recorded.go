@@ -36,6 +36,9 @@ type recordedRule struct {
 	refersTo func(group *object) bool
 }
 
+// Len returns the number of resources that were read, or that a note tells of.
+func (rs *Records) Len() int { return len(rs.groups) + len(rs.rules) + len(rs.notes) }
+
 // Source gives each group its rules, and says what the records leave in doubt.
 func (rs *Records) Source() Source {
 	s, groups := Source{Notes: slices.Clone(rs.notes)}, slices.Clone(rs.groups)

@@ -42,6 +42,8 @@ type Policy struct {
 	// Composite is the name of the composite resource. For a claim that has none yet,
 	// it is the claim's, to which Crossplane will add a random ending.
 	Composite string
+	// Composition is empty if the policy names none.
+	Composition string
 }
 
 // newDocuments returns an object, or the items of a List.
@@ -99,6 +101,11 @@ func (d Document) Policy() (Policy, error) {
 		Spec struct {
 			Claim     reference `json:"claimRef"`
 			Composite reference `json:"resourceRef"`
+			// A claim has it at the top, and a namespaced policy under crossplane.
+			Composition reference `json:"compositionRef"`
+			Crossplane  struct {
+				Composition reference `json:"compositionRef"`
+			} `json:"crossplane"`
 		} `json:"spec"`
 		Status v1alpha1.PolicyStatus `json:"status"`
 	}
@@ -106,7 +113,7 @@ func (d Document) Policy() (Policy, error) {
 	_ = decodeLeniently(d.JSON, &rest)
 
 	d.Name = cmp.Or(d.Name, strings.TrimRight(d.GenerateName, "-"))
-	p := Policy{d, &object.Spec, rest.Status, cmp.Or(rest.Spec.Composite.Name, d.Name)}
+	p := Policy{d, &object.Spec, rest.Status, cmp.Or(rest.Spec.Composite.Name, d.Name), cmp.Or(rest.Spec.Composition.Name, rest.Spec.Crossplane.Composition.Name)}
 	if d.Kind == v1alpha1.LegacyKind {
 		p.Name, p.Namespace = cmp.Or(rest.Spec.Claim.Name, d.Name), rest.Spec.Claim.Namespace
 	}

@@ -21,8 +21,7 @@ const maxFileMiB = 16
 // Read returns the documents of a YAML or JSON file, which messages call name. Faults in
 // the text come as Problems, beside all the documents that could still be read.
 func Read(name string, r io.Reader) ([]Document, error) {
-	// Windows PowerShell writes UTF-16, with a byte order mark.
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileMiB<<20+1))
+	text, err := ReadText(r, maxFileMiB<<20+1)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +52,12 @@ func Read(name string, r io.Reader) ([]Document, error) {
 		return docs, in.problems
 	}
 	return docs, nil
+}
+
+// ReadText reads up to limit bytes as UTF-8 with no byte order mark. Windows PowerShell
+// writes UTF-16, with one.
+func ReadText(r io.Reader, limit int64) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit))
 }
 
 func findForeignByte(name string, text []byte) (Position, bool) {

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -83,6 +86,16 @@ func startServer(t *testing.T) client.Client {
 	c, err := client.New(env.Config, client.Options{})
 	if err != nil {
 		t.Fatal(err)
+	}
+	// A client's first look-up reads a list of all kinds, which lags behind a new CRD.
+	for _, crd := range crds {
+		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+		if wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+			_, err = c.RESTMapper().RESTMapping(kind, crd.Spec.Versions[0].Name)
+			return err == nil, nil
+		}) != nil {
+			t.Fatal(err)
+		}
 	}
 	return client.NewDryRunClient(client.WithFieldValidation(c, metav1.FieldValidationStrict))
 }

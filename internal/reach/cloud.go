@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -55,9 +56,9 @@ type Endpoint struct {
 
 func (e Endpoint) String() string {
 	if e.Port == nil {
-		return spell(e.Prefix)
+		return spell.Prefix(e.Prefix)
 	}
-	return fmt.Sprintf("%s (%s)", cmp.Or(e.Port.Name, e.Port.ID), spell(e.Prefix))
+	return fmt.Sprintf("%s (%s)", cmp.Or(e.Port.Name, e.Port.ID), spell.Prefix(e.Prefix))
 }
 
 // An inquiry is an answer being made.

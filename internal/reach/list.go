@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -53,28 +56,42 @@ type finding struct {
 	flows  []string
 }
 
+// A Listing is the answer to a survey.
+type Listing struct {
+	Tier      string         `json:"tier"`
+	Direction rule.Direction `json:"direction"`
+	Peers     []Row          `json:"peers"`
+	// Notes say which tiers may pass with more than their rows have.
+	Notes []string `json:"notes,omitempty"`
+}
+
 // List answers a survey from the compiled rules. The spec only lends its names.
-func List(m *policy.Model, spec *v1alpha1.PolicySpec, s Survey) ([]Row, error) {
+func List(m *policy.Model, spec *v1alpha1.PolicySpec, s Survey) (Listing, error) {
 	groups := m.Groups()
 	i := slices.IndexFunc(groups, func(g policy.Group) bool { return g.Tier == s.Tier })
 	if i < 0 {
-		return nil, fmt.Errorf("%q is not a tier: name one, or give both --from and --to", s.Tier)
+		return Listing{}, fmt.Errorf("%q is not a tier: name one, or give both --from and --to", s.Tier)
 	}
-	rows := []Row{}
+	rows, unsure := []Row{}, map[string]bool{}
 	for _, f := range families() {
 		near := grantsOf(groups[i], s.Direction, f, s.Service[f])
 		found := outsiders(near, placesOf(spec, f))
 		for _, far := range groups {
-			more, err := s.between(m, f, near, far)
+			more, err := s.between(m, f, near, far, unsure)
 			if err != nil {
-				return nil, err
+				return Listing{}, err
 			}
 			found = append(found, more...)
 		}
 		rows = addRows(rows, f, found)
 	}
 	slices.SortStableFunc(rows, compareRows)
-	return rows, nil
+	out := Listing{Tier: s.Tier, Direction: s.Direction, Peers: rows}
+	if len(unsure) > 0 {
+		out.Notes = []string{fmt.Sprintf("More may pass to or from tier %s, by a rule for addresses. The policy does not tell where the hosts are: give the tiers their subnets.",
+			strings.Join(slices.Sorted(maps.Keys(unsure)), " or "))}
+	}
+	return out, nil
 }
 
 // compareRows puts networks before tiers.
@@ -100,6 +117,13 @@ func (g grant) names(tier string) bool { return g.Peer.Remote == nil && g.Peer.N
 
 // mayHold reports whether the grant's remote may match a host of the tier.
 func (g grant) mayHold(tier string) bool { return g.Peer.Name == "" || g.names(tier) }
+
+// singlesOut reports whether the grant is for addresses that a tier's hosts may have, or may not.
+func (g grant) singlesOut() bool {
+	return slices.ContainsFunc(g.Prefixes, func(p netip.Prefix) bool {
+		return p.Bits() > 0 && !traffic.AddressesOf(p).Subtract(spell.Metadata).IsEmpty()
+	})
+}
 
 func grantsOf(g policy.Group, d rule.Direction, f rule.Family, within []traffic.Span) []grant {
 	var out []grant
@@ -148,9 +172,12 @@ func outsiders(grants []grant, names places) []finding {
 }
 
 // between asks about each span that both tiers may allow, or that the near one grants the far one by name.
-func (s Survey) between(m *policy.Model, f rule.Family, near []grant, far policy.Group) ([]finding, error) {
+// It adds the far tier to unsure if a span may be stopped only for want of a known address.
+func (s Survey) between(m *policy.Model, f rule.Family, near []grant, far policy.Group, unsure map[string]bool) ([]finding, error) {
 	named := map[traffic.Span][]string{}
 	spans := map[traffic.Span]bool{}
+	// hinges has the tiers whose addresses decide a span.
+	hinges := map[traffic.Span][]string{}
 	for _, g := range near {
 		if !g.mayHold(far.Tier) {
 			continue
@@ -162,8 +189,14 @@ func (s Survey) between(m *policy.Model, f rule.Family, near []grant, far policy
 			}
 		}
 		for _, other := range grantsOf(far, s.Direction.Opposite(), f, []traffic.Span{g.span}) {
-			if other.mayHold(s.Tier) {
-				spans[other.span] = true
+			if !other.mayHold(s.Tier) {
+				continue
+			}
+			if spans[other.span] = true; g.singlesOut() {
+				hinges[other.span] = append(hinges[other.span], far.Tier)
+			}
+			if other.singlesOut() {
+				hinges[other.span] = append(hinges[other.span], s.Tier)
 			}
 		}
 	}
@@ -180,8 +213,13 @@ func (s Survey) between(m *policy.Model, f rule.Family, near []grant, far policy
 		if i := slices.IndexFunc(a.Cases, func(c policy.Case) bool { return c.Allowed }); i >= 0 {
 			c := a.Cases[i]
 			out = append(out, finding{far.Tier, true, statusOf(c), span, []string{c.Egress.Flow, c.Ingress.Flow}})
-		} else if named[span] != nil {
+			continue
+		}
+		if named[span] != nil {
 			out = append(out, finding{far.Tier, true, Stopped, span, named[span]})
+		}
+		if slices.ContainsFunc(hinges[span], func(tier string) bool { return slices.Contains(a.Assumed, tier) }) {
+			unsure[far.Tier] = true
 		}
 	}
 	return out, nil

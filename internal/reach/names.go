@@ -7,6 +7,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -26,25 +27,15 @@ func placesOf(spec *v1alpha1.PolicySpec, f rule.Family) places {
 			all = append(all, place{name, a})
 		}
 	}
-	add("metadata", parseAll([]string{"169.254.169.254", "fe80::a9fe:a9fe"}))
+	add("metadata", spell.Metadata)
 	for _, n := range spec.Networks {
-		add(string(n.Name), parseAll(n.CIDRs).Subtract(parseAll(n.Except)))
+		add(string(n.Name), spell.Addresses(n.CIDRs).Subtract(spell.Addresses(n.Except)))
 	}
 	for _, t := range spec.Tiers {
-		add("subnets of "+string(t.Name), parseAll(t.Subnets))
+		add("subnets of "+string(t.Name), spell.Addresses(t.Subnets))
 	}
 	slices.SortStableFunc(all, func(a, b place) int { return b.addresses.Count().Cmp(a.addresses.Count()) })
 	return all
-}
-
-func parseAll[S ~string](texts []S) traffic.Addresses {
-	var prefixes []netip.Prefix
-	for _, text := range texts {
-		if p, err := rule.ParsePrefix(string(text)); err == nil { // The compiler has refused any other.
-			prefixes = append(prefixes, p)
-		}
-	}
-	return traffic.AddressesOf(prefixes...)
 }
 
 // describe names exactly the given addresses, as a list, or as one place less a list.
@@ -75,7 +66,7 @@ func (ps places) cover(a traffic.Addresses) []string {
 		}
 	}
 	for p := range rest.Prefixes() {
-		terms = append(terms, spell(p))
+		terms = append(terms, spell.Prefix(p))
 	}
 	return terms
 }
@@ -90,11 +81,4 @@ func enclosing(a traffic.Addresses) place {
 			return place{p.String(), whole}
 		}
 	}
-}
-
-func spell(p netip.Prefix) string {
-	if p.IsSingleIP() {
-		return p.Addr().String()
-	}
-	return p.String()
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 func TestDescribe(t *testing.T) {
@@ -21,7 +22,7 @@ func TestDescribe(t *testing.T) {
 		"10.0.0.0/8 except lab":             {"10.0.0.0/8", "10.0.8.0/24"},
 		"anywhere except campus, 192.0.2.1": {"0.0.0.0/0", "10.0.0.0/16 192.0.2.1"},
 	} {
-		if got := names.describe(parseAll(strings.Fields(sets[0])).Subtract(parseAll(strings.Fields(sets[1])))); got != want {
+		if got := names.describe(spell.Addresses(strings.Fields(sets[0])).Subtract(spell.Addresses(strings.Fields(sets[1])))); got != want {
 			t.Errorf("want %q, got %q", want, got)
 		}
 	}
