@@ -4,6 +4,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -16,6 +18,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/dns"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/version"
 )
 
@@ -24,6 +27,10 @@ const drainTimeout = 20 * time.Second
 
 // dnsTimeout is the longest that a new name can delay its object's first pass.
 const dnsTimeout = 5 * time.Second
+
+// gcPercent lets the heap grow by a third of what is live, where Go would let it double.
+// The provider mostly waits, so it has more processor time to spare than memory.
+const gcPercent = 33
 
 type cli struct {
 	Poll               time.Duration `default:"1m"    env:"POLL_INTERVAL"        help:"Longest time between two checks of a resource for drift."`
@@ -37,6 +44,8 @@ type cli struct {
 	HealthAddress      string        `default:":8081" env:"HEALTH_ADDRESS"       help:"Address of /healthz and /readyz, or 0 for none."`
 	PprofAddress       string        `default:"0"     env:"PPROF_ADDRESS"        help:"Address of /debug/pprof, or 0 for none. It has no authentication."`
 	Debug              bool          `short:"d"       env:"DEBUG"                help:"Log each reconcile."`
+
+	RequestLimit []string `env:"REQUEST_LIMIT" help:"Most requests a second to each Neutron, or with a URL to that one. 0 is no limit, which is the default." placeholder:"[URL=]RATE"`
 
 	DNSServer      []string      `env:"DNS_SERVER"    help:"Addresses of the resolvers for remote.fqdns, in place of those in /etc/resolv.conf." name:"dns-server" placeholder:"IP[:PORT]"`
 	DNSMinTTL      time.Duration `default:"30s" env:"DNS_MIN_TTL" help:"Shortest time between two look-ups of a name, whatever its TTL." name:"dns-min-ttl"`
@@ -78,6 +87,10 @@ func (c *cli) Run() error {
 	if err != nil {
 		return err
 	}
+	limits, err := neutron.ParseLimits(c.RequestLimit)
+	if err != nil {
+		return fmt.Errorf("--request-limit: %w", err)
+	}
 	cfg, err := ctrl.GetConfig()
 	if err != nil {
 		return err
@@ -96,6 +109,7 @@ func (c *cli) Run() error {
 	return controller.Run(ctrl.SetupSignalHandler(), cfg, o, reconciler.Settings{
 		PollInterval:       c.Poll,
 		RequestTimeout:     c.RequestTimeout,
+		RequestLimits:      limits,
 		OwnerGracePeriod:   c.OwnerGracePeriod,
 		ReconcilesPerCloud: c.ReconcilesPerCloud,
 		SettleTime:         c.RequestTimeout / 4,
@@ -106,6 +120,9 @@ func (c *cli) Run() error {
 }
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx := kong.Parse(&cli{}, kong.Name("provider"), kong.Description("The Crossplane provider for OpenStack Neutron security groups."),
 		kong.Vars{"version": version.Version})
 	ctx.FatalIfErrorf(ctx.Run())

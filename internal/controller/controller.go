@@ -41,6 +41,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygroup"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouplog"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouprule"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
 )
 
 // Run runs the provider until ctx ends. It sets the manager's scheme and cache.
@@ -72,7 +73,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 		Metrics:   recorder,
 		Gate:      new(gate.Gate[schema.GroupVersionKind]),
 		Index:     index.New(mgr.GetCache(), mgr.GetScheme()),
-		Connector: cloud.NewConnector(mgr.GetClient(), mgr.GetAPIReader(), s.RequestTimeout),
+		Connector: cloud.NewConnector(mgr.GetClient(), mgr.GetAPIReader(), s.RequestTimeout, neutron.NewLimiter(s.RequestLimits)),
 		Fatal:     stop,
 	}
 	for _, probe := range probes {
@@ -80,6 +81,9 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 	}
 	if err := customresourcesgate.Setup(mgr, xpcontroller.Options{Logger: o.Logger, Gate: o.Gate, Groups: []string{v1alpha1.Group}}); err != nil {
 		return fmt.Errorf("cannot watch for CRDs: %w", err)
+	}
+	if err := mgr.Add(standby{o}); err != nil {
+		return fmt.Errorf("cannot prepare to stand by: %w", err)
 	}
 	config.Setup(o)
 	rules := ruleset.NewEngine(o)
@@ -121,7 +125,7 @@ func newManager(cfg *rest.Config, o ctrl.Options) (ctrl.Manager, error) {
 	if err := errors.Join(corev1.AddToScheme(o.Scheme), extv1.AddToScheme(o.Scheme), v1alpha1.AddToScheme(o.Scheme)); err != nil {
 		return nil, err
 	}
-	o.Cache.DefaultTransform = cache.TransformStripManagedFields()
+	o.Cache.DefaultTransform, o.Cache.NewInformer = compact, newInformer
 	byObject := map[client.Object]cache.ByObject{
 		&extv1.CustomResourceDefinition{}: {Transform: customresourcesgate.TransformStripCRDSchema},
 		cloud.SecretMetadata():            {Transform: cloud.TrimSecret},

@@ -25,13 +25,20 @@ type Client struct {
 	creds   credentials.Credentials
 	neutron *gophercloud.ProviderClient
 	auth    *authenticator
+	limiter *Limiter
 
 	// onlyStateful is set once Neutron has shown that it lacks stateless groups.
 	onlyStateful atomic.Bool
 }
 
+// An Option changes a new client.
+type Option func(*Client)
+
+// WithLimiter makes the client share a limiter's requests with its other clients.
+func WithLimiter(l *Limiter) Option { return func(c *Client) { c.limiter = l } }
+
 // New returns a client that gives each request so long. It makes no request.
-func New(creds credentials.Credentials, timeout time.Duration) (*Client, error) {
+func New(creds credentials.Credentials, timeout time.Duration, options ...Option) (*Client, error) {
 	cfg, err := creds.TLS.Config()
 	if err != nil {
 		return nil, err
@@ -41,7 +48,11 @@ func New(creds credentials.Credentials, timeout time.Duration) (*Client, error) 
 		p.UserAgent.Prepend("provider-neutron/" + version.Version)
 		return p
 	}
-	return &Client{creds: creds, neutron: provider(network), auth: newAuthenticator(creds, provider(identity))}, nil
+	c := &Client{creds: creds, neutron: provider(network), auth: newAuthenticator(creds, provider(identity)), limiter: NewLimiter(Limits{})}
+	for _, option := range options {
+		option(c)
+	}
+	return c, nil
 }
 
 // Login returns the session, and calls Keystone only if there is none.
@@ -87,6 +98,10 @@ var errTokenRefused = failure(ErrUnauthorized,
 	"Neutron refuses the token that Keystone issued: check the endpoint, and the access rules of an application credential")
 
 func (c *Client) send(ctx context.Context, t *token, r request, out any) error {
+	// In the transport, the wait would count towards the request's time-out.
+	if err := c.limiter.wait(ctx, t.Endpoint); err != nil {
+		return err
+	}
 	target := t.Endpoint + r.route.path
 	if len(r.query) > 0 {
 		target += "?" + r.query.Encode()

@@ -21,6 +21,11 @@ var requestDuration = promauto.With(metrics.Registry).NewHistogramVec(prometheus
 	Buckets: []float64{.025, .1, .25, .5, 1, 2.5, 10, 30},
 }, []string{"service", "operation", "code"})
 
+var requestWait = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+	Name: "provider_neutron_request_wait_seconds_total",
+	Help: "Time that requests to Neutron have waited for their turn under a request limit.",
+})
+
 type patternKey struct{}
 
 // named gives a request a label with no id in it, through gophercloud to the transport.

@@ -36,6 +36,7 @@ type Connector struct {
 	kube    client.Client
 	live    client.Reader
 	timeout time.Duration
+	limiter *neutron.Limiter
 
 	mu       sync.Mutex
 	accounts map[client.ObjectKey]account // By config.
@@ -57,8 +58,8 @@ type version struct {
 
 // NewConnector returns a connector whose clients give each request so long. The
 // contents of Secrets are read from live, so that no cache holds them all.
-func NewConnector(kube client.Client, live client.Reader, timeout time.Duration) *Connector {
-	return &Connector{kube: kube, live: live, timeout: timeout, accounts: map[client.ObjectKey]account{}}
+func NewConnector(kube client.Client, live client.Reader, timeout time.Duration, limiter *neutron.Limiter) *Connector {
+	return &Connector{kube: kube, live: live, timeout: timeout, limiter: limiter, accounts: map[client.ObjectKey]account{}}
 }
 
 // Config returns the config that a resource names, if it may use it.
@@ -196,7 +197,7 @@ func (c *Connector) keep(config client.ObjectKey, a account) account {
 		}
 	}
 	if a.err == nil && a.client == nil {
-		a.client, a.err = neutron.New(a.creds, c.timeout)
+		a.client, a.err = neutron.New(a.creds, c.timeout, neutron.WithLimiter(c.limiter))
 		a.reads = newReads(a.client.ListGroupsByID)
 	}
 	c.accounts[config] = a

@@ -37,6 +37,10 @@ const (
 	workers = 32
 	// loginPatience frees the worker. The login goes on, for the next check to see.
 	loginPatience = 10 * time.Second
+	// After a new count the worker rests, longer for more users, while changes gather.
+	// A flood of resources would otherwise cost a count of all, and a write, for each.
+	restPerUser = 10 * time.Millisecond
+	longestRest = 2 * time.Second
 )
 
 // Setup starts the controllers of both kinds of config, and that of their Secrets.
@@ -124,6 +128,12 @@ func (r *configs) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 	if !equality.Semantic.DeepEqual(before.ConfigStatus(), cfg.ConfigStatus()) {
 		if err := kube.Status().Patch(ctx, cfg, client.MergeFrom(before)); err != nil {
 			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
+	}
+	if before.GetUsers() != cfg.GetUsers() {
+		select {
+		case <-time.After(min(time.Duration(len(names))*restPerUser, longestRest)):
+		case <-ctx.Done():
 		}
 	}
 	return reconcile.Result{RequeueAfter: r.PollInterval}, nil

@@ -137,6 +137,16 @@ func (x *Index) Requests(ctx context.Context, kind string, keys ...Key) []reconc
 	return requests
 }
 
+// Warm starts to fill the cache with each kind that has a CRD.
+func (x *Index) Warm(ctx context.Context) error {
+	for _, kind := range slices.Concat(ConfigKinds(), ManagedKinds()) {
+		if _, err := x.prepare(ctx, kind); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // prepare indexes a kind once it has a CRD. It asks the cache and not the gate,
 // which opens kind by kind: a kind that has objects must never pass for absent.
 func (x *Index) prepare(ctx context.Context, kind string) (bool, error) {

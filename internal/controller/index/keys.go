@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 
@@ -42,8 +43,12 @@ func SelectsGroup(namespace string) Key { return Key("selector/" + namespace) }
 // InNamespace finds a namespace's managed resources.
 func InNamespace(namespace string) Key { return Key("namespace/" + namespace) }
 
-// Everywhere finds all managed resources.
-const Everywhere Key = "all"
+// Dying finds a namespace's managed resources that are being deleted.
+func Dying(namespace string) Key { return Key("dying/" + namespace) }
+
+// WorksIn finds the attachments of a project. With "", it finds those whose project
+// is not known yet.
+func WorksIn(project string) Key { return Key("project/" + project) }
 
 // ExternalID returns an object's external name as Neutron would write it.
 func ExternalID(mg Managed) string {
@@ -83,7 +88,9 @@ func keysOf(o client.Object) []string {
 	if mg, ok := o.(Managed); ok {
 		s.add(configKey(s.namespace, mg.GetProviderConfigReference()))
 		s.add(InNamespace(s.namespace))
-		s.add(Everywhere)
+		if meta.WasDeleted(mg) {
+			s.add(Dying(s.namespace))
+		}
 	}
 	if mg, ok := o.(Identified); ok {
 		s.id(ExternalID(mg))
@@ -105,6 +112,7 @@ func keysOf(o client.Object) []string {
 			s.add(SelectsGroup(s.namespace))
 		}
 	case *v1alpha1.PortAttachment:
+		s.add(WorksIn(cmp.Or(string(o.Spec.ForProvider.ProjectID), ledger.Read(o).Project)))
 		for _, t := range o.Spec.ForProvider.Targets {
 			for _, r := range t.GroupRefs {
 				s.ref(v1alpha1.SecurityGroupKind, &r)

@@ -10,6 +10,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
 )
 
 // rivalPatience bounds the delay that another namespace's cloud can cause.
@@ -69,7 +70,7 @@ func (p *Pass) Credits(ctx context.Context, other index.Managed, reaches func(co
 	if other.GetNamespace() == p.Object.GetNamespace() {
 		return true
 	}
-	ctx, cancel := context.WithTimeout(ctx, rivalPatience)
+	ctx, cancel := context.WithTimeout(neutron.Urgent(ctx), rivalPatience)
 	defer cancel()
 	conn, err := p.Connector.Connect(ctx, other)
 	return err == nil && conn.Endpoint == p.Conn.Endpoint && reaches(ctx, conn)

@@ -92,11 +92,11 @@ func passive(pa *object) bool {
 
 // dying returns the groups that the namespace's objects are trying to delete.
 func (e *external) dying(ctx context.Context) (attach.IDs, error) {
-	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
+	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.Dying(e.pa.Namespace))
 	dying := attach.IDs{}
 	for _, sg := range groups {
 		id := index.ExternalID(sg)
-		if meta.WasDeleted(sg) && reconciler.May(sg).Delete && ledger.Read(sg).About(id).Claimed && sg.Status.AtProvider.Name != "default" {
+		if reconciler.May(sg).Delete && ledger.Read(sg).About(id).Claimed && sg.Status.AtProvider.Name != "default" {
 			dying.Insert(id)
 		}
 	}
@@ -127,7 +127,7 @@ func (e *external) awaitSiblings(ctx context.Context, pa *object) {
 
 // peers returns the other attachments, of any namespace, that have a say in these ports.
 func (e *external) peers(ctx context.Context, ports []attach.Port) ([]attach.Attachment, error) {
-	all, err := index.Find[*object](ctx, e.options.Index, v1alpha1.PortAttachmentKind, index.Everywhere)
+	all, err := index.Find[*object](ctx, e.options.Index, v1alpha1.PortAttachmentKind, index.WorksIn(e.project), index.WorksIn(""))
 	if err != nil {
 		return nil, err
 	}
@@ -154,10 +154,9 @@ func (e *external) peers(ctx context.Context, ports []attach.Port) ([]attach.Att
 	return peers, nil
 }
 
-// elsewhere reports whether an attachment is known to work in another project or
-// region, where the same tags mean other ports.
+// elsewhere reports whether an attachment is known to work in another region,
+// where the same tags mean other ports.
 func (e *external) elsewhere(pa *object) bool {
 	l := ledger.Read(pa)
-	return cmp.Or(string(pa.Spec.ForProvider.ProjectID), l.Project, e.project) != e.project ||
-		l.Region != "" && e.conn.Region != "" && l.Region != e.conn.Region
+	return l.Region != "" && e.conn.Region != "" && l.Region != e.conn.Region
 }

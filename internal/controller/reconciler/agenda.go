@@ -2,13 +2,18 @@ package reconciler
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
 )
 
 // A Turn is why one pass runs, and when the next is to. It travels in the pass's
@@ -24,6 +29,14 @@ type Turn struct {
 	Again time.Duration
 	// NextPoll, if the pass sets it, gives the time of a poll that others share.
 	NextPoll func(interval time.Duration) time.Time
+}
+
+// PutOff is the error with which Observe ends a pass that is to save nothing, not
+// even a status, and to run again later. The managed reconciler does that only
+// after a conflict.
+func (t *Turn) PutOff(d time.Duration) error {
+	t.Again = d
+	return kerrors.NewConflict(schema.GroupResource{}, "", errors.New("the pass is put off"))
 }
 
 type turnKey struct{}
@@ -94,8 +107,9 @@ func (a *agenda) take(req reconcile.Request) *Turn {
 func (a *agenda) around(next reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		turn := a.take(req)
+		ctx = neutron.For(ctx, neutron.Party{Name: req.Namespace, Routine: turn.Routine})
 		result, err := next.Reconcile(context.WithValue(ctx, turnKey{}, turn), req)
-		if err != nil || result.RequeueAfter == 0 {
+		if err != nil || result.RequeueAfter == 0 && turn.Again == 0 {
 			return result, err
 		}
 		now := time.Now()
@@ -110,7 +124,7 @@ func (a *agenda) around(next reconcile.Reconciler) reconcile.Reconciler {
 		}
 		a.change(req, func(i *item) { i.due, i.timed = due, timed })
 
-		result.RequeueAfter, result.Priority = max(time.Until(due), 1), new(0)
+		result = reconcile.Result{RequeueAfter: max(time.Until(due), 1), Priority: new(0)}
 		if timed.Routine {
 			result.Priority = new(handler.LowPriority)
 		}

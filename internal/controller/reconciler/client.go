@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -40,7 +41,13 @@ func (s Store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOp
 	if err != nil {
 		return err
 	}
-	saved := o.DeepCopyObject().(client.Object)
+	kind, err := s.GroupVersionKindFor(o)
+	if err != nil {
+		return err
+	}
+	// An answer with only metadata spares both sides the rules.
+	saved := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName()}}
+	saved.SetGroupVersionKind(kind)
 	if err := s.Patch(ctx, saved, client.RawPatch(types.JSONPatchType, patch)); err != nil {
 		return err
 	}

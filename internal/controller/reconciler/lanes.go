@@ -24,6 +24,9 @@ type lanes struct {
 	busy    map[string]int
 	waiting map[string][]reconcile.Request
 	parked  map[reconcile.Request]ticket
+	// taken counts the places of all lanes. When it reaches crowd, crowded is called.
+	taken, crowd int
+	crowded      func()
 }
 
 // A ticket says where a request waits, and whether a place is being kept for it.
@@ -44,6 +47,13 @@ func (l *lanes) serve(q workqueue.TypedInterface[reconcile.Request]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.queue = q
+}
+
+// whenBusy has fn called, which must not block, whenever so many places are taken.
+func (l *lanes) whenBusy(places int, fn func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.crowd, l.crowded = places, fn
 }
 
 func (l *lanes) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -74,6 +84,9 @@ func (l *lanes) enter(req reconcile.Request, lane string) bool {
 	}
 	if l.busy[lane] < l.width {
 		l.busy[lane]++
+		if l.taken++; l.taken == l.crowd {
+			l.crowded()
+		}
 		return true
 	}
 	l.parked[req], l.waiting[lane] = ticket{lane: lane}, append(l.waiting[lane], req)
@@ -93,6 +106,7 @@ func (l *lanes) passOn(lane string) {
 		l.queue.Add(waiting[0])
 		return
 	}
+	l.taken--
 	if l.busy[lane]--; l.busy[lane] == 0 {
 		delete(l.busy, lane)
 		delete(l.waiting, lane)

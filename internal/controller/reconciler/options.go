@@ -16,6 +16,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/dns"
+	"github.com/provider-neutron/provider-neutron/internal/neutron"
 )
 
 // Settings are what an operator may tune.
@@ -24,6 +25,8 @@ type Settings struct {
 	PollInterval time.Duration
 	// RequestTimeout bounds each request to OpenStack.
 	RequestTimeout time.Duration
+	// RequestLimits bound the requests to each Neutron.
+	RequestLimits neutron.Limits
 	// OwnerGracePeriod is how long a rule outlives a rule object that vanished.
 	OwnerGracePeriod time.Duration
 	// ReconcilesPerCloud is how many resources of a kind one cloud may keep busy.

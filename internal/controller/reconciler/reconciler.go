@@ -18,7 +18,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -32,9 +31,6 @@ import (
 )
 
 const (
-	// busyLanes is how many can be busy or hung at once before others have to wait.
-	// A cloud has two.
-	busyLanes = 32
 	// requestsPerPass bounds a pass: it may wait for another's, and each phase of
 	// its own may end with a request that times out.
 	requestsPerPass = 10
@@ -121,7 +117,7 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 	c, err := b.
 		Named(name).
 		For(o.Index.Object(k.Name), builder.WithPredicates(forget, OnUpdate(desireChanged))).
-		WithOptions(controller.Options{MaxConcurrentReconciles: busyLanes * o.ReconcilesPerCloud, RateLimiter: backoff{retries, l}, NewQueue: o.newQueue(a, l)}).
+		WithOptions(o.workers(name, l, backoff{retries, l}, o.newQueue(a, l))).
 		Build(l)
 	if err != nil {
 		return fmt.Errorf("cannot start the %s controller: %w", k.Name, err)
