@@ -41,14 +41,10 @@ func rules(first, n int) []object {
 	return list
 }
 
-func groupManifest(t tenant, name string, forProvider object) *unstructured.Unstructured {
-	return manifest(v1alpha1.SecurityGroupKind, t.namespace, name, object{
-		"providerConfigRef": object{"kind": v1alpha1.ProviderConfigKind, "name": "default"}, "forProvider": forProvider,
-	})
-}
-
 func (w *world) createGroup(t tenant, name string, forProvider object) error {
-	return w.kube.Create(w.t.Context(), groupManifest(t, name, forProvider))
+	return w.kube.Create(w.t.Context(), manifest(v1alpha1.SecurityGroupKind, t.namespace, name, object{
+		"providerConfigRef": object{"kind": v1alpha1.ProviderConfigKind, "name": "default"}, "forProvider": forProvider,
+	}))
 }
 
 func (w *world) group(t tenant, name string) *v1alpha1.SecurityGroup {

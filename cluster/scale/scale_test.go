@@ -3,10 +3,12 @@
 package scale
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,7 +22,7 @@ import (
 
 var (
 	sizes = flag.String("scale.groups", "1000,10000", "The numbers of groups to measure, each a multiple of 100, with commas between.")
-	fresh = flag.Int("scale.new", 1000, "How many of them the provider creates, a multiple of 100. The others come first, as from a backup, which is quicker.")
+	fresh = flag.Int("scale.new", 1000, "How many of them the provider creates, a multiple of 100. The others are first copied into etcd, which is quicker.")
 )
 
 const (
@@ -117,6 +119,7 @@ func TestScale(t *testing.T) {
 		}
 		t.Run(size, func(t *testing.T) { costs = append(costs, measure(newWorld(t, program), groups)) })
 	}
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.groups, b.groups) })
 	for i := 1; i < len(costs); i++ {
 		a, b := costs[i-1], costs[i]
 		size, memory, poll := b.groups/a.groups, b.megabytes/a.megabytes, b.pollCPU/a.pollCPU

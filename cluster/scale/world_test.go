@@ -5,6 +5,7 @@ package scale
 import (
 	"fmt"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -27,6 +28,7 @@ type world struct {
 	t         *testing.T
 	kube      client.Client
 	apiServer *discovery.DiscoveryClient
+	etcd      *url.URL
 
 	cloud *meter
 	admin *raw.Client
@@ -50,6 +52,7 @@ func newWorld(t *testing.T, program string) *world {
 	t.Setenv("ETCD_QUOTA_BACKEND_BYTES", fmt.Sprint(8<<30))
 	env, err := rig.StartAPIServer("KUBEBUILDER_ASSETS")
 	w.must(err)
+	w.etcd = env.ControlPlane.Etcd.URL
 	env.ControlPlane.APIServer.StopTimeout = time.Minute
 	t.Cleanup(func() { w.must(env.Stop()) })
 	w.must(os.WriteFile(w.kubeconfig, env.KubeConfig, 0o600))
