@@ -17,7 +17,7 @@ import (
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -89,7 +89,7 @@ func startServer(t *testing.T) client.Client {
 	}
 	// A client's first look-up reads a list of all kinds, which lags behind a new CRD.
 	for _, crd := range crds {
-		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+		kind := kubeschema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
 		if wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
 			_, err = c.RESTMapper().RESTMapping(kind, crd.Spec.Versions[0].Name)
 			return err == nil, nil
