@@ -16,8 +16,8 @@ func TestAnAttachmentThatGoesFirstStillFreesItsSiblings(t *testing.T) {
 	a := r.attachment("ports").Metadata(child).Apply(portTargets(refOnPorts("web", port))).Await(rig.Settled)
 
 	a.Delete()
-	r.Group("bystander").Apply().Await(rig.Settled)
-	g.Delete().AwaitGone()
+	// One pass is head start enough, and far less than the attachment's patience.
+	g.Reconcile().Delete().AwaitGone()
 	a.AwaitGone()
 	r.carries(port, other)
 }

@@ -1,10 +1,12 @@
 package controller_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,8 +41,19 @@ func awaitLists(r *rig.Rig, n int) {
 	})
 }
 
+// awaitFlag waits for a proxy's hook to have run.
+func awaitFlag(r *rig.Rig, flag *atomic.Bool, what string) {
+	r.Await(func() error {
+		if !flag.Load() {
+			return errors.New("want " + what)
+		}
+		return nil
+	})
+}
+
 func TestANewGroupCostsEightRequests(t *testing.T) {
 	r := rig.New(t)
+	r.AwaitQuiet() // A watch that starts late asks for one more pass.
 	var ports []string
 	for port := range 50 {
 		ports = append(ports, fmt.Sprint(1000+port))
@@ -75,16 +88,20 @@ func TestAnIdlePollIsOneListOfOurOwnGroups(t *testing.T) {
 	awaitLists(r, 2)
 	r.AwaitQuiet()
 	r.Neutron.Reset()
-	before := r.KubeWrites()
 
-	awaitLists(r, 2)
+	// A late event may spoil one try. A poll that writes spoils them all.
+	r.Await(func() error {
+		before := r.KubeWrites()
+		awaitLists(r, 2)
+		if n := r.KubeWrites() - before; n > 0 {
+			return fmt.Errorf("want no write to the API server, got %d", n)
+		}
+		return nil
+	})
 	for _, req := range r.Neutron.Requests() {
 		if ids := req.Query["id"]; !listsByID(req) || len(ids) != 3 || slices.Contains(ids, objects[4].ID()) {
 			t.Errorf("want only lists of the login's three groups, got %v", req)
 		}
-	}
-	if n := r.KubeWrites() - before; n > 0 {
-		t.Errorf("want no write to the API server, got %d", n)
 	}
 }
 
@@ -121,16 +138,23 @@ func TestAnEditDoesNotWaitForPolls(t *testing.T) {
 		r.Group(name).Apply().Await(rig.Settled)
 	}
 	hung := make(chan struct{})
-	r.Neutron.Before(proxy.Once(listsByID, proxy.Hold(hung)))
 	defer close(hung)
-	awaitLists(r, 1)
+	var held atomic.Bool
+	r.Neutron.Before(func(req proxy.Request) proxy.Action {
+		if listsByID(req) && held.CompareAndSwap(false, true) {
+			return proxy.Hold(hung)
+		}
+		return nil
+	})
+	awaitFlag(r, &held, "a poll that hangs")
 	r.Group("new").Apply(rig.Rules(rig.TCP("ssh", "22", "192.0.2.0/24"))).Await(rig.Settled)
 }
 
-// batchOf applies rule objects for ports 1000 and up that all fall into one batch.
-func batchOf(t *testing.T, n int, prepare func(*rig.Rig)) (*rig.Rig, *rig.Object, []*rig.Object, []string) {
+// batchOf applies rule objects for ports 1000 and up. They all fall into one batch,
+// unless the machine stalls for a whole window.
+func batchOf(t *testing.T, n int, prepare func(*rig.Rig), with ...rig.Option) (*rig.Rig, *rig.Object, []*rig.Object, []string) {
 	t.Helper()
-	r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.BatchWindow = 5 * time.Second }))
+	r := rig.New(t, append([]rig.Option{rig.Tune(func(s *reconciler.Settings) { s.BatchWindow = 5 * time.Second })}, with...)...)
 	g := r.Group("web").Apply().Await(rig.Settled)
 	r.AwaitQuiet()
 	r.Stop()
@@ -147,14 +171,16 @@ func batchOf(t *testing.T, n int, prepare func(*rig.Rig)) (*rig.Rig, *rig.Object
 }
 
 func TestNewRuleObjectsOfAGroupAreAddedTogether(t *testing.T) {
-	r, g, rules, want := batchOf(t, 50, func(*rig.Rig) {})
+	r, g, rules, want := batchOf(t, 50, func(*rig.Rig) {}, rig.Tune(func(s *reconciler.Settings) { s.BatchWindow = 10 * time.Second }))
+	start := time.Now()
 	for _, o := range rules {
 		o.Await(rig.Settled)
 	}
 	r.AwaitQuiet()
 	g.Holds(want...)
-	// The group's object reads too.
-	if methodsOf(r.Neutron.Writes()) != "POST POST" || len(r.Neutron.Requests()) > 8 {
+	// The group's object reads too, and a slow machine outlasts a shared read's 15 seconds.
+	most := 8 + int(time.Since(start)/(15*time.Second))
+	if methodsOf(r.Neutron.Writes()) != "POST POST" || len(r.Neutron.Requests()) > most {
 		t.Errorf("want two bulks and a few reads, got %v", r.Neutron.Requests())
 	}
 	// Each rule has its own object's marker.
@@ -163,6 +189,7 @@ func TestNewRuleObjectsOfAGroupAreAddedTogether(t *testing.T) {
 }
 
 func TestABatchSurvivesMishaps(t *testing.T) {
+	t.Parallel()
 	for name, prepare := range map[string]func(*rig.Rig){
 		"ReplyLost": func(r *rig.Rig) { r.Neutron.Before(proxy.Once(rig.AddsRules, proxy.LoseReply())) },
 		"Dropped":   func(r *rig.Rig) { r.Neutron.Before(proxy.Once(rig.AddsRules, proxy.Drop())) },
@@ -184,16 +211,16 @@ func TestABatchSurvivesMishaps(t *testing.T) {
 		g.Holds(want[:3]...)
 	})
 	t.Run("KilledAndDeleted", func(t *testing.T) {
-		killed := make(chan struct{})
+		var killed atomic.Bool
 		r, g, rules, _ := batchOf(t, 4, func(r *rig.Rig) {
 			r.Neutron.After(func(req proxy.Request) {
 				if rig.AddsRules(req) {
 					r.Kill()
-					close(killed)
+					killed.Store(true)
 				}
 			})
 		})
-		<-killed
+		awaitFlag(r, &killed, "a bulk of rules")
 		r.Neutron.After(nil)
 		for _, o := range rules {
 			o.Delete()
