@@ -29,6 +29,12 @@ func TestCrowd(t *testing.T) {
 	fmt.Printf("%d claims applied in %.1f s\n", *crowd, time.Since(start).Seconds())
 
 	live := map[string]bool{}
+	// Also if the wait gives up.
+	defer func() {
+		fmt.Printf("After %.0f s: %d live, and %d requests to Neutron, of which %d writes\n",
+			time.Since(start).Seconds(), len(live), len(tn.neutron.Requests()), len(tn.neutron.Writes()))
+		tn.printUsage()
+	}()
 	j.await(tn, "all claims to be live", 0, func(w write) bool {
 		if w.live("1") && !live[w.after.GetName()] {
 			live[w.after.GetName()] = true
@@ -38,9 +44,6 @@ func TestCrowd(t *testing.T) {
 		}
 		return len(live) == *crowd
 	})
-	requests, writes := len(tn.neutron.Requests()), len(tn.neutron.Writes())
-	fmt.Printf("%d requests to Neutron, of which %d writes\n", requests, writes)
-	tn.printUsage()
 
 	rules := tn.rules()
 	for i := range *crowd {

@@ -64,17 +64,26 @@ func objectOf(w write) map[string]any {
 	return w.after.Object
 }
 
-// TestSpacedEdits edits each of ten shops as soon as it is live, and then all in
-// turn, which leaves each the time to earn its tokens back.
+// TestSpacedEdits edits a dozen shops in turn, which leaves each the time to earn its tokens back.
 func TestSpacedEdits(t *testing.T) {
-	e := newEditor(t, 700*time.Millisecond)
-	const shops = 10
+	e := newEditor(t, 300*time.Millisecond)
+	const shops = 12
 	for i := range shops {
 		e.edit("Creation", i)
-		e.edit("Right after creation", i)
 	}
 	for n := range *edits {
-		e.edit("Later", n%shops)
+		e.edit("Spaced", n%shops)
+	}
+	e.finish()
+}
+
+// TestFirstEdits edits new shops as soon as they are live, each alone.
+func TestFirstEdits(t *testing.T) {
+	e := newEditor(t, 200*time.Millisecond)
+	for i := range max(*edits/10, 1) {
+		e.edit("Creation", i)
+		e.edit("Right after creation", i)
+		e.removeShops()
 	}
 	e.finish()
 }
@@ -157,12 +166,18 @@ func (e *editor) wantPort(group string, port int) {
 	}
 }
 
-// finish prints the samples, and deletes the shops so that they are no load on what follows.
 func (e *editor) finish() {
 	e.Helper()
 	for _, title := range slices.Sorted(maps.Keys(e.samples)) {
 		e.samples[title].print(title)
 	}
+	e.removeShops()
+}
+
+// removeShops keeps them from being a load on what follows.
+func (e *editor) removeShops() {
+	e.Helper()
+	defer clear(e.shops)
 	for _, claim := range e.shops {
 		e.must(e.kube.Delete(e.Context(), claim))
 	}

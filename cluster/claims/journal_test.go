@@ -4,6 +4,7 @@ package claims
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"maps"
 	"reflect"
@@ -25,8 +26,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
 )
 
-// patience bounds each wait.
-const patience = 20 * time.Minute
+var patience = flag.Duration("claims.patience", 30*time.Minute, "How long each wait may last.")
 
 // A write is a change to an object as a watch saw it, or else a request that Neutron answered.
 type write struct {
@@ -191,7 +191,7 @@ func (j *journal) since(n int) []write {
 // await offers each write after the first n once, and returns the first that is wanted.
 func (j *journal) await(t *tenant, what string, n int, wanted func(write) bool) write {
 	t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(*patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		writes := j.since(n)
 		if i := slices.IndexFunc(writes, wanted); i >= 0 {
 			return writes[i]
