@@ -97,7 +97,8 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 		if o.Manager.GetClient().Get(ctx, req.NamespacedName, mg, client.UnsafeDisableDeepCopy) != nil {
 			return ""
 		}
-		if a.isRoutine(req) { // So an edit never waits for polls.
+		// An edit never waits for polls, nor for the first checks if it came while nobody led.
+		if a.isRoutine(req) && mg.ManagedStatus().ObservedGeneration == mg.GetGeneration() && !meta.WasDeleted(mg) {
 			return o.Connector.Host(ctx, mg) + " routine"
 		}
 		return o.Connector.Host(ctx, mg)
