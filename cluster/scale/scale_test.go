@@ -101,6 +101,7 @@ func TestSmall(t *testing.T) {
 // A cost is what one size came to.
 type cost struct {
 	groups, megabytes float64
+	copied            bool
 	// These are in seconds: the time and the processor time for each new group, and
 	// the processor time of a whole poll.
 	create, createCPU, pollCPU float64
@@ -124,8 +125,11 @@ func TestScale(t *testing.T) {
 		a, b := costs[i-1], costs[i]
 		size, memory, poll := b.groups/a.groups, b.megabytes/a.megabytes, b.pollCPU/a.pollCPU
 		create, createCPU := b.create/a.create, b.createCPU/a.createCPU
+		if b.copied { // Only its last groups were timed, and its first would be as quick as the smaller size's.
+			create = (1 + create) / 2
+		}
 		t.Logf("%.0f times the groups: %.1f times the memory, and %.1f times the processor time for a poll", size, memory, poll)
-		t.Logf("each new group took %.2f times the time, and %.2f times the processor time", create, createCPU)
+		t.Logf("at the rates measured, creating all takes %.1f times the time, and %.1f times the processor time beside polls", create*size, createCPU*size)
 		if max(memory/size, poll/size, create, createCPU) > mostGrowth {
 			t.Errorf("want no cost for each group to grow over %.1f times", mostGrowth)
 		}
@@ -152,7 +156,8 @@ func measure(w *world, groups int) cost {
 		r.restore(restored)
 	}
 	c := r.create(restored)
-	c.pollCPU = r.idle()
+	c.copied, c.pollCPU = restored > 0, r.idle()
+	c.createCPU -= c.pollCPU * c.create / poll.Seconds()
 	c.megabytes = r.peak()
 	r.restart()
 
