@@ -180,8 +180,8 @@ func TestNewRuleObjectsOfAGroupAreAddedTogether(t *testing.T) {
 	g.Holds(want...)
 	// The group's object reads too, and a slow machine outlasts a shared read's 15 seconds.
 	most := 8 + int(time.Since(start)/(15*time.Second))
-	if methodsOf(r.Neutron.Writes()) != "POST POST" || len(r.Neutron.Requests()) > most {
-		t.Errorf("want two bulks and a few reads, got %v", r.Neutron.Requests())
+	if methodsOf(r.Neutron.Writes()) != "POST" || len(r.Neutron.Requests()) > most {
+		t.Errorf("want one bulk and a few reads, got %v", r.Neutron.Requests())
 	}
 	// Each rule has its own object's marker.
 	rules[7].Delete().AwaitGone()

@@ -74,6 +74,7 @@ func (w *work) create(ctx context.Context, batch []plan.Want) error {
 	w.unread = true
 	stored, err := w.api.CreateRules(ctx, w.group, rules)
 	if err != nil {
+		w.inDoubt = w.inDoubt || errors.Is(err, neutron.ErrUnanswered)
 		return err
 	}
 

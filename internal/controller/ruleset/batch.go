@@ -2,8 +2,6 @@ package ruleset
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -182,23 +180,17 @@ func (p *Pass) invite(ctx context.Context) (guestList, error) {
 // HasGuests reports whether Apply has rules to add for other objects.
 func (p *Pass) HasGuests() bool { return len(p.invited.wants) > 0 }
 
-// host adds the guests' rules. It stops at a refusal: only a guest's own pass can
-// report one.
+// host adds the guests' rules along with its own. What fails is left for its
+// object's own work, which alone can report it.
 func (p *Pass) host(ctx context.Context) error {
 	w := newWork(p.api, p.work.pace, newMemory(), p.work.group, plan.State{})
-	end := w.now().Add(w.phase)
-	for wants := range slices.Chunk(p.invited.wants, chunk) {
-		p.work.unread = true
-		err := w.create(ctx, wants)
-		if errors.Is(err, neutron.ErrUnanswered) {
-			for _, mg := range p.invited.guests {
-				p.engine.doubts.raise(mg, p.SettleTime)
-			}
-			return fmt.Errorf("cannot add rules: %w", err)
-		}
-		if err != nil || w.now().After(end) {
-			break
-		}
+	w.add(ctx, slices.Concat(p.work.plan.Add, p.invited.wants))
+	p.work.unread, p.work.added, p.work.inDoubt = true, w.added, w.inDoubt
+	if !w.inDoubt {
+		return p.work.readBack(ctx)
 	}
-	return nil //nolint:nilerr // See above.
+	for _, mg := range p.invited.guests {
+		p.engine.doubts.raise(mg, p.SettleTime)
+	}
+	return w.trouble
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
 )
 
 // doubts tracks the objects whose last bulk of rules may still be in flight.
@@ -33,10 +34,19 @@ func (d *doubts) inherit(mg index.Managed, settle time.Duration) {
 	if _, seen := d.until[mg.GetUID()]; seen || time.Now().After(end) {
 		return
 	}
-	if c := mg.GetCondition(v1alpha1.TypeSubResourcesReady); c.Reason == "" || c.Status == corev1.ConditionTrue {
+	if !hasWorkInHand(mg) {
 		end = time.Time{}
 	}
 	d.until[mg.GetUID()] = end
+}
+
+func hasWorkInHand(mg index.Managed) bool {
+	if c := mg.GetCondition(v1alpha1.TypeSubResourcesReady); c.Reason != "" {
+		return c.Status != corev1.ConditionTrue
+	}
+	// An object that has joined a batch may have no status yet.
+	l := ledger.Read(mg)
+	return index.KindOf(mg) == v1alpha1.SecurityGroupRuleKind && l.ID != "" && !l.Ready
 }
 
 func (d *doubts) raise(mg index.Managed, settle time.Duration) {

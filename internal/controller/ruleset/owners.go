@@ -108,6 +108,16 @@ func sweeps(sg *v1alpha1.SecurityGroup, l *ledger.Ledger) bool {
 	return sg.Spec.ForProvider.UnmanagedRules != v1alpha1.UnmanagedRulesReport && !handsOff(sg, l)
 }
 
+// others returns the group's owners, less the actor.
+func (p *Pass) others(ctx context.Context, id string) ([]plan.Owner, error) {
+	owners, err := p.engine.ruleOwners(ctx, p.Object, id, p.groups)
+	if _, isGroup := p.Object.(*v1alpha1.SecurityGroup); err != nil || isGroup || len(p.groups) == 0 {
+		return owners, err
+	}
+	o, err := p.engine.otherOwner(ctx, p.groups[0], ledger.Read(p.groups[0]).About(id))
+	return append(owners, o.Owner), err
+}
+
 // ruleOwners returns the namespace's rule objects that are in a group, other
 // than the actor. groups are the namespace's objects for that group.
 func (e *Engine) ruleOwners(ctx context.Context, actor index.Managed, id string, groups []*v1alpha1.SecurityGroup) ([]plan.Owner, error) {

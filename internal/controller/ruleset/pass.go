@@ -11,7 +11,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
 	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
@@ -33,6 +32,10 @@ type Pass struct {
 	invalid error
 	// book is what the object's DNS names stand for in this pass.
 	book fqdn.Book
+	// groups are the namespace's objects for the group, the strongest claim first.
+	groups []*v1alpha1.SecurityGroup
+	// alone is set while the plan leaves the other owners out.
+	alone bool
 	// batch is the one that the pass hosts, if any.
 	batch   *batch
 	invited guestList
@@ -98,32 +101,41 @@ func (p *Pass) plan(ctx context.Context, g *neutron.Group, leave bool) error {
 	if leave && reconciler.May(p.Object).Update {
 		actor.Standing, actor.invalid = plan.Leaving, nil
 	}
-	s := plan.State{Actor: actor.Owner}
-	if s.Others, err = p.engine.ruleOwners(ctx, p.Object, g.ID, local); err != nil {
-		return err
-	}
-	switch {
-	case isGroup:
-		s.Sweep = sweeps(sg, p.Ledger)
-	case len(local) > 0:
+	s := plan.State{Actor: actor.Owner, Sweep: isGroup && sweeps(sg, p.Ledger)}
+	if !isGroup && len(local) > 0 {
 		sg = local[0]
-		o, err := p.engine.otherOwner(ctx, sg, ledger.Read(sg).About(g.ID))
-		if err != nil {
-			return err
-		}
-		s.Others = append(s.Others, o.Owner)
 	}
 	s.RevokeFirst = sg != nil && sg.Spec.ForProvider.UpdateStrategy == v1alpha1.RevokeFirst
 	s.StillStateless = sg != nil && !g.IsStateful() && Stateful(sg) && reconciler.May(sg).Update
 
-	p.invalid = actor.invalid
-	p.work = newWork(p.api, pace{now: time.Now, poll: p.PollInterval, grace: p.OwnerGracePeriod, phase: p.RequestTimeout / 2}, p.mem, g, s)
+	p.invalid, p.groups = actor.invalid, local
+	if err := p.begin(ctx, g, s); err != nil {
+		return err
+	}
 	if !isGroup {
 		p.StaysStateless(errors.New("its SecurityGroup has yet to change that"))
 	}
 	p.record()
 	p.invited, err = p.invite(ctx)
 	return err
+}
+
+// begin plans. Other owners bear only on the rules that a rule object holds and no
+// longer wants. One that has none is spared them, or a poll would take each of a
+// group's objects through all the rest.
+func (p *Pass) begin(ctx context.Context, g *neutron.Group, s plan.State) (err error) {
+	pace := pace{now: time.Now, poll: p.PollInterval, grace: p.OwnerGracePeriod, phase: p.RequestTimeout / 2}
+	if p.alone = s.Actor.Object != "" && p.batch == nil; p.alone {
+		p.work = newWork(p.api, pace, p.mem, g, s)
+		if p.alone = len(p.work.plan.Unmanaged) == 0; p.alone {
+			return nil
+		}
+	}
+	if s.Others, err = p.others(ctx, g.ID); err != nil {
+		return err
+	}
+	p.work = newWork(p.api, pace, p.mem, g, s)
+	return nil
 }
 
 // Stateful reports whether a spec asks for a stateful group.
@@ -199,6 +211,13 @@ func (p *Pass) Apply(ctx context.Context) error {
 	if !p.Writes() {
 		return nil
 	}
+	if p.alone { // A later read may show something to revoke.
+		others, err := p.others(ctx, p.work.group.ID)
+		if err != nil {
+			return err
+		}
+		p.work.state.Others, p.alone = others, false
+	}
 	// Time has passed since the plan, so a retry may have fallen due.
 	if p.Shared() {
 		p.work.unread = true
@@ -209,14 +228,14 @@ func (p *Pass) Apply(ctx context.Context) error {
 	if err := p.settle(ctx); err != nil {
 		return err
 	}
+	var err error
 	if p.HasGuests() {
-		if err := p.host(ctx); err != nil {
-			return err
-		}
+		err = p.host(ctx)
 	}
-	err := p.work.apply(ctx)
-	p.record()
-	if errors.Is(err, neutron.ErrUnanswered) && len(p.work.postponed) > 0 {
+	if err == nil {
+		err = p.work.apply(ctx)
+	}
+	if p.record(); p.work.inDoubt {
 		p.engine.doubts.raise(p.Object, p.SettleTime)
 	}
 	var changes []string

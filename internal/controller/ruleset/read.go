@@ -55,6 +55,10 @@ func (p *Pass) Read(ctx context.Context, id string) (*neutron.Group, error) {
 		return nil, err
 	}
 	p.unlock = unlock
+	// The lock's last holder may have sent this object's rule, and got no answer.
+	if meta.WasDeleted(p.Object) && index.KindOf(p.Object) == v1alpha1.SecurityGroupRuleKind {
+		p.Outwait(ctx)
+	}
 	if g := p.Conn.Reads.Group(id, turn.Since); g != nil && mayShare {
 		return g, nil
 	}

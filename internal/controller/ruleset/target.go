@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -20,6 +22,8 @@ type Target struct {
 	// ID is empty if there is no such group yet. Why then says what is awaited.
 	ID  string
 	Why status.Outcome
+	// Soon is set if the group is being created, and nothing has gone wrong.
+	Soon bool
 }
 
 // Target resolves a rule object's group. The result is never written to the
@@ -37,7 +41,16 @@ func (e *Engine) Target(ctx context.Context, r *v1alpha1.SecurityGroupRule) (Tar
 
 func (e *Engine) named(ctx context.Context, namespace, name string) (Target, error) {
 	id, err := e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, name)
-	return Target{ID: id, Why: status.Waiting(v1alpha1.SecurityGroupKind, name)}, err
+	if err != nil || id != "" {
+		return Target{ID: id}, err
+	}
+	sg, err := e.Index.Get(ctx, v1alpha1.SecurityGroupKind, namespace, name)
+	return Target{Why: status.Waiting(v1alpha1.SecurityGroupKind, name), Soon: sg != nil && beingCreated(sg)}, err
+}
+
+func beingCreated(sg index.Managed) bool {
+	reason := sg.GetCondition(v1alpha1.TypeSubResourcesReady).Reason
+	return (reason == "" || reason == v1alpha1.ReasonApplying) && sg.GetCondition(xpv2.TypeSynced).Status != corev1.ConditionFalse
 }
 
 func (e *Engine) selected(ctx context.Context, r *v1alpha1.SecurityGroupRule, s *v1alpha1.Selector) (Target, error) {

@@ -63,6 +63,8 @@ type work struct {
 	pointedAt map[string]bool
 	// unread is set while the group may differ from what was last read.
 	unread bool
+	// inDoubt is set once a bulk has got no answer, whatever the first trouble was.
+	inDoubt bool
 
 	added   []plan.Want
 	revoked []plan.Found

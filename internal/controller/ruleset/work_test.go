@@ -281,3 +281,19 @@ func TestDescriptions(t *testing.T) {
 		}
 	}
 }
+
+func TestABulkWithNoAnswerIsInDoubtWhateverFailedBefore(t *testing.T) {
+	b := newBench(t, "", "80 81")
+	b.fail = func(method string, rules []neutron.Rule) error {
+		switch {
+		case method != "POST":
+			return nil
+		case *rules[0].PortRangeMin == 80:
+			return fault(neutron.ErrInternal)
+		}
+		return fault(neutron.ErrUnanswered)
+	}
+	if w, err := b.pass(); err == nil || !w.inDoubt {
+		t.Errorf("want an error and a doubt after %v, got %v and %v", b.requests, err, w.inDoubt)
+	}
+}

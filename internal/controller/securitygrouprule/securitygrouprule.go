@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -20,6 +21,11 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
 )
+
+// quietWait is how long a new object waits for its group's id, or for its batch,
+// before its status says so. With hundreds of objects, those writes would cost the
+// API server more than the rules cost Neutron.
+const quietWait = 30 * time.Second
 
 type object = v1alpha1.SecurityGroupRule
 
@@ -49,12 +55,19 @@ func (e *external) Observe(ctx context.Context, r *object) (managed.ExternalObse
 	if err != nil {
 		return managed.ExternalObservation{}, err
 	}
-	if target.ID == "" {
+	turn := reconciler.TurnOf(ctx)
+	quiet := time.Since(turn.Since) < quietWait
+	switch {
+	case target.Soon && quiet && len(r.Status.Conditions) == 0 && ruleset.Check(r) == nil:
+		return managed.ExternalObservation{}, turn.PutOff(time.Second)
+	case target.ID == "":
 		return wait(r, target.Why)
 	}
 	switch waits, err := e.pass.Gather(ctx, r, target.ID); {
 	case err != nil:
 		return managed.ExternalObservation{}, err
+	case waits && quiet:
+		return managed.ExternalObservation{}, turn.PutOff(turn.Again)
 	case waits:
 		return wait(r, status.Is(v1alpha1.ReasonApplying, "the rule is about to be added, with any other new ones of its group"))
 	}
