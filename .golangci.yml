@@ -68,6 +68,7 @@ linters:
             - "**/internal/diagram/**"
             - "**/internal/importer/**"
             - "**/internal/reach/**"
+            - "**/internal/spell/**"
             - "!$test"
           deny:
             - {pkg: github.com/provider-neutron/provider-neutron/internal/controller, desc: imports point inward}

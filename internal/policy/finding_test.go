@@ -217,6 +217,21 @@ func TestBadServices(t *testing.T) {
 	}
 }
 
+func TestOtherToolsSpellings(t *testing.T) {
+	for flow, want := range map[string]string{
+		`allow anywhere a "tcp:22"`:      "write tcp/22",
+		`allow anywhere a 1000-2000/UDP`: "write udp/1000-2000",
+		`allow example.org a ssh`:        "fqdns",
+		`deny 0.0.0.0 a ssh`:             "write 0.0.0.0/0",
+		`deny :: a ssh`:                  "write ::/0",
+	} {
+		errs := Compile("p", parse(t, `tiers: [{name: a}], `+flowsOf(flow)), nil).Findings.Of(Error)
+		if len(errs) != 1 || !strings.Contains(errs[0].Message, want) {
+			t.Errorf("%s: want one error with %q, got %v", flow, want, errs)
+		}
+	}
+}
+
 func TestSuggestions(t *testing.T) {
 	names := []string{"db", "web", "wet", "app", "apq", "bpp", "frontend", "office"}
 	for wrong, want := range map[string]string{

@@ -165,8 +165,14 @@ func (c *compiler) resolvePrefixes(list *field.Path, texts []v1alpha1.CIDR) traf
 
 func parsePrefix(text string) (netip.Prefix, error) {
 	p, err := rule.ParsePrefix(text)
-	if err == nil && p.Addr().Is4In6() {
+	switch {
+	case err != nil && fqdnPattern.MatchString(fqdn.Canonical(text)):
+		err = fmt.Errorf("%q is not an address: list a DNS name in the fqdns of a network", text)
+	case err != nil:
+	case p.Addr().Is4In6():
 		err = fmt.Errorf("%q is IPv4-mapped and matches no packet: write it as IPv4", text)
+	case p.Addr().IsUnspecified() && !strings.Contains(text, "/"):
+		err = fmt.Errorf("%q is one address, which no host has: for every address, write %s/0", text, p.Addr())
 	}
 	return p, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,11 +91,18 @@ func (r *reporter) lookUpService(sc *scope, text string) ([]service, error) {
 	}
 	parsed, err := parseLiteral(text)
 	if errors.Is(err, errNotLiteral) {
+		// The nearest name to "tcp:22" is "tcp", which would open every port.
+		if m := otherSpelling.FindStringSubmatch(name); m != nil {
+			return nil, fmt.Errorf("%q is not a service: write %s/%s", text, m[1]+m[4], m[2]+m[3])
+		}
 		return nil, fmt.Errorf("%q is not a service%s: declare it in %s, or write a literal such as tcp/8080",
 			text, r.suggest(name, maps.Keys(sc.services), maps.Keys(catalogue), slices.Values(commonProtocols)), sc.root.Child("services"))
 	}
 	return parsed, err
 }
+
+// otherSpelling matches ports as other tools write them, such as tcp:22 and 22/tcp.
+var otherSpelling = regexp.MustCompile(`^(?:(tcp|udp|sctp)[-:_ ]*(\d+(?:-\d+)?)|(\d+(?:-\d+)?)[-:_/ ]*(tcp|udp|sctp))$`)
 
 var commonProtocols = []string{"any", "tcp", "udp", "icmp", "icmpv6", "sctp", "vrrp"}
 
@@ -159,7 +167,7 @@ func parseICMP(text string) (rule.ICMP, error) {
 
 // inFamilies returns a service for each family that has the protocol.
 func inFamilies(p rule.Protocol, icmp rule.ICMP, ports rule.PortRange) []service {
-	var out []service
+	out := make([]service, 0, 2)
 	for _, f := range bothFamilies() {
 		// Neutron would turn protocol 1 on IPv6 into ICMPv6, whose types differ.
 		if f == rule.IPv4 && p.IPv6Only() || f == rule.IPv6 && p == rule.ICMPv4 {

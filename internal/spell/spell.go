@@ -25,9 +25,10 @@ func Printable(text string) string {
 	return b.String()
 }
 
-// Prefix writes a single address without its length.
+// Prefix writes a single address without its length, but for 0.0.0.0 and ::, which a
+// policy refuses so.
 func Prefix(p netip.Prefix) string {
-	if p.IsSingleIP() {
+	if p.IsSingleIP() && !p.Addr().IsUnspecified() {
 		return p.Addr().String()
 	}
 	return p.String()
