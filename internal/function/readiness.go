@@ -3,6 +3,7 @@ package function
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,7 +87,7 @@ func (c composer) judge(k *kind, want, got object, patient bool) (phase, string)
 		return applying, "waiting for the " + k.name + " to be created"
 	case got.GetDeletionTimestamp() != nil:
 		return applying, "the " + k.name + " is being deleted, and will be created again"
-	case !equality.Semantic.DeepEqual(k.owned(want), k.owned(got)):
+	case !same(k.owned(want), k.owned(got)):
 		return applying, "waiting for the " + k.name + " to take the new spec"
 	case patient && c.handingOver(got):
 		return applying, "waiting for the provider to apply the " + k.name
@@ -113,6 +114,9 @@ func (c composer) judge(k *kind, want, got object, patient bool) (phase, string)
 	}
 	return applied, ""
 }
+
+// same takes an empty list for none. The plain comparison is much the quicker, and mostly enough.
+func same(a, b object) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
 
 // handingOver reports whether an object keeps what it should lose only until a new
 // tier's group is there, as it does whenever a tier is renamed.

@@ -49,13 +49,13 @@ type scope struct {
 	networks map[string]*network
 	services map[string]*namedService
 	// ends remembers lists of endpoints, since many flows repeat one.
-	ends map[string]end
+	ends map[string]*end
 }
 
 func newScope(root string) *scope {
 	return &scope{
 		root:  field.NewPath(root),
-		tiers: map[string]*tier{}, networks: map[string]*network{}, services: map[string]*namedService{}, ends: map[string]end{},
+		tiers: map[string]*tier{}, networks: map[string]*network{}, services: map[string]*namedService{}, ends: map[string]*end{},
 	}
 }
 
@@ -72,6 +72,11 @@ type compiler struct {
 	// peers are the networks that are not made of cidrs, by what they are made of.
 	peers     map[string]*peer
 	conflicts []conflict
+	// spare is room that each side and tier uses in turn, and keeps no part of.
+	spare struct {
+		grants  []grant
+		entries []Entry
+	}
 }
 
 // Compile returns the groups of the policy with the given name. The guardrails may

@@ -36,7 +36,7 @@ type reading struct {
 
 // key is equal for lists that are read alike.
 func (how reading) key(endpoints []v1alpha1.Endpoint) string {
-	var key []byte
+	key := make([]byte, 0, 64)
 	for _, flag := range []bool{how.families.has(rule.IPv4), how.families.has(rule.IPv6), how.strict, how.deny} {
 		key = strconv.AppendBool(key, flag)
 	}
@@ -47,13 +47,13 @@ func (how reading) key(endpoints []v1alpha1.Endpoint) string {
 }
 
 // resolveEnd reads a list of endpoints. The owner is as in `flow "web"`.
-func (c *compiler) resolveEnd(sc *scope, list *field.Path, owner string, how reading, endpoints []v1alpha1.Endpoint) end {
+func (c *compiler) resolveEnd(sc *scope, list *field.Path, owner string, how reading, endpoints []v1alpha1.Endpoint) *end {
 	if len(endpoints) == 0 {
 		c.errorf(list, "%s names nothing here: list a tier, a network or an address, or write \"anywhere\"", owner)
-		return end{}
+		return &end{}
 	}
 	if !c.spend(list, stepsPerOperation*len(endpoints)) {
-		return end{}
+		return &end{}
 	}
 	key := how.key(endpoints)
 	if e, ok := sc.ends[key]; ok {
@@ -68,7 +68,7 @@ func (c *compiler) resolveEnd(sc *scope, list *field.Path, owner string, how rea
 		}
 	}
 	if !c.spend(list, b.cost()) {
-		return end{}
+		return &end{}
 	}
 	e := b.end(how)
 	if c.errors == before {
@@ -133,10 +133,10 @@ func (b *endBuilder) cost() int {
 	return stepsPerRange * n
 }
 
-func (b *endBuilder) end(how reading) end {
+func (b *endBuilder) end(how reading) *end {
 	slices.SortFunc(b.tiers, compareTiers)
 	b.tiers = slices.Compact(b.tiers)
-	e := end{tiers: b.tiers}
+	e := &end{tiers: b.tiers}
 	for _, f := range bothFamilies() {
 		var sets []traffic.Addresses
 		var named []*peer

@@ -22,25 +22,27 @@ const (
 
 // writeEntries folds a tier's rules into the entries of its group.
 func (c *compiler) writeEntries(t *tier) {
-	var bySide [][]Entry
+	entries := c.spare.entries[:0]
 	for s := range t.eachSide() {
-		bySide = append(bySide, s.entries())
+		c.spare.grants = append(c.spare.grants[:0], s.rules...)
+		entries = s.appendEntries(entries, c.spare.grants)
 	}
-	entries := slices.Concat(bySide...)
+	c.spare.entries = entries
 	t.group.Entries = slices.Grow(t.group.Entries, len(entries))
 	parts := make(map[string]int, len(entries))
 	var names []neutron.FQDN
 	for _, whole := range shareNames(entries) {
 		names = append(names, whole.Peer.fqdns()...)
-		base := whole.baseName()
-		for _, e := range whole.split() {
+		base, first := whole.baseName(), len(t.group.Entries)
+		t.group.Entries = whole.appendParts(t.group.Entries)
+		for i := first; i < len(t.group.Entries); i++ {
+			e := &t.group.Entries[i]
 			parts[base]++
 			e.Name = entryName(base, parts[base])
 			t.size += e.size()
-			t.group.Entries = append(t.group.Entries, e)
 		}
 	}
-	slices.SortFunc(t.group.Entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
+	sortLarge(t.group.Entries, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
 
 	if n := len(t.group.Entries); n > neutron.MaxRules || t.size > neutron.MaxNeutronRules {
 		c.errorf(t.at, "tier %q needs %d entries and %d Neutron rules, and a SecurityGroup holds %d and %d: name fewer peers, addresses or ports, or split the tier",
@@ -51,17 +53,17 @@ func (c *compiler) writeEntries(t *tier) {
 	}
 }
 
-// entries returns an entry for each remote, protocol and set of flows, and then
-// makes one of those that differ only in their prefix.
-func (s *side) entries() []Entry {
-	rules := slices.Clone(s.rules)
+// appendEntries adds an entry for each remote, protocol and set of flows, and then
+// makes one of those that differ only in their prefix. It reorders the rules.
+func (s *side) appendEntries(list []Entry, rules []grant) []Entry {
 	slices.SortFunc(rules, func(a, b grant) int {
 		if n := compareOrigins(a, b); n != 0 {
 			return n
 		}
 		return cmp.Or(compareRemotes(a, b), a.span.Compare(b.span))
 	})
-	single := make([]Entry, 0, len(rules))
+	list = slices.Grow(list, len(rules))
+	single := list[len(list):]
 	for i, g := range rules {
 		service, _ := g.span.Service() // A grant always is one.
 		if n := len(single) - 1; service.Protocol.HasPorts() && i > 0 && single[n].Protocol == service.Protocol &&
@@ -84,16 +86,34 @@ func (s *side) entries() []Entry {
 		single = append(single, e)
 	}
 
-	slices.SortStableFunc(single, compareShapes)
+	sortLarge(single, compareShapes)
 	out := single[:0]
 	for _, e := range single {
-		if n := len(out) - 1; n >= 0 && compareShapes(out[n], e) == 0 {
+		if n := len(out) - 1; n >= 0 && compareShapes(&out[n], &e) == 0 {
 			out[n].Prefixes = append(out[n].Prefixes, e.Prefixes...)
 		} else {
 			out = append(out, e)
 		}
 	}
-	return out
+	return list[:len(list)+len(out)]
+}
+
+// sortLarge is a stable sort that moves each item only once, since moving entries
+// costs more than comparing them.
+func sortLarge[T any](list []T, compare func(a, b *T) int) {
+	from := make([]int, len(list))
+	for i := range from {
+		from[i] = i
+	}
+	slices.SortFunc(from, func(i, j int) int { return cmp.Or(compare(&list[i], &list[j]), i-j) })
+	for start := range from {
+		first, i := list[start], start
+		for from[i] != start {
+			next := from[i]
+			list[i], from[i], i = list[next], i, next
+		}
+		list[i], from[i] = first, i
+	}
 }
 
 func compareOrigins(a, b grant) int {
@@ -101,7 +121,7 @@ func compareOrigins(a, b grant) int {
 }
 
 // compareShapes orders entries by all but their families and prefixes.
-func compareShapes(a, b Entry) int {
+func compareShapes(a, b *Entry) int {
 	if n := slices.Compare(a.Flows, b.Flows); n != 0 {
 		return n
 	}
@@ -129,7 +149,7 @@ func shareNames(entries []Entry) []Entry {
 			if twin.Protocol == rule.ICMPv6 {
 				twin.Protocol = rule.ICMPv4
 			}
-			if i := slices.IndexFunc(named, func(i int) bool { return compareShapes(out[i], twin) == 0 }); i >= 0 {
+			if i := slices.IndexFunc(named, func(i int) bool { return compareShapes(&out[i], &twin) == 0 }); i >= 0 {
 				out[named[i]].Family = ""
 				continue
 			}
@@ -142,9 +162,11 @@ func shareNames(entries []Entry) []Entry {
 	return out
 }
 
-// split returns the entry in as many parts as a SecurityGroup's limits call for.
-func (e Entry) split() []Entry {
-	var parts []Entry
+// appendParts adds the entry in as many parts as a SecurityGroup's limits call for.
+func (e Entry) appendParts(parts []Entry) []Entry {
+	if len(e.Prefixes) <= neutron.MaxCIDRs && len(e.Ports) <= neutron.MaxPorts && e.Peer.fqdns() == nil {
+		return append(parts, e)
+	}
 	for _, prefixes := range chunks(e.Prefixes, neutron.MaxCIDRs) {
 		for _, names := range chunks(e.Peer.fqdns(), maxFQDNs) {
 			for _, ports := range chunks(e.Ports, neutron.MaxPorts) {

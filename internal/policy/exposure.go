@@ -35,7 +35,7 @@ func (c *compiler) resolveExposure(specs []v1alpha1.Exposure) []exposure {
 		c.checkName(at.Child("name"), spec.Name, seen)
 		checkEnum(c, at.Child("sides"), spec.Sides, v1alpha1.SidesIngress, v1alpha1.SidesEgress, v1alpha1.SidesBoth)
 		spans := spansOf(slices.Concat(c.resolveServices(c.platform, at.Child("services"), owner, spec.Services)...))
-		var trusted end
+		trusted := &end{}
 		if len(spec.Trusted) > 0 {
 			trusted = c.resolveEnd(c.platform, at.Child("trusted"), owner, reading{families: bothFamilies()}, spec.Trusted)
 		}

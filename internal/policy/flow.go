@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -29,7 +30,8 @@ type flow struct {
 	baseline bool
 	priority int
 
-	from, to        end
+	// Flows share ends.
+	from, to        *end
 	spans           byFamily[[]traffic.Span]
 	ingress, egress bool
 	// services are as listed, before merging made spans of them.
@@ -55,7 +57,7 @@ func compareRank(a, b *flow) int {
 	if a == b {
 		return 0
 	}
-	return cmp.Or(trueFirst(a.baseline, b.baseline), cmp.Compare(a.priority, b.priority), trueFirst(a.deny, b.deny), cmp.Compare(a.name, b.name))
+	return cmp.Or(trueFirst(a.baseline, b.baseline), cmp.Compare(a.priority, b.priority), trueFirst(a.deny, b.deny), strings.Compare(a.name, b.name))
 }
 
 func trueFirst(a, b bool) int {
@@ -121,12 +123,12 @@ type binding struct {
 }
 
 func (f *flow) bindings() []binding {
-	var out []binding
+	out := make([]binding, 0, 2) // On the caller's stack.
 	if f.ingress && len(f.to.tiers) > 0 {
-		out = append(out, binding{rule.Ingress, f.to.tiers, &f.from})
+		out = append(out, binding{rule.Ingress, f.to.tiers, f.from})
 	}
 	if f.egress && len(f.from.tiers) > 0 {
-		out = append(out, binding{rule.Egress, f.from.tiers, &f.to})
+		out = append(out, binding{rule.Egress, f.from.tiers, f.to})
 	}
 	return out
 }

@@ -73,9 +73,9 @@ func (c *compiler) resolveBaseline(specs []v1alpha1.BaselineFlow, declared bool)
 		case (spec.From == nil) == (spec.To == nil):
 			c.errorf(at, "%s needs exactly one of from and to, since every tier is at its other end", f)
 		case spec.From != nil:
-			f.ingress, f.to.tiers, f.from = true, c.tiers, c.resolveEnd(c.platform, at.Child("from"), f.String(), how, spec.From)
+			f.ingress, f.to, f.from = true, &end{tiers: c.tiers}, c.resolveEnd(c.platform, at.Child("from"), f.String(), how, spec.From)
 		default:
-			f.egress, f.from.tiers, f.to = true, c.tiers, c.resolveEnd(c.platform, at.Child("to"), f.String(), how, spec.To)
+			f.egress, f.from, f.to = true, &end{tiers: c.tiers}, c.resolveEnd(c.platform, at.Child("to"), f.String(), how, spec.To)
 		}
 		services := c.resolveServices(c.platform, at.Child("services"), f.String(), spec.Services)
 		if declared && !c.exhausted && c.errors == before {

@@ -128,7 +128,10 @@ func joinPorts(grants []grant) []grant {
 // joinPrefixes joins the two halves of a prefix where they have the same services.
 func joinPrefixes(grants []grant) []grant {
 	slices.SortFunc(grants, func(a, b grant) int {
-		return cmp.Or(a.span.Compare(b.span), trueFirst(a.reply, b.reply), compareRemotes(a, b))
+		if n := cmp.Or(a.span.Compare(b.span), trueFirst(a.reply, b.reply)); n != 0 {
+			return n
+		}
+		return compareRemotes(a, b)
 	})
 	out := grants[:0]
 	for _, g := range grants {

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -18,6 +20,7 @@ func (g Group) Parameters(objectName func(tier string) string) neutron.SecurityG
 		Import:         g.Import,
 		UnmanagedRules: g.UnmanagedRules,
 		UpdateStrategy: g.UpdateStrategy,
+		Rules:          slices.Grow([]neutron.NamedRule(nil), len(g.Entries)),
 	}
 	for _, e := range g.Entries {
 		r := e.apiRule()

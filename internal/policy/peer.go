@@ -95,7 +95,7 @@ func comparePeers(p, q *peer) int {
 	case q == nil:
 		return 1
 	}
-	return cmp.Compare(p.Name, q.Name)
+	return strings.Compare(p.Name, q.Name)
 }
 
 // peers is the far end of a flow in one family.

@@ -59,7 +59,7 @@ func (s *side) replies(ports rule.PortRange) []clause {
 	clauses := make([]clause, len(order))
 	for i, k := range order {
 		far := newPeers(s.family, traffic.AddressesOf(prefixes[k]...), named[k])
-		clauses[i] = clause{flow: k.flow, spans: []traffic.Span{k.span}, peers: far, reply: true}
+		clauses[i] = clause{flow: k.flow, spans: []traffic.Span{k.span}, peers: &far, reply: true}
 	}
 	return clauses
 }

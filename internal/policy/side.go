@@ -27,7 +27,7 @@ type side struct {
 type clause struct {
 	flow  *flow
 	spans []traffic.Span
-	peers
+	*peers
 	// reply marks what a stateless tier needs for the flow's replies.
 	reply bool
 }
@@ -88,14 +88,14 @@ func (c *compiler) distribute(flows []*flow) {
 		open := openFlow(t)
 		for _, f := range c.families {
 			s := t.side(rule.Egress, f)
-			s.clauses = append(s.clauses, clause{flow: open, spans: []traffic.Span{traffic.Any()}, peers: newPeers(f, traffic.Everywhere(f), nil)})
+			s.clauses = append(s.clauses, clause{flow: open, spans: []traffic.Span{traffic.Any()}, peers: new(newPeers(f, traffic.Everywhere(f), nil))})
 		}
 	}
 }
 
 func (c *compiler) bind(f *flow, b binding) {
 	for _, family := range bothFamilies() {
-		cl := clause{flow: f, spans: *f.spans.in(family), peers: *b.far.peers.in(family)}
+		cl := clause{flow: f, spans: *f.spans.in(family), peers: b.far.peers.in(family)}
 		remotes := cl.addresses.Size() + len(cl.named)
 		if remotes == 0 || len(cl.spans) == 0 {
 			continue

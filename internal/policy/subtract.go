@@ -1,32 +1,39 @@
 package policy
 
 import (
+	"slices"
+
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
 // subtractAll turns the clauses of a tier into grants.
 func (c *compiler) subtractAll(t *tier) {
 	for s := range t.eachSide() {
-		s.grants = make([]grant, 0, len(s.clauses))
-		var denies []int
-		for i := range s.clauses {
-			cl := &s.clauses[i]
-			if cl.flow.deny {
-				denies = append(denies, i)
-				continue
+		s.grants = c.spare.grants[:0]
+		c.subtractSide(s)
+		c.spare.grants, s.grants = s.grants, slices.Clone(s.grants)
+	}
+}
+
+func (c *compiler) subtractSide(s *side) {
+	var denies []int
+	for i := 0; i < len(s.clauses) && !c.exhausted; i++ {
+		cl := &s.clauses[i]
+		if cl.flow.deny {
+			denies = append(denies, i)
+			continue
+		}
+		a := allowance{c: c, side: s, clause: cl, flows: []*flow{cl.flow}}
+		for _, d := range denies {
+			if a.overlap(s.clauses[d].spans, cl.spans) {
+				a.denies = append(a.denies, d)
 			}
-			a := allowance{c: c, side: s, clause: cl, flows: []*flow{cl.flow}}
-			for _, d := range denies {
-				if a.overlap(s.clauses[d].spans, cl.spans) {
-					a.denies = append(a.denies, d)
-				}
+		}
+		for _, p := range cl.each() {
+			if c.exhausted {
+				return
 			}
-			for _, p := range cl.each() {
-				if c.exhausted {
-					return
-				}
-				a.grant(p)
-			}
+			a.grant(p)
 		}
 	}
 }
