@@ -3,6 +3,7 @@ package controller_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -83,11 +84,11 @@ func sent(r *rig.Rig, requests []proxy.Request, known []string) []string {
 			for _, f := range body.Rules {
 				out = append(out, added(f))
 			}
-		case req.Method == "POST":
+		case req.Method == http.MethodPost:
 			out = append(out, string(change.CreateGroup))
-		case req.Method == "DELETE" && slices.Contains(known, id):
+		case req.Method == http.MethodDelete && slices.Contains(known, id):
 			out = append(out, "revoke "+id)
-		case req.Method == "DELETE":
+		case req.Method == http.MethodDelete:
 			out = append(out, "revoke ")
 		case id == "tags":
 			out = append(out, "set tags")

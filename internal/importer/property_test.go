@@ -86,7 +86,7 @@ func compiled(t *testing.T, text string) map[string][]string {
 func TestRoundTrip(t *testing.T) {
 	var merged, unmerged int
 	for seed := range uint64(150) {
-		r := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // It must repeat.
+		r := rand.New(rand.NewPCG(seed, 0))
 		source := randomSource(r)
 		want := map[string][]string{}
 		for _, g := range source.Groups {

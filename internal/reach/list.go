@@ -171,13 +171,10 @@ func outsiders(grants []grant, names places) []finding {
 	return out
 }
 
-// between asks about each span that both tiers may allow, or that the near one grants the far one by name.
-// It adds the far tier to unsure if a span may be stopped only for want of a known address.
-func (s Survey) between(m *policy.Model, f rule.Family, near []grant, far policy.Group, unsure map[string]bool) ([]finding, error) {
-	named := map[traffic.Span][]string{}
-	spans := map[traffic.Span]bool{}
-	// hinges has the tiers whose addresses decide a span.
-	hinges := map[traffic.Span][]string{}
+// candidates returns each span that both tiers may allow, or that the near one grants the far
+// one by name. named has the flows of the latter, and hinges the tiers whose addresses decide.
+func (s Survey) candidates(f rule.Family, near []grant, far policy.Group) (spans map[traffic.Span]bool, named, hinges map[traffic.Span][]string) {
+	spans, named, hinges = map[traffic.Span]bool{}, map[traffic.Span][]string{}, map[traffic.Span][]string{}
 	for _, g := range near {
 		if !g.mayHold(far.Tier) {
 			continue
@@ -200,6 +197,13 @@ func (s Survey) between(m *policy.Model, f rule.Family, near []grant, far policy
 			}
 		}
 	}
+	return spans, named, hinges
+}
+
+// between asks about each candidate. It adds the far tier to unsure if a span may be
+// stopped only for want of a known address.
+func (s Survey) between(m *policy.Model, f rule.Family, near []grant, far policy.Group, unsure map[string]bool) ([]finding, error) {
+	spans, named, hinges := s.candidates(f, near, far)
 	var out []finding
 	for span := range spans {
 		q := policy.Question{From: far.Tier, To: s.Tier, Service: literal(span), Families: []rule.Family{f}}

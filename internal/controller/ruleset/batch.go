@@ -116,7 +116,7 @@ func (p *Pass) Gather(ctx context.Context, r *v1alpha1.SecurityGroupRule, groupI
 	isNew := p.Ledger.ID == "" && r.Status.AtProvider.SecurityGroupID == ""
 	if !isNew || p.BatchWindow <= 0 || !may.Create || !may.Update || !neutron.IsID(groupID) || Check(r) != nil {
 		turn.Again, p.batch = p.engine.batches.turn(r.UID, time.Now(), p.BatchWindow)
-		return turn.Again > 0, nil
+		return turn.Again > 0, nil //nolint:nilerr // An invalid rule is for Plan to report.
 	}
 	p.Ledger.About(groupID).SeenBy(p.Conn.Session)
 	meta.AddFinalizer(r, managed.FinalizerName)

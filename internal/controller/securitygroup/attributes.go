@@ -98,7 +98,7 @@ func (d *driver) turnStateful(ctx context.Context) error {
 	}
 	if d.errStateful = d.putStateful(ctx, new(true)); d.errStateful != nil {
 		d.StaysStateless(d.errStateful)
-		return nil
+		return nil //nolint:nilerr // The rules go ahead, and ApplyAttributes reports it.
 	}
 	if d.Ledger.Ready {
 		d.Tell("Set the group's stateful")

@@ -172,7 +172,7 @@ func New(t *testing.T, with ...Option) *Rig {
 	o := options{settings: reconciler.Settings{
 		PollInterval: time.Hour, RequestTimeout: time.Minute, OwnerGracePeriod: time.Hour, ReconcilesPerCloud: 4,
 		SettleTime: 100 * time.Millisecond, BatchWindow: 20 * time.Millisecond,
-		DNS:        dns.Settings{MinTTL: 100 * time.Millisecond, Timeout: 20 * time.Second},
+		DNS: dns.Settings{MinTTL: 100 * time.Millisecond, Timeout: 20 * time.Second},
 	}}
 	for _, option := range with {
 		option(&o)
