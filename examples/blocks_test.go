@@ -171,8 +171,9 @@ func TestFaultsInBlocksAreFound(t *testing.T) {
 		policy + "spec: {tiers: [{name: a, egres: Open}]}":                                             "egres",
 		policy + "spec: {tiers: [{name: a}], flows: [{name: f, from: [b], to: [a], services: [ssh]}]}": `"b"`,
 
-		"apiVersion: pkg.crossplane.io/v1\nkind: Provider\nmetadata: {name: a}\nspec: {parcel: a}": "parcel",
-		"apiVersion: example.org/v1\nkind: Other\nmetadata: {name: a}":                             "Other",
+		"apiVersion: pkg.crossplane.io/v1\nkind: Provider\nmetadata: {name: a}\nspec: {parcel: a}":  "parcel",
+		"apiVersion: pkg.crossplane.io/v1\nkind: Provider\nmetadata: {name: a}\nspec: {package: a}": "fully qualified",
+		"apiVersion: example.org/v1\nkind: Other\nmetadata: {name: a}":                              "Other",
 
 		"flows: [{name: f, from: [a], to: [a], service: [ssh]}]":                          "unknown field flows[0].service",
 		"- {name: f, from: [a], to: [a], services: [ssh], action: Drop}":                  "Drop",

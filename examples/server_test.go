@@ -2,19 +2,14 @@ package examples
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
-	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -96,28 +91,6 @@ func newCluster() (c cluster, err error) {
 		}
 		return errs == nil, nil
 	})
-}
-
-// crossplaneCRDs returns the kinds that users write, from the Crossplane that the lab runs.
-func crossplaneCRDs() ([]*extv1.CustomResourceDefinition, error) {
-	download := exec.CommandContext(context.Background(), "go", "-C", "../cluster/tools", "mod", "download", "-json", "github.com/crossplane/crossplane/v2")
-	// The tools module names its own toolchain.
-	download.Env, download.Stderr = append(os.Environ(), "GOTOOLCHAIN=auto"), os.Stderr
-	out, err := download.Output()
-	var module struct {
-		Dir string `json:"Dir"`
-	}
-	if err != nil || json.Unmarshal(out, &module) != nil {
-		return nil, fmt.Errorf("cannot get Crossplane's source, for its CRDs: %w\n%s", err, out)
-	}
-	o := envtest.CRDInstallOptions{ErrorIfPathMissing: true}
-	for name := range strings.FieldsSeq(`apiextensions.crossplane.io_compositions apiextensions.crossplane.io_managedresourceactivationpolicies
-		pkg.crossplane.io_configurations pkg.crossplane.io_deploymentruntimeconfigs pkg.crossplane.io_functions
-		pkg.crossplane.io_imageconfigs pkg.crossplane.io_providers protection.crossplane.io_clusterusages protection.crossplane.io_usages`) {
-		o.Paths = append(o.Paths, filepath.Join(module.Dir, "cluster", "crds", name+".yaml"))
-	}
-	err = envtest.ReadCRDFiles(&o)
-	return o.CRDs, err
 }
 
 // apply is kubectl apply --server-side --dry-run=server, which refuses unknown fields.
