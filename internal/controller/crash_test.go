@@ -315,3 +315,13 @@ func TestARuleIsNotReplacedWhileABulkMayBeInFlight(t *testing.T) {
 		t.Errorf("the old rule went %v after a bulk that got no answer, want at least %v", waited, settle)
 	}
 }
+
+func TestRulesThatAreListedButGotNoAnswerAreNotYetApplied(t *testing.T) {
+	r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.SettleTime = time.Hour }))
+	web := r.Group("web").Apply(rig.Rules(ssh, rig.TCP("http", "80", lan))).Await(rig.Settled)
+	r.Neutron.Before(proxy.Once(rig.AddsRules, proxy.LoseReply()))
+	web.Apply(rig.Rules(rig.TCP("ssh", "22", "0.0.0.0/0")))
+	web.Await("Ready=True Progressing=True SubResourcesReady=False/Applying", "got no answer")
+	// What the new rule replaces is still there, and what it does not is gone.
+	web.Holds(rig.In(22, office), rig.In(22, "0.0.0.0/0"))
+}

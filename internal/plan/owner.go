@@ -28,7 +28,10 @@ type Owner struct {
 	IgnoresMarkers bool
 	// AddressGroupsEnforced is what the owner's config says of the cloud.
 	AddressGroupsEnforced bool
-	Record                Record
+	// Unconfirmed is set while a request with its rules has had no answer. Neutron
+	// lists a bulk's rules at once, and only then hands them to its backend.
+	Unconfirmed bool
+	Record      Record
 }
 
 // A Record is what an owner must remember about rules whose markers do not say.

@@ -15,7 +15,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/rule"
@@ -48,15 +47,6 @@ type Want struct {
 	Entry *Entry
 }
 
-// A Hold is an unwanted rule that stays because a wanted one is missing.
-type Hold struct {
-	Found Found
-	For   Want
-	// Replies is set if it stays for the replies to that rule instead, in a group
-	// that is still stateless.
-	Replies bool
-}
-
 // A Plan is the steps that bring the actor's rules about: Before, Add, After.
 // If any of Add fails, defer it and plan again before revoking.
 type Plan struct {
@@ -81,25 +71,26 @@ func (p Plan) Empty() bool { return len(p.Before)+len(p.Add)+len(p.After) == 0 }
 func Make(s State) Plan {
 	var p Plan
 	add, awaited, pinned := s.missing()
-	j, gaps := newJudge(&s, &p), rule.NewIndex(maps.Keys(awaited))
-	answered := s.replies()
-	replies := rule.NewIndex(maps.Keys(answered))
+	j := newJudge(&s, &p)
+	gaps, unconfirmed, replies := needing(awaited, Added), needing(s.unconfirmed(), Confirmed), needing(s.replies(), Stateful)
 	for _, f := range s.Found {
 		if !j.revokes(f) {
 			continue
 		}
-		w, held := pinned[f.ID]
+		needs := []need{gaps, unconfirmed, replies}
+		switch {
 		// Nobody asked for a default rule, so there is no traffic of it to keep.
-		if !held && !s.RevokeFirst && !p.Record.Defaults.Has(f.ID) && !s.Actor.distrusts(f) {
-			var gap rule.Rule
-			gap, held = gaps.Find(f.Rule)
-			w = awaited[gap]
+		case p.Record.Defaults.Has(f.ID), s.Actor.distrusts(f):
+			needs = nil
+		case s.RevokeFirst:
+			needs = []need{replies}
 		}
-		switch reply, carries := replies.Find(f.Rule); {
+		hold, held := holdFor(f, needs)
+		switch w, isPinned := pinned[f.ID]; {
+		case isPinned:
+			p.Held = append(p.Held, Hold{Found: f, For: w, Until: Added})
 		case held:
-			p.Held = append(p.Held, Hold{Found: f, For: w})
-		case carries && !p.Record.Defaults.Has(f.ID) && !s.Actor.distrusts(f):
-			p.Held = append(p.Held, Hold{Found: f, For: answered[reply], Replies: true})
+			p.Held = append(p.Held, hold)
 		case s.RevokeFirst:
 			p.Before = append(p.Before, f)
 		default:
@@ -142,23 +133,6 @@ func (s *State) missing() (add []Want, awaited map[rule.Rule]Want, pinned map[st
 		}
 	}
 	return add, awaited, pinned
-}
-
-// replies returns, for a group that is still stateless, each wanted rule by the
-// rule that its replies would need.
-func (s *State) replies() map[rule.Rule]Want {
-	if !s.StillStateless {
-		return nil
-	}
-	out := map[rule.Rule]Want{}
-	for _, o := range append([]Owner{s.Actor}, s.Others...) {
-		for w := range o.wants {
-			if reply := w.Rule.Replies(); out[reply].Entry == nil {
-				out[reply] = w
-			}
-		}
-	}
-	return out
 }
 
 // replacementsFirst moves to the front the rules that revocations wait for, so

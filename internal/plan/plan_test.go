@@ -75,7 +75,8 @@ func digest(p Plan) string {
 		add = append(add, w.Rule.Spec().Ports.String())
 	}
 	for _, h := range p.Held {
-		held = append(held, h.Found.ID+" for "+h.For.Rule.Spec().Ports.String())
+		until := map[Event]string{Confirmed: " until confirmed", Stateful: " until stateful"}[h.Until]
+		held = append(held, h.Found.ID+" for "+h.For.Rule.Spec().Ports.String()+until)
 	}
 	note("first revoke", idsOf(p.Before))
 	note("add", add)
@@ -94,6 +95,7 @@ func TestMake(t *testing.T) {
 	group := func(text string) Owner { return Owner{Entries: wants(text)} }
 	object := func(s Standing, text string) Owner { return Owner{Object: "ns/r", Standing: s, Entries: wants(text)} }
 	with := func(o Owner, r Record) Owner { o.Record = r; return o }
+	unconfirmed := func(o Owner) Owner { o.Unconfirmed = true; return o }
 	others := func(o ...Owner) []Owner { return o }
 	deferred := map[rule.Rule]bool{service("80-81"): true}
 	unknown := service("80-81").Spec()
@@ -132,6 +134,19 @@ func TestMake(t *testing.T) {
 		"PinEndsOnceInPlace": {
 			State{Found: has("a=22 b=80@e"), Actor: group("80"), Sweep: true, Duplicates: map[rule.Rule]string{service("80"): "a"}},
 			"revoke a; unmanaged a",
+		},
+
+		"UnconfirmedHoldsOnlyOverlap": {
+			State{Found: has("a=80@e b=22@e c=80-81@e"), Actor: unconfirmed(group("80-81"))},
+			"revoke b; hold a for 80-81 until confirmed; unmanaged a,b",
+		},
+		"AnothersUnconfirmedHolds": {
+			State{Found: has("a=80@e b=80-81@ns/r"), Others: others(unconfirmed(object(Active, "80-81")))},
+			"hold a for 80-81 until confirmed; unmanaged a",
+		},
+		"MissingOutranksUnconfirmed": {
+			State{Found: has("a=80@e b=79-80@e"), Actor: unconfirmed(group("79-80 80-81")), Deferred: deferred},
+			"hold a for 80-81; unmanaged a",
 		},
 
 		"DefaultGoesAtOnce":    {State{Found: has("a=80"), Actor: with(awaiting, defaults)}, "revoke a; unmanaged a; defaults a"},

@@ -74,7 +74,9 @@ func (w *work) create(ctx context.Context, batch []plan.Want) error {
 	w.unread = true
 	stored, err := w.api.CreateRules(ctx, w.group, rules)
 	if err != nil {
-		w.inDoubt = w.inDoubt || errors.Is(err, neutron.ErrUnanswered)
+		if errors.Is(err, neutron.ErrUnanswered) {
+			w.inDoubt, w.state.Actor.Unconfirmed = true, true
+		}
 		return err
 	}
 

@@ -51,22 +51,20 @@ func (p *Pass) Apply(ctx context.Context) error {
 	return err
 }
 
-// settle waits, before rules are added or replaced, for any earlier bulk that may be in flight.
+// settle waits for an earlier bulk that got no answer, unless that would only delay
+// revocations that do not depend on it.
 func (p *Pass) settle(ctx context.Context) error {
-	if p.engine.doubts.left(p.Object) <= 0 || len(p.work.plan.Add) == 0 && !p.work.replaces() || !p.outwait(ctx) {
+	w := p.work
+	if !w.state.Actor.Unconfirmed || len(w.plan.Add) == 0 && w.due() {
 		return nil
 	}
-	p.work.unread = true
-	return p.work.readBack(ctx)
+	p.outwait(ctx)
+	w.state.Actor.Unconfirmed, w.unread = false, true
+	return w.readBack(ctx)
 }
 
-// outwait gives a bulk that got no answer its time to land, and reports whether
-// there was one.
-func (p *Pass) outwait(ctx context.Context) bool {
-	wait := p.engine.doubts.left(p.Object)
-	reconciler.Sleep(ctx, wait)
-	return wait > 0
-}
+// outwait gives a bulk that got no answer its time to land.
+func (p *Pass) outwait(ctx context.Context) { reconciler.Sleep(ctx, p.engine.doubts.left(p.Object)) }
 
 // Unread reports whether Apply failed to read the group back.
 func (p *Pass) Unread() bool { return p.work.unread }

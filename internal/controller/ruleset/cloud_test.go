@@ -2,6 +2,7 @@ package ruleset
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type fakeCloud struct {
 	quota int
 	// requests has "GET", "DELETE" and "POST" with its number of rules.
 	requests []string
+	// unanswered is set once a POST has got no answer.
+	unanswered bool
 
 	// fail answers a request in the cloud's place. lose takes the answer of a
 	// write that was carried out.
@@ -93,7 +96,8 @@ func (c *fakeCloud) GetGroup(context.Context, string) (*neutron.Group, error) {
 	return c.group(), nil
 }
 
-func (c *fakeCloud) CreateRules(_ context.Context, _ *neutron.Group, rules []neutron.Rule) ([]neutron.Rule, error) {
+func (c *fakeCloud) CreateRules(_ context.Context, _ *neutron.Group, rules []neutron.Rule) (_ []neutron.Rule, err error) {
+	defer func() { c.unanswered = c.unanswered || errors.Is(err, neutron.ErrUnanswered) }()
 	if err := c.receive("POST", rules); err != nil {
 		return nil, err
 	}

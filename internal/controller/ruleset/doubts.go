@@ -4,7 +4,6 @@ import (
 	"sync"
 	"time"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -46,8 +45,7 @@ func (d *doubts) inherit(mg index.Managed, settle time.Duration) {
 // sends them, so an edit that the status does not speak of has not been begun.
 func hasWorkInHand(mg index.Managed) bool {
 	if c := mg.GetCondition(v1alpha1.TypeSubResourcesReady); c.Reason != "" {
-		// A bulk that got no answer fails its pass, even if its rules are listed.
-		return c.Status != corev1.ConditionTrue || mg.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionFalse
+		return c.Status != corev1.ConditionTrue
 	}
 	// An object that has joined a batch may have no status yet.
 	l := ledger.Read(mg)

@@ -33,7 +33,7 @@ func TestWhichObjectsInheritADoubt(t *testing.T) {
 		"InPlace":              {group(v1alpha1.ReasonApplied, xpv2.ReconcileSuccess()), false},
 		"EditedWhileNobodyLed": {edited, false},
 		"Applying":             {group(v1alpha1.ReasonApplying, xpv2.ReconcileSuccess()), true},
-		"ListedButNotAnswered": {group(v1alpha1.ReasonApplied, xpv2.ReconcileError(neutron.ErrUnanswered)), true},
+		"OnlyTagsFailed":       {group(v1alpha1.ReasonApplied, xpv2.ReconcileError(neutron.ErrRefused)), false},
 		"InABatch":             {guest, true},
 	} {
 		t.Run(name, func(t *testing.T) {

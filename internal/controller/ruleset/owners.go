@@ -55,6 +55,8 @@ func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, l *ledger.Ledger
 		o.Standing, o.invalid = plan.Leaving, nil
 	case !active || o.invalid != nil:
 		o.Standing = plan.Frozen
+	default:
+		o.Unconfirmed = e.doubts.left(mg) > 0
 	}
 	return o, nil
 }

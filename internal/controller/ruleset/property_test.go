@@ -276,7 +276,7 @@ func (w *world) pass(p *party, phase time.Duration) *work {
 			delete(w.unasked, r.ID)
 		}
 	}
-	w.actor, w.read, w.requests = p, w.inPlace(), nil
+	w.actor, w.read, w.requests, w.unanswered = p, w.inPlace(), nil, false
 	job := newWork(w.fakeCloud, pace{now: w.now, poll: poll, grace: 5 * poll, phase: phase}, p.mem, w.group(), s)
 	err := job.apply(w.t.Context())
 	p.Record = job.plan.Record
@@ -302,7 +302,7 @@ func (w *world) checkReport(job *work, finished bool) {
 				ids = append(ids, have.ID)
 			}
 		}
-		applied := resolved && len(w.lacking(asked)) == 0
+		applied := resolved && len(w.lacking(asked)) == 0 && !w.unanswered
 		if got := s.rules[i]; applied != (got.State == v1alpha1.RuleApplied) || !slices.Equal(slices.Sorted(slices.Values(ids)), slices.Sorted(slices.Values(got.IDs))) {
 			w.t.Fatalf("entry %d: applied is %t with ids %v, and the status is %+v", i, applied, ids, got)
 		}

@@ -54,13 +54,16 @@ func describeFound(f plan.Found) string {
 	return fmt.Sprintf("rule %q (%s, id %s)", f.Marker, f.Rule, f.ID)
 }
 
+const unconfirmed = "waiting briefly, since a request to add rules got no answer, and Neutron lists rules before they are in force"
+
 // A survey is how the actor's entries stand against the last read.
 type survey struct {
 	rules []v1alpha1.RuleStatus
 	// Each of these has one line for an entry, however many rules it stands for.
 	rejected, overQuota, waiting, missing, warnings []string
-	// present is whether the group has any rule that the actor wants.
-	present bool
+	// present is whether the group has any rule that the actor wants, and
+	// unconfirmed whether some entry lacks nothing but time.
+	present, unconfirmed bool
 }
 
 func (w *work) survey() survey {
@@ -111,6 +114,8 @@ func (w *work) surveyEntry(s *survey, e *plan.Entry, byRule map[rule.Rule][]plan
 	case e.Awaits != "":
 		st.State, st.Message = v1alpha1.RulePending, ""
 		s.waiting = append(s.waiting, about(e, e.Awaits))
+	case w.state.Actor.Unconfirmed:
+		st.State, st.Message, s.unconfirmed = v1alpha1.RulePending, unconfirmed, true
 	}
 	if e.Warning != "" {
 		s.warnings = append(s.warnings, about(e, e.Warning))
@@ -148,9 +153,9 @@ func (w *work) blocked() []string {
 	var lines []string
 	for _, h := range w.plan.Held {
 		switch {
-		case !h.Replies:
+		case h.Until == plan.Added:
 			lines = append(lines, fmt.Sprintf("%s stays in force until %s is in place: %s", describeFound(h.Found), describe(h.For), w.whyMissing(h.For)))
-		case w.whyStateless != nil:
+		case h.Until == plan.Stateful && w.whyStateless != nil:
 			lines = append(lines, fmt.Sprintf("%s stays in force, for the replies to %s, until the group is stateful: %v", describeFound(h.Found), describe(h.For), w.whyStateless))
 		}
 	}
@@ -194,6 +199,8 @@ func (w *work) worst(s survey) status.Outcome {
 		return status.Is(v1alpha1.ReasonRejected, "%s", plan.Summarize(slices.Concat(s.rejected, s.overQuota)))
 	case len(s.overQuota) > 0:
 		return status.Is(v1alpha1.ReasonQuotaExceeded, "%s", withCount(s.overQuota))
+	case s.unconfirmed && len(s.missing) == 0:
+		return status.Is(v1alpha1.ReasonApplying, unconfirmed)
 	case len(s.missing)+len(unwanted) > 0:
 		return status.Is(v1alpha1.ReasonApplying, "%s", differences(s.missing, unwanted))
 	case len(s.waiting) > 0:

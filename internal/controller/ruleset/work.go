@@ -143,35 +143,12 @@ func (w *work) apply(ctx context.Context) error {
 		}
 		// Whatever is still to add is not in place, and holds back what it overlaps.
 		w.replan(w.plan.Add)
-		w.revoke(ctx, w.safe(w.plan.After))
+		w.revoke(ctx, w.plan.After)
 		if err := w.readBack(ctx); err != nil {
 			return err
 		}
 	}
 	return cmp.Or(w.readBack(ctx), w.trouble)
-}
-
-// safe leaves out the rules whose replacement came in a bulk that got no answer. Neutron
-// lists a bulk's rules at once, and only then hands them to its backend one by one.
-func (w *work) safe(unwanted []plan.Found) []plan.Found {
-	if !w.inDoubt {
-		return unwanted
-	}
-	unconfirmed := rule.NewIndex(maps.Keys(w.postponed))
-	return slices.DeleteFunc(slices.Clone(unwanted), func(f plan.Found) bool { _, ok := unconfirmed.Find(f.Rule); return ok })
-}
-
-// replaces reports whether a rule that is due to go may share traffic with a wanted one.
-func (w *work) replaces() bool {
-	var wanted []rule.Rule
-	for _, e := range w.state.Actor.Entries {
-		wanted = append(wanted, e.Rules...)
-	}
-	index := rule.NewIndex(slices.Values(wanted))
-	return slices.ContainsFunc(w.plan.After, func(f plan.Found) bool {
-		_, ok := index.Find(f.Rule)
-		return ok && !w.plan.Record.Defaults.Has(f.ID)
-	})
 }
 
 // readBack plans again, from a fresh read if anything was sent since the last.
