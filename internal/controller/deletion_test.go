@@ -3,7 +3,9 @@ package controller_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
 )
 
@@ -69,6 +72,28 @@ func TestCreatingAndAtOnceDeletingLeavesNothing(t *testing.T) {
 	}
 	r.Group("last").Apply().Await(rig.Settled).Delete().AwaitGone()
 	awaitGroups(r, 0)
+}
+
+func TestADeletionThatRacesARefusedCreateDoesNotWait(t *testing.T) {
+	r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.SettleTime = time.Hour }))
+	var sent atomic.Bool
+	deleted := make(chan struct{})
+	r.Neutron.Before(func(req proxy.Request) proxy.Action {
+		if !createsGroup(req) {
+			return nil
+		}
+		sent.Store(true)
+		select {
+		case <-deleted:
+		case <-t.Context().Done():
+		}
+		return proxy.Respond(http.StatusBadRequest, nil, `{"NeutronError": {"type": "BadRequest", "message": "no"}}`)
+	})
+	web := r.Group("web").Apply()
+	awaitFlag(r, &sent, "a create")
+	web.Delete()
+	close(deleted)
+	web.AwaitGone()
 }
 
 func TestAnObjectThatVanishesDuringItsCreateLeavesNothing(t *testing.T) {

@@ -82,14 +82,13 @@ func Read(o metav1.Object) *Ledger {
 	return l
 }
 
-// Write puts the ledger on the object in memory.
+// Write puts the ledger on the object in memory. It empties the annotation and never
+// removes it, since the managed reconciler's retry after a conflict only adds them.
 func (l *Ledger) Write(o metav1.Object) {
 	data, _ := json.Marshal(l) //nolint:errchkjson // Only a year past 9999 could fail.
-	if string(data) == "{}" {
-		meta.RemoveAnnotations(o, Annotation)
-		return
+	if string(data) != "{}" || o.GetAnnotations()[Annotation] != "" {
+		meta.AddAnnotations(o, map[string]string{Annotation: string(data)})
 	}
-	meta.AddAnnotations(o, map[string]string{Annotation: string(data)})
 }
 
 // About forgets all that is about another resource than this one.
