@@ -17,7 +17,8 @@ metadata:
       ClusterProviderConfig named `default`, and then apply a policy. Delete the policies before you uninstall it.
 spec:
   crossplane:
-    version: ">=v2.0.0"
+    # 2.0 refuses an activation policy in a package. Without "-0", no pre-release would match.
+    version: ">=v2.1.0-0"
   dependsOn:
     - apiVersion: pkg.crossplane.io/v1
       kind: Provider
