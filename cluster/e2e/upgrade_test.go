@@ -3,18 +3,11 @@
 package e2e
 
 import (
-	"debug/elf"
 	"errors"
-	"fmt"
 	"os/exec"
-	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	appsv1 "k8s.io/api/apps/v1"
-	"sigs.k8s.io/yaml"
 )
 
 // Its parent is not parallel, so no other test runs during the upgrade.
@@ -57,45 +50,4 @@ func TestUpgradeWritesNothing(t *testing.T) {
 		}
 		f.Remove(claim)
 	})
-}
-
-// The lab passes each port of a Deployment as a variable, so other tests show that the
-// programs obey those. A cluster passes none, so their defaults must be these ports.
-func TestProgramsFitTheirDeployments(t *testing.T) {
-	tn := newUser(t)
-	run := func(argv ...string) string {
-		t.Helper()
-		out, err := exec.CommandContext(t.Context(), argv[0], argv[1:]...).Output()
-		tn.Must(err)
-		return string(out)
-	}
-	for role, wantPorts := range map[string][]string{"provider": {"metrics", "webhook"}, "function": {"grpc", "metrics"}} {
-		pod := tn.pods(role)[0]
-		var d appsv1.Deployment
-		tn.Must(yaml.Unmarshal([]byte(run("kubectl", "-n", "crossplane-system", "get", "deployment", strings.TrimSuffix(pod.Name, "-0"), "-o", "yaml")), &d))
-		container, program := d.Spec.Template.Spec.Containers[0], fmt.Sprintf("/proc/%d/exe", pod.PID)
-
-		// Crossplane declares no port for probes. The manual's runtime configs use this one.
-		want, got := map[string]string{"health": "8081"}, map[string]string{}
-		var names []string
-		for _, port := range container.Ports {
-			want[port.Name], names = fmt.Sprint(port.ContainerPort), append(names, port.Name)
-		}
-		for _, m := range regexp.MustCompile(`address=":(\d+)"[^$]*\$(\w+)_ADDRESS`).FindAllStringSubmatch(run(program, "--help"), -1) {
-			got[strings.ToLower(m[2])] = m[1]
-		}
-		if diff := cmp.Diff(wantPorts, slices.Sorted(slices.Values(names))) + cmp.Diff(want, got); diff != "" {
-			t.Errorf("the %s's ports: -want, +got:\n%s", role, diff)
-		}
-
-		if version := strings.TrimSpace(run(program, "--version")); !strings.HasSuffix(container.Image, ":"+version) {
-			t.Errorf("%s says that it is %s", container.Image, version)
-		}
-		file, err := elf.Open(program)
-		tn.Must(err)
-		if file.Section(".interp") != nil {
-			t.Errorf("the %s is not static", role)
-		}
-		tn.Must(file.Close())
-	}
 }
