@@ -4,10 +4,13 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -99,11 +102,29 @@ func (t *user) wantProtected(d appsv1.Deployment, budget policyv1.PodDisruptionB
 			t.Errorf("the %s of %s does not select pods with the labels %v: %v", what, d.Name, pod.Labels, err)
 		}
 	}
+	t.wantRestricted(pod)
 	for _, p := range t.pods(roleOf(d)) {
 		for _, path := range []string{container.LivenessProbe.HTTPGet.Path, container.ReadinessProbe.HTTPGet.Path} {
 			t.Must(proc.HTTP("http://" + p.Addresses["health"] + path)(t.Context()))
 		}
 	}
+}
+
+// wantRestricted has the API server judge a pod by the strictest Pod Security Standard.
+func (t *user) wantRestricted(template corev1.PodTemplateSpec) {
+	t.Helper()
+	t.Kubectl("label", "namespace", t.Namespace, "pod-security.kubernetes.io/enforce=restricted")
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: "runtime"}, Spec: template.Spec}
+	pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""
+	open := pod.DeepCopy()
+	open.Spec.Containers[0].SecurityContext = nil
+	t.Eventually("the standard to be enforced", func() error {
+		if err := shared.Kube.Create(t.Context(), open.DeepCopy(), client.DryRunAll); !strings.Contains(fmt.Sprint(err), "violates PodSecurity") {
+			return errors.Join(errors.New("a pod with no security context met no objection from it"), err)
+		}
+		return nil
+	})
+	t.Must(shared.Kube.Create(t.Context(), pod, client.DryRunAll))
 }
 
 // deployments returns those that Crossplane made for the provider and the function.

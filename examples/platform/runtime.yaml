@@ -1,4 +1,5 @@
 # Two replicas each of the provider and the function, with probes, on different nodes.
+# They meet the Pod Security Standard "restricted", which Crossplane's defaults do not.
 # Apply it, and point each package at its config: see docs/operations.md.
 apiVersion: pkg.crossplane.io/v1beta1
 kind: DeploymentRuntimeConfig
@@ -31,6 +32,14 @@ spec:
                 limits: {memory: 256Mi}
               livenessProbe: {httpGet: {path: /healthz, port: 8081}, timeoutSeconds: 5}
               readinessProbe: {httpGet: {path: /readyz, port: 8081}, timeoutSeconds: 5}
+              securityContext:
+                runAsNonRoot: true
+                runAsUser: 2000
+                runAsGroup: 2000
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}
+                seccompProfile: {type: RuntimeDefault}
 ---
 apiVersion: pkg.crossplane.io/v1beta1
 kind: DeploymentRuntimeConfig
@@ -58,6 +67,14 @@ spec:
                 limits: {memory: 1Gi}
               livenessProbe: {httpGet: {path: /healthz, port: 8081}, timeoutSeconds: 5}
               readinessProbe: {httpGet: {path: /readyz, port: 8081}, timeoutSeconds: 5}
+              securityContext:
+                runAsNonRoot: true
+                runAsUser: 2000
+                runAsGroup: 2000
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}
+                seccompProfile: {type: RuntimeDefault}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
