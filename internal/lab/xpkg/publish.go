@@ -2,13 +2,16 @@ package xpkg
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/provider-neutron/provider-neutron/internal/lab/proc"
@@ -35,7 +38,7 @@ func (p Publisher) Publish(ctx context.Context, r Release, o Output) error {
 			args = append(args, "--package-files", file)
 		}
 		if err := p.Procs.Run(ctx, proc.Command{Name: "xpkg", Path: p.CLI, Args: args}); err != nil {
-			return fmt.Errorf("cannot push %s (if the registry wants a login, use docker login): %w", r.Ref(pkg), err)
+			return fmt.Errorf("cannot push %s (if the registry wants a login, use docker login or see docs/install.md): %w", r.Ref(pkg), err)
 		}
 	}
 	return nil
@@ -54,8 +57,11 @@ func Digest(ctx context.Context, ref string) (v1.Hash, error) {
 // clusters would run different code under one version.
 func checkTag(ctx context.Context, ref string, files []string) error {
 	d, err := fetch(ctx, ref)
+	if absent(err) {
+		return nil
+	}
 	if err != nil {
-		return nil //nolint:nilerr // Registries differ in how they say "not found". A real fault also stops the push.
+		return fmt.Errorf("cannot tell whether %s exists, so nothing was pushed: %w", ref, err)
 	}
 	published, err := imagesOf(d)
 	if err != nil {
@@ -71,6 +77,13 @@ func checkTag(ctx context.Context, ref string, files []string) error {
 		return fmt.Errorf("%s exists with other content, and clusters that have it would not pull it again: choose a new VERSION", ref)
 	}
 	return nil
+}
+
+// absent reports whether a registry may mean "not found". Some refuse access to a
+// repository that does not exist yet, and a login that is really bad stops the push.
+func absent(err error) bool {
+	answer, ok := errors.AsType[*transport.Error](err)
+	return ok && slices.Contains([]int{http.StatusNotFound, http.StatusUnauthorized, http.StatusForbidden}, answer.StatusCode)
 }
 
 // sameImage compares the digests of the configs, which cover the layers. Those of the

@@ -3,6 +3,8 @@ package xpkg
 import (
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -137,6 +139,21 @@ func TestShippedConfigurationKeepsNoPlaceholder(t *testing.T) {
 		if strings.Contains(content.String(), text) != want {
 			t.Errorf("holding %q should be %t", text, want)
 		}
+	}
+}
+
+func TestATagThatCannotBeReadIsNotTakenForFree(t *testing.T) {
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	for status, free := range map[int]bool{http.StatusNotFound: true, http.StatusForbidden: true, http.StatusInsufficientStorage: false} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/v2/" {
+				w.WriteHeader(status)
+			}
+		}))
+		if err := checkTag(t.Context(), server.Listener.Addr().String()+"/team/name:v1.2.3", nil); (err == nil) != free {
+			t.Errorf("on a %d, the tag should be free: %t, got the error %v", status, free, err)
+		}
+		server.Close()
 	}
 }
 
