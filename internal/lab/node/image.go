@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"runtime"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -25,7 +26,7 @@ func pull(ctx context.Context, registry, image string, root *os.Root) (v1.Config
 	if ref.Context().RegistryStr() != registry {
 		return v1.Config{}, fmt.Errorf("the lab runs only images of its own registry, %s", registry)
 	}
-	img, err := remote.Image(ref, remote.WithContext(ctx))
+	img, err := remote.Image(ref, remote.WithContext(ctx), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}))
 	if err != nil {
 		return v1.Config{}, err
 	}
