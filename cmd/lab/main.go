@@ -26,7 +26,7 @@ import (
 const interrupted = 130
 
 type cli struct {
-	Name string `default:"default" env:"LAB_NAME" help:"Which lab. Labs of different names run side by side."`
+	Name string `default:"${name}" env:"LAB_NAME" help:"Which lab. Labs of different names run side by side."`
 	Root string `env:"LAB_ROOT" help:"The checkout. The default is the one that holds this program, else the working directory." placeholder:"DIR"`
 
 	Up       upCmd       `cmd:"" help:"Start a lab with the packages installed, and leave it up."`
@@ -55,7 +55,7 @@ func main() {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.BindToProvider(c.lab),
 		kong.Vars{
-			"kubernetes": assets.KubernetesVersion, "registry": xpkg.SourceRegistry,
+			"name": lab.DefaultName, "kubernetes": assets.KubernetesVersion, "registry": xpkg.SourceRegistry,
 			"version": version.Development, "architectures": strings.Join(xpkg.Architectures, ","),
 		})
 	err := parsed.Run()

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/provider-neutron/provider-neutron/internal/lab/assets"
 	"github.com/provider-neutron/provider-neutron/internal/lab/lockfile"
@@ -33,6 +34,9 @@ const (
 	packagesDir    = "packages"
 	podsDir        = "pods"
 )
+
+// DefaultName is that of a lab that is given none.
+const DefaultName = "default"
 
 var namePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}$`)
 
@@ -111,7 +115,7 @@ type State struct {
 // State returns the lab's state, or says why it has none.
 func (l Lab) State() (State, error) {
 	if !lockfile.Held(l.lockPath()) {
-		return State{}, fmt.Errorf("lab %q is not up: start it with `make lab-up LAB_NAME=%s`", l.Name, l.Name)
+		return State{}, fmt.Errorf("lab %q is not up: start it with `%s`%s", l.Name, l.makeCommand("lab-up"), l.othersUp())
 	}
 	var s State
 	err := readJSON(l.path(stateFile), &s)
@@ -119,6 +123,31 @@ func (l Lab) State() (State, error) {
 		return State{}, fmt.Errorf("lab %q is starting or stopping: try again shortly", l.Name)
 	}
 	return s, err
+}
+
+// makeCommand returns the command that makes a target for this lab.
+func (l Lab) makeCommand(target string) string {
+	if l.Name == DefaultName {
+		return "make " + target
+	}
+	return "make " + target + " LAB_NAME=" + l.Name
+}
+
+// othersUp adds to a message about a lab that is down, whose user may mean another.
+func (l Lab) othersUp() string {
+	var names []string
+	entries, _ := os.ReadDir(filepath.Dir(l.path()))
+	for _, e := range entries {
+		other := Lab{Checkout: l.Checkout, Name: e.Name()}
+		// Asking for a lock could get in the way of a lab that is about to start.
+		if _, err := os.Stat(other.path(stateFile)); err == nil && other.Name != l.Name && lockfile.Held(other.lockPath()) {
+			names = append(names, other.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return ". To choose one that is up, set LAB_NAME to " + strings.Join(names, " or ")
 }
 
 func readJSON[T config | State](path string, into *T) error {

@@ -134,6 +134,11 @@ func TestOnlyTheLockSaysThatALabIsUp(t *testing.T) {
 	if s, err := l.State(); err != nil || s.PID != 42 {
 		t.Errorf("after a second Up: got %+v and the error %v, want the first lab's state", s, err)
 	}
+
+	const want = "lab \"default\" is not up: start it with `make lab-up`. To choose one that is up, set LAB_NAME to test"
+	if _, err := (Lab{Checkout: l.Checkout, Name: DefaultName}).State(); err == nil || err.Error() != want {
+		t.Errorf("another lab: got %v, want %s", err, want)
+	}
 }
 
 func TestDownClearsWhatAKilledLabLeft(t *testing.T) {

@@ -24,7 +24,7 @@ const stopLimit = time.Minute
 func (l Lab) Down(ctx context.Context) error {
 	lock, err := lockfile.Try(l.lockPath())
 	if err == nil {
-		l.Out.Say("Lab %q is not up.", l.Name)
+		l.Out.Say("Lab %q is not up%s.", l.Name, l.othersUp())
 		return errors.Join(l.clear(), lock.Close())
 	}
 	if !errors.Is(err, lockfile.ErrHeld) {
@@ -113,7 +113,7 @@ func (l Lab) Kill(role string) error {
 func (l Lab) Logs() ([]string, error) {
 	files, err := fs.Glob(os.DirFS(l.path(logsDir)), "*.log")
 	if err != nil || len(files) == 0 {
-		return nil, fmt.Errorf("lab %q has no logs: it has not been up", l.Name)
+		return nil, fmt.Errorf("lab %q has no logs, since it has not been up: start it with `%s`%s", l.Name, l.makeCommand("lab-up"), l.othersUp())
 	}
 	for i, f := range files {
 		files[i] = strings.TrimSuffix(f, ".log")

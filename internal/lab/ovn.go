@@ -29,7 +29,7 @@ func (l Lab) ovnMachine(ctx context.Context) ovnMachine {
 }
 
 func (m ovnMachine) check(hostNetwork bool) error {
-	const wayOut = "choose the cloud neutron, which has no data plane"
+	const wayOut = "use CLOUD=auto, which has no data plane"
 	switch {
 	case hostNetwork:
 		return errors.New("the cloud ovn makes network devices, so it never runs on the host's network: leave out --host-network and LAB_HOST_NETWORK, or " + wayOut)

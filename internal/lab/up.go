@@ -55,7 +55,11 @@ func (l Lab) Up(ctx context.Context, o Options) error {
 	if err := s.detach(); err != nil {
 		return fmt.Errorf("lab %q has stopped: %w%s", l.Name, err, proc.Tail(l.path(logsDir, supervisorLog)))
 	}
-	l.Out.Say("Lab %q is up. Try `bin/lab --name %s exec kubectl get pkg`, and stop it with `bin/lab --name %[2]s down`.", l.Name, l.Name)
+	program := "bin/lab"
+	if l.Name != DefaultName {
+		program += " --name " + l.Name
+	}
+	l.Out.Say("Lab %q is up. Try `%s exec kubectl get pkg`, and stop it with `%s`.", l.Name, program, l.makeCommand("lab-down"))
 	return nil
 }
 
@@ -82,7 +86,7 @@ func (l Lab) during(ctx context.Context, o Options, do func() error) error {
 func (l Lab) start(ctx context.Context, o Options) (*session, error) {
 	lock, err := lockfile.Try(l.lockPath())
 	if errors.Is(err, lockfile.ErrHeld) {
-		return nil, fmt.Errorf("lab %q is already up: stop it with `bin/lab --name %[1]s down`, or choose another LAB_NAME", l.Name)
+		return nil, fmt.Errorf("lab %q is already up: stop it with `%s`, or choose another LAB_NAME", l.Name, l.makeCommand("lab-down"))
 	}
 	if err != nil {
 		return nil, err
