@@ -45,9 +45,6 @@ jobs:
           go-version-file: go.mod
           cache-dependency-path: "**/go.sum"
       - run: ${{ matrix.command }}
-        env:
-          # setup-go forbids other toolchains, and Crossplane is built with a newer one.
-          GOTOOLCHAIN: auto
       - name: Keep the labs' logs
         if: failure()
         uses: actions/upload-artifact@v4

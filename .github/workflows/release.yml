@@ -38,5 +38,3 @@ jobs:
           # A release is built from source alone.
           cache: false
       - run: make publish REGISTRY="$REGISTRY" VERSION="$GITHUB_REF_NAME"
-        env:
-          GOTOOLCHAIN: auto

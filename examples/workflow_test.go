@@ -1,0 +1,24 @@
+package examples
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestGitHubRunsEveryCheck(t *testing.T) {
+	var targets []string
+	for _, m := range regexp.MustCompile(`(?m)^ +- make (.+)$`).FindAllStringSubmatch(read(t, ".github/workflows/ci.yml"), -1) {
+		targets = append(targets, strings.Fields(m[1])...)
+	}
+	checks := regexp.MustCompile(`(?m)^check (\S+)`).FindAllStringSubmatch(read(t, ".ci/run"), -1)
+	if len(checks) == 0 {
+		t.Fatal("found no check in .ci/run")
+	}
+	for _, m := range checks {
+		if !slices.Contains(targets, m[1]) {
+			t.Errorf(".ci/run makes %s, and ci.yml does not", m[1])
+		}
+	}
+}
