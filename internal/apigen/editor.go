@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,6 +63,11 @@ func translate(name string, s *extv1.JSONSchemaProps) error {
 		s.Minimum, s.Maximum, s.Pattern = bounds.Minimum, bounds.Maximum, bounds.Pattern
 		s.AnyOf = []extv1.JSONSchemaProps{{Type: "integer"}, {Type: "string"}}
 	}
+	for _, v := range s.XValidations {
+		if m := plainMatch.FindStringSubmatch(v.Rule); m != nil {
+			s.Pattern = m[1]
+		}
+	}
 	if s.Properties != nil && s.XPreserveUnknownFields == nil {
 		s.AdditionalProperties = &extv1.JSONSchemaPropsOrBool{}
 	}
@@ -82,6 +88,9 @@ func translate(name string, s *extv1.JSONSchemaProps) error {
 	}
 	return nil
 }
+
+// plainMatch is a pattern that is written in CEL for the sake of its message.
+var plainMatch = regexp.MustCompile(`^self\.matches\('([^'\\]+)'\)$`)
 
 const portPattern = `([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])`
 

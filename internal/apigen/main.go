@@ -25,8 +25,10 @@ func main() {
 }
 
 func run() error {
-	if err := rewordCRDs(filepath.Join(packageDir, crds.ProviderFiles)); err != nil {
-		return err
+	for _, files := range []string{crds.ProviderFiles, crds.InputFiles} {
+		if err := rewordCRDs(filepath.Join(packageDir, files)); err != nil {
+			return err
+		}
 	}
 	kinds, err := crds.Load(os.DirFS(packageDir))
 	if err != nil {

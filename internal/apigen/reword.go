@@ -71,6 +71,8 @@ func reword(path string, s *extv1.JSONSchemaProps) {
 	if text, ok := inherited[path]; ok {
 		s.Description = text
 	}
+	// kubectl explain keeps a comment's line breaks, and adds its own.
+	s.Description, element(s).Description = oneLine(s.Description), oneLine(element(s).Description)
 	fields := element(s).Properties
 	for name, field := range fields {
 		reword(strings.TrimPrefix(path+"."+name, "."), &field)

@@ -3,7 +3,6 @@ package manifest
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -92,10 +91,7 @@ func lacksDeclarations(spec *v1alpha1.PolicySpec, faults Problems) bool {
 
 // addBeside adds an error of the compiler's, unless it may come of one of the schema's.
 func (v *Verdict) addBeside(faults Problems, p Problem) {
-	// The compiler says in words what a pattern wants.
-	if i := slices.IndexFunc(v.Problems, func(q Problem) bool { return q.Path == p.Path && strings.Contains(q.Message, "should match") }); i >= 0 {
-		v.Problems[i] = p
-	} else if !faults.Touch(p.Path) && !wholeTest.MatchString(p.Path) {
+	if !v.Problems.reword(p) && !faults.Touch(p.Path) && !wholeTest.MatchString(p.Path) {
 		v.Problems = append(v.Problems, p)
 	}
 }

@@ -181,9 +181,18 @@ func (p part) describe(err error) Problem {
 	}
 	at := p.at(load.Mark.Line, load.Mark.Column)
 	if start := load.ContextMark; start.Line > 0 && start.Line != load.Mark.Line {
+		// Such an error is also that of stray text after a value.
+		if strings.Contains(load.ContextMsg, "a block") && opensLine(lines, load.Mark) {
+			return failure(at, "this line does not fit the block that starts in line %d: check its indentation", p.lines+start.Line)
+		}
 		return failure(at, "this is not YAML: %s, %s that starts in line %d", load.Message, load.ContextMsg, p.lines+start.Line)
 	}
 	return failure(at, "this is not YAML: %s", load.Message)
+}
+
+// opensLine reports whether only spaces come before a mark.
+func opensLine(lines []string, at yaml.Mark) bool {
+	return at.Line > 0 && at.Line <= len(lines) && strings.HasPrefix(lines[at.Line-1], strings.Repeat(" ", max(at.Column-1, 0)))
 }
 
 // findSlip looks in a line that is not YAML for what editors and web pages leave behind.

@@ -47,7 +47,26 @@ func TestCheckGivesOneMessageForEachFault(t *testing.T) {
 		"Missing": {tiers + "  flows:\n  - {name: a, from: [web], to: [web]}", []string{"f:7:5: spec.flows[0].services: is missing: add it"}},
 		"Pattern": {
 			header + "  tiers: [{name: Web}]",
-			[]string{`f:5:18: spec.tiers[0].name: "Web" is not a name: write up to 63 lower-case letters, digits and inner hyphens`},
+			[]string{`f:5:18: spec.tiers[0].name: write a name of lower-case letters, digits and inner hyphens, such as web-db`},
+		},
+		"DNSNames": {
+			tiers + "  networks: [{name: n1, fqdns: ['https://example.org', a..org]}]",
+			[]string{
+				"f:6:33: spec.networks[0].fqdns[0]: write one DNS name in full, such as api.example.org, with no wildcard, scheme or port (an address goes in cidrs)",
+				`f:6:56: spec.networks[0].fqdns[1]: "a..org" is not a DNS name: write one in full, such as api.example.org, with no wildcard`,
+			},
+		},
+		"BooleanForChoice": {
+			header + "  tiers: [{name: a, egress: true}]",
+			[]string{`f:5:29: spec.tiers[0].egress: "true" is not known: write one of "Open", "Restricted"`},
+		},
+		"ListForOne": {
+			tiers + "  tests: [{from: [web], to: web, service: ssh, expect: Deny}]",
+			[]string{"f:6:12: spec.tests[0].from: takes one value, and not a list"},
+		},
+		"EmptyList": {
+			tiers + "  flows: [{name: a, from: [web], to: [web], services: []}]",
+			[]string{"f:6:45: spec.flows[0].services: is empty: list at least one item"},
 		},
 		"Twice": {header + "  tiers: [{name: a}, {name: a}]", []string{`f:5:22: spec.tiers[1]: "a" is listed twice: rename or remove one`}},
 		"Rule":  {tiers + "  networks: [{name: n1, groupID: web}]", []string{"f:6:34: spec.networks[0].groupID: write Neutron's id, a UUID, and not a name"}},

@@ -16,8 +16,11 @@ import (
 
 // add words Kubernetes' errors for someone who has the file open, one for each field.
 func (v *validator) add(errs field.ErrorList) {
-	// A value of the wrong type fails every other check too, and the rest come in no set order.
-	rank := func(e *field.Error) int { return slices.Index([]field.ErrorType{field.ErrorTypeTypeInvalid}, e.Type) }
+	// A value of the wrong type fails every other check too, of which only a list of the
+	// right values says more. The rest come in no set order.
+	rank := func(e *field.Error) int {
+		return slices.Index([]field.ErrorType{field.ErrorTypeTypeInvalid, field.ErrorTypeNotSupported}, e.Type)
+	}
 	slices.SortStableFunc(errs, func(a, b *field.Error) int {
 		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Field, b.Field))
 	})
@@ -37,10 +40,20 @@ func (v *validator) add(errs field.ErrorList) {
 func (v *validator) addRules(errs field.ErrorList) {
 	earlier := v.problems.Of(policy.Error)
 	for _, e := range errs[:min(len(errs), maxProblems)] {
-		if path := pathOf(e); !earlier.Touch(path) && (path != "" || len(earlier) == 0) {
-			v.problems = append(v.problems, v.errorf(path, "%s", e.Detail))
+		path := pathOf(e)
+		if p := v.errorf(path, "%s", e.Detail); !v.problems.reword(p) && !earlier.Touch(path) && (path != "" || len(earlier) == 0) {
+			v.problems = append(v.problems, p)
 		}
 	}
+}
+
+// reword puts p in the place of an error that only shows its field's pattern, if there is one.
+func (ps Problems) reword(p Problem) bool {
+	i := slices.IndexFunc(ps, func(q Problem) bool { return q.Path == p.Path && strings.Contains(q.Message, "should match") })
+	if i >= 0 {
+		ps[i] = p
+	}
+	return i >= 0
 }
 
 func pathOf(e *field.Error) string { return strings.TrimPrefix(e.Field, "<nil>") }
@@ -77,6 +90,9 @@ func (v *validator) describe(path string, e *field.Error) string {
 			return v.describeType(path, m[1])
 		}
 	case field.ErrorTypeInvalid:
+		if detail == "should have at least 1 items" {
+			return "is empty: list at least one item"
+		}
 		if text, ok := e.BadValue.(string); ok && path != "" {
 			return fmt.Sprintf("%.80q is not valid: %s", text, detail)
 		}
@@ -88,6 +104,8 @@ func (v *validator) describe(path string, e *field.Error) string {
 func (v *validator) describeType(path, want string) string {
 	at, rest := find(v.node, path)
 	switch n := resolve(at.value); {
+	case rest == "" && n.Kind == yaml.SequenceNode && want == "string":
+		return "takes one value, and not a list"
 	case rest != "" || n.Kind != yaml.ScalarNode:
 		return "must be " + typeNames[want]
 	case n.Value == "" && n.Style == 0:

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"golang.org/x/tools/go/packages"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -50,5 +51,17 @@ func loadSchema(path string) ([]byte, error) {
 	if loader.PrintErrors(roots, packages.TypeError) {
 		return nil, fmt.Errorf("cannot read the types of %s", path)
 	}
+	crd.EditSchema(&schema, unwrapper{})
 	return json.Marshal(schema)
+}
+
+// An unwrapper joins the lines of each description: kubectl explain keeps a comment's
+// line breaks, and adds its own.
+type unwrapper struct{}
+
+func (u unwrapper) Visit(s *extv1.JSONSchemaProps) crd.SchemaVisitor {
+	if s != nil {
+		s.Description = strings.Join(strings.Fields(s.Description), " ")
+	}
+	return u
 }

@@ -7,7 +7,7 @@ type ID string
 
 // A ProjectID is the id of a Keystone project.
 // +kubebuilder:validation:MaxLength=64
-// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_-]+$`
+// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9_-]+$')",message="write the project's id, which has only letters, digits, hyphens and underscores"
 type ProjectID string
 
 // A Tag is a Neutron tag.

@@ -44,7 +44,7 @@ func TestSecurityGroup(t *testing.T) {
 		"UpdateStrategy":       {`updateStrategy: Replace`, "updateStrategy", `"MakeBeforeBreak", "RevokeFirst"`},
 		"EntriesShareAName":    {`rules: [{name: a, ` + entry + `}, {name: a, ` + entry + `}]`, "rules[1]", "Duplicate"},
 		// With a slash, its marker would be a rule object's.
-		"EntryNameWithSlash": {`rules: [{name: a/b, ` + entry + `}]`, "rules[0].name", "should match"},
+		"EntryNameWithSlash": {`rules: [{name: a/b, ` + entry + `}]`, "rules[0].name", "letters, digits, dots"},
 	}
 	namedDefault := map[string]verdict{
 		"NoOtherName": {``, "name", "defaults to metadata.name"},
@@ -116,7 +116,7 @@ func TestConfigs(t *testing.T) {
 			"NoNamespace":      {`credentials: {secretRef: {name: a, key: b}}`, "credentials.secretRef.namespace", "Required"},
 			"EmptyNamespace":   {`credentials: {secretRef: {namespace: "", name: a, key: b}}`, "credentials.secretRef", "write the Secret's namespace"},
 			"NamespacesEmpty":  {`allowedNamespaces: []`, "allowedNamespaces", "list at least one namespace"},
-			"NamespacePattern": {`allowedNamespaces: ["team-*"]`, "allowedNamespaces[0]", "should match"},
+			"NamespacePattern": {`allowedNamespaces: ["team-*"]`, "allowedNamespaces[0]", "with no wildcard"},
 		},
 	}
 	onEachServer(t, func(t *testing.T, c client.Client) {

@@ -46,7 +46,7 @@ type PortSelector struct {
 type AttachmentTarget struct {
 	// Name identifies the target in the status and in messages.
 	// +kubebuilder:validation:MaxLength=63
-	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9._-]*$`
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9][A-Za-z0-9._-]*$')",message="write a name of letters, digits, dots, hyphens and underscores that starts with a letter or a digit"
 	Name string `json:"name"`
 
 	// GroupRefs are SecurityGroups of the same namespace. Each goes on a port only

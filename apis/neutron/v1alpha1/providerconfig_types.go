@@ -87,8 +87,9 @@ type ClusterProviderConfigSpec struct {
 	// Leave it out to allow all.
 	// +optional
 	// +listType=set
+	// +kubebuilder:validation:MaxItems=10000
 	// +kubebuilder:validation:items:MaxLength=63
-	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:items:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",message="write a namespace's exact name, in lower case and with no wildcard, or leave allowedNamespaces out to allow all"
 	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="list at least one namespace, or leave allowedNamespaces out to allow all"
 	AllowedNamespaces []string `json:"allowedNamespaces,omitempty"`
 }

@@ -43,9 +43,16 @@ const (
 // +kubebuilder:validation:XValidation:rule="isCIDR(self) || isIP(self) || self.contains('/255.') || self.startsWith('::ffff:')",message="write an address or a CIDR, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/32"
 type CIDR string
 
+// The pattern of an FQDN is over CEL's cost budget, so rules only put the usual mistakes into
+// words. Each is as much as one rule may cost, and kubectl prints equal messages once.
+
 // An FQDN is a DNS name, with no wildcard.
 // +kubebuilder:validation:MaxLength=253
 // +kubebuilder:validation:Pattern=`^([A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?\.)+[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?\.?$`
+// +kubebuilder:validation:XValidation:rule="!self.matches('[*/]')",message="write one DNS name in full, such as api.example.org, with no wildcard, scheme or port (an address goes in cidrs)"
+// +kubebuilder:validation:XValidation:rule="!self.matches('[: ]')",message="write one DNS name in full, such as api.example.org, with no wildcard, scheme or port (an address goes in cidrs)"
+// +kubebuilder:validation:XValidation:rule="self.contains('.')",message="write one DNS name in full, such as api.example.org, with no wildcard, scheme or port (an address goes in cidrs)"
+// +kubebuilder:validation:XValidation:rule="!isIP(self)",message="write one DNS name in full, such as api.example.org, with no wildcard, scheme or port (an address goes in cidrs)"
 type FQDN string
 
 // Limits of a spec. The schema's markers repeat all but the last.

@@ -32,7 +32,7 @@ type NamedRule struct {
 	// Name identifies the entry in the status and in messages. Renaming an entry
 	// changes nothing in Neutron.
 	// +kubebuilder:validation:MaxLength=63
-	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9._-]*$`
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9][A-Za-z0-9._-]*$')",message="write a name of letters, digits, dots, hyphens and underscores that starts with a letter or a digit"
 	Name string `json:"name"`
 
 	Rule `json:",inline"`

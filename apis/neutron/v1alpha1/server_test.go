@@ -117,6 +117,10 @@ func causes(t *testing.T, err error) []metav1.StatusCause {
 			out = append(out, c)
 		}
 	}
+	// A pattern's error may stand beside a rule's that says the same in words.
+	if len(out) == 2 && out[0].Field == out[1].Field && strings.Contains(out[0].Message, "should match") {
+		return out[1:]
+	}
 	return out
 }
 

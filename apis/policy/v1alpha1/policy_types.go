@@ -8,7 +8,7 @@ import (
 
 // A Name identifies a tier, network, service or flow within its policy.
 // +kubebuilder:validation:MaxLength=63
-// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",message="write a name of lower-case letters, digits and inner hyphens, such as web-db"
 type Name string
 
 // An IPFamily is a version of the Internet Protocol.
