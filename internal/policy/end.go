@@ -66,6 +66,7 @@ func (c *compiler) resolveEnd(sc *scope, list *field.Path, owner string, how rea
 		if err := b.add(&c.reporter, sc, strings.TrimSpace(string(endpoint))); err != nil {
 			c.errorf(list.Index(i), "in %s, %v", owner, err)
 		}
+		c.checkHostBits(list, i, string(endpoint))
 	}
 	if !c.spend(list, b.cost()) {
 		return &end{}
@@ -86,6 +87,9 @@ type endBuilder struct {
 	listed []iter.Seq[netip.Prefix]
 }
 
+// wordsForAnywhere are what other firewalls call it.
+var wordsForAnywhere = []string{"*", "all", "any", "everyone", "internet", "world"}
+
 func (b *endBuilder) add(r *reporter, sc *scope, text string) error {
 	builtin, isBuiltin := builtinNetworks[text]
 	switch t, n := sc.tiers[text], sc.networks[text]; {
@@ -105,6 +109,8 @@ func (b *endBuilder) add(r *reporter, sc *scope, text string) error {
 		}
 		b.written = append(b.written, traffic.AddressesOf(p))
 		b.listed = append(b.listed, slices.Values([]netip.Prefix{p}))
+	case slices.Contains(wordsForAnywhere, strings.ToLower(text)):
+		return fmt.Errorf("%q is not declared: for every address, write %q", text, anywhere)
 	case len(sc.tiers) == 0:
 		return fmt.Errorf("%q is not a network%s: correct the name, or declare it in %s",
 			text, r.suggest(text, maps.Keys(sc.networks), maps.Keys(builtinNetworks)), sc.root.Child("networks"))

@@ -161,9 +161,22 @@ func (c *compiler) resolvePrefixes(list *field.Path, texts []v1alpha1.CIDR) traf
 			c.errorf(list.Index(i), "%v", err)
 			continue
 		}
+		c.checkHostBits(list, i, string(text))
 		prefixes = append(prefixes, p)
 	}
 	return traffic.AddressesOf(prefixes...)
+}
+
+// checkHostBits warns of an item such as 192.0.2.7/24, whose author may mean one host.
+func (c *compiler) checkHostBits(list *field.Path, i int, text string) {
+	host, _, hasLength := strings.Cut(strings.TrimSpace(text), "/")
+	if !hasLength {
+		return
+	}
+	addr, _ := netip.ParseAddr(host)
+	if p, err := parsePrefix(text); err == nil && p.Addr() != addr {
+		c.warnf(list.Index(i), "%q means all of %s: write that, or %s for the one host", text, p, addr)
+	}
 }
 
 func parsePrefix(text string) (netip.Prefix, error) {

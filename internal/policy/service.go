@@ -50,7 +50,7 @@ func (c *compiler) declareServices(sc *scope, services []v1alpha1.Service) {
 		}
 		named := &namedService{at: at}
 		for j, text := range s.Ports {
-			parsed, err := parseLiteral(string(text))
+			parsed, err := parsePort(string(text))
 			if err != nil {
 				c.errorf(at.Child("ports").Index(j), "%v", err)
 			}
@@ -58,6 +58,22 @@ func (c *compiler) declareServices(sc *scope, services []v1alpha1.Service) {
 		}
 		sc.services[string(s.Name)] = named
 	}
+}
+
+// parsePort reads an item of a declared service's ports.
+func parsePort(text string) ([]service, error) {
+	parsed, err := parseLiteral(text)
+	if !errors.Is(err, errNotLiteral) {
+		return parsed, err
+	}
+	name := strings.ToLower(strings.TrimSpace(text))
+	if literal := respell(name); literal != "" {
+		return nil, fmt.Errorf("%q is not a literal: write %s", text, literal)
+	}
+	if _, ok := catalogue[name]; ok {
+		return nil, fmt.Errorf("%q is a service, and ports takes literals such as tcp/8080: name it in the flow's services", text)
+	}
+	return nil, err
 }
 
 // resolveServices returns what each item of a list stands for. The owner is as in `flow "web"`.
@@ -104,8 +120,8 @@ func (r *reporter) lookUpService(sc *scope, text string) ([]service, error) {
 	parsed, err := parseLiteral(text)
 	if errors.Is(err, errNotLiteral) {
 		// The nearest name to "tcp:22" is "tcp", which would open every port.
-		if m := otherSpelling.FindStringSubmatch(name); m != nil {
-			return nil, fmt.Errorf("%q is not a service: write %s/%s", text, m[1]+m[4], m[2]+m[3])
+		if literal := respell(name); literal != "" {
+			return nil, fmt.Errorf("%q is not a service: write %s", text, literal)
 		}
 		return nil, fmt.Errorf("%q is not a service%s: declare it in %s, or write a literal such as tcp/8080",
 			text, r.suggest(name, maps.Keys(sc.services), maps.Keys(catalogue), slices.Values(commonProtocols)), sc.root.Child("services"))
@@ -113,7 +129,20 @@ func (r *reporter) lookUpService(sc *scope, text string) ([]service, error) {
 	return parsed, err
 }
 
-// otherSpelling matches ports as other tools write them, such as tcp:22 and 22/tcp.
-var otherSpelling = regexp.MustCompile(`^(?:(tcp|udp|sctp)[-:_ ]*(\d+(?:-\d+)?)|(\d+(?:-\d+)?)[-:_/ ]*(tcp|udp|sctp))$`)
+// otherSpelling matches ports as other tools write them, such as tcp:22, 22/tcp and 22.
+var otherSpelling = regexp.MustCompile(`^(?:(tcp|udp|sctp)[-:_ ]*(\d+(?:-\d+)?)|(\d+(?:-\d+)?)[-:_/ ]*(tcp|udp|sctp)?)$`)
+
+// respell returns what to write for such ports, or nothing for any other text.
+func respell(text string) string {
+	m := otherSpelling.FindStringSubmatch(text)
+	if m == nil {
+		return ""
+	}
+	protocol, ports := m[1]+m[4], m[2]+m[3]
+	if protocol == "" {
+		return fmt.Sprintf("tcp/%s or udp/%[1]s", ports)
+	}
+	return protocol + "/" + ports
+}
 
 var commonProtocols = []string{"any", "tcp", "udp", "icmp", "icmpv6", "sctp", "vrrp"}
