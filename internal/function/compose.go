@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -52,6 +53,8 @@ type composer struct {
 	xr       *composite
 	spec     *v1alpha1.PolicySpec
 	observed map[slot]object
+	// stored are the observed objects as they came, with their managedFields.
+	stored map[string]*fnv1.Resource
 }
 
 func (c composer) compose(result policy.Result) (composition, error) {

@@ -67,7 +67,7 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 	if spec == nil || len(faults) > 0 {
 		return hold(rsp, xr, observed, faults, findings)
 	}
-	c := composer{xr: xr, spec: spec, observed: observed}
+	c := composer{xr: xr, spec: spec, observed: observed, stored: req.GetObserved().GetResources()}
 	out, err := c.evaluate(req, guardrails)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 	if polled && (len(out.holds) == 0 || !xr.stalled(now)) {
 		out.message, out.tiers = xr.steady(now, out.message, out.tiers)
 	} else {
-		out.message = describeHolds(out.holds, out.message)
+		out.message = describeStall(out.message, out.holds)
 	}
 	return apply(rsp, xr, spec, out, findings)
 }

@@ -51,17 +51,36 @@ func summarize(children []child) (reason, message string) {
 	return reasons[first.phase], describeReports(reports)
 }
 
-// describeHolds puts what a stalled edit has yet to remove before the cause of the stall.
-func describeHolds(holds []rollout.Hold, cause string) string {
-	const most = 5
-	var parts []string
-	for _, h := range holds[:min(len(holds), most)] {
-		parts = append(parts, fmt.Sprintf("tier %s: %s: %s", h.Tier, neutron.ReasonRevocationBlocked, h.Message))
+// describeStall gives the cause of a stall, and then what the edit has yet to remove:
+// one hold in full, and the tiers of the rest. The holds are in order of tier.
+func describeStall(cause string, holds []rollout.Hold) string {
+	if len(holds) == 0 {
+		return cause
 	}
-	if len(holds) > most {
-		parts = append(parts, fmt.Sprintf("and %d more are blocked", len(holds)-most))
+	// A tier's last hold is that of a rule, if it has any, which says more than that of its ports.
+	var shown rollout.Hold
+	var tiers []string
+	for _, h := range holds {
+		if h.Tier == holds[0].Tier {
+			shown = h
+		}
+		tiers = append(tiers, h.Tier)
 	}
-	return strings.Join(append(parts, cause), "; ")
+	tiers = tiers[1:]
+	held := fmt.Sprintf("tier %s: %s: %s", shown.Tier, neutron.ReasonRevocationBlocked, shown.Message)
+	if len(tiers) > 0 {
+		held += fmt.Sprintf(" (and %d more, in %s)", len(tiers), nameAll("tier", slices.Compact(tiers)))
+	}
+	return strings.TrimPrefix(cause+"; "+held, "; ")
+}
+
+// describeRefusal gives the first fault, since kubectl get shows only PolicyApplied.
+func describeRefusal(faults policy.Findings, until string) string {
+	text := "nothing is changed until " + until + ": " + faults[0].String()
+	if len(faults) > 1 {
+		text += fmt.Sprintf(" (and %d more, in the %s condition)", len(faults)-1, v1alpha1.TypePolicyValid)
+	}
+	return text
 }
 
 // describeReports gives once what tiers share, such as a wrong password.

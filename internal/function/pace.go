@@ -2,15 +2,14 @@ package function
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	xrdv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/crossplane/function-sdk-go/response"
 	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 
-	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
@@ -64,11 +63,11 @@ func (p pacer) ttl(now time.Time, xr *composite, children int, applying bool) ti
 }
 
 // stalled reports whether a policy has long been waiting for the same thing, though nothing
-// has failed. Saying so renews the time, so it then stays stalled.
+// has failed. Crossplane renews the time of Ready with each edit and each new list of unready
+// children. That of PolicyApplied will not do: telling of the stall would renew it.
 func (xr *composite) stalled(now time.Time) bool {
-	last := xr.Status.GetCondition(v1alpha1.TypePolicyApplied)
-	said := strings.Contains(last.Message, string(neutron.ReasonRevocationBlocked))
-	return last.Reason == v1alpha1.ReasonApplying && (said || now.Sub(last.LastTransitionTime.Time) > stalledAfter)
+	last, ready := xr.Status.GetCondition(v1alpha1.TypePolicyApplied), xr.Status.GetCondition(xpv2.TypeReady)
+	return last.Reason == v1alpha1.ReasonApplying && ready.Status == corev1.ConditionFalse && now.Sub(ready.LastTransitionTime.Time) > stalledAfter
 }
 
 // steady returns the message and the tiers to report while a policy is being applied:

@@ -59,18 +59,14 @@ func (c composer) assess(ch child, patient bool) state {
 		// What it waits for has a report of its own.
 		return state{phase: applying}
 	}
-	var reports []report
-	tiers := []string{ch.tier}
-	if a, ok := ch.want.(*neutron.PortAttachment); ok {
-		reports, tiers = reportTargets(p, got), nil
-		for _, t := range a.Spec.ForProvider.Targets {
-			tiers = append(tiers, rollout.TierOf(t.Name))
+	if p == applying {
+		if added := c.describeAdditions(ch); added != "" {
+			return state{failed, ch.reportOnTiers(added)}
 		}
 	}
+	reports := reportTargets(p, got)
 	if len(reports) == 0 && message != "" {
-		for _, tier := range tiers {
-			reports = append(reports, report{tier, message})
-		}
+		reports = ch.reportOnTiers(message)
 	}
 	if p == failed {
 		for i := range reports {
@@ -81,6 +77,19 @@ func (c composer) assess(ch child, patient bool) state {
 		reports = append(reports, report{ch.tier, note})
 	}
 	return state{p, reports}
+}
+
+// reportOnTiers says one thing of each tier that a child serves.
+func (ch child) reportOnTiers(message string) []report {
+	a, ok := ch.want.(*neutron.PortAttachment)
+	if !ok {
+		return []report{{ch.tier, message}}
+	}
+	var reports []report
+	for _, t := range a.Spec.ForProvider.Targets {
+		reports = append(reports, report{rollout.TierOf(t.Name), message})
+	}
+	return reports
 }
 
 // judge returns the phase of an observed object, which may be nil, and what there

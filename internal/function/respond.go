@@ -75,13 +75,14 @@ func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object
 	slices.SortFunc(status.Tiers, func(a, b v1alpha1.TierStatus) int { return cmp.Compare(a.Name, b.Name) })
 	desiredComposite(rsp).Ready = fnv1.Ready_READY_FALSE
 
-	reason, causes, culprit := v1alpha1.ReasonInvalid, describeFindings(slices.Concat(faults, errs)), "spec"
+	all := slices.Concat(faults, errs)
+	reason, causes, culprit := v1alpha1.ReasonInvalid, describeFindings(all), "spec"
 	if len(faults) > 0 {
 		reason, causes, culprit = v1alpha1.ReasonInvalidComposition, "the Composition is at fault, so ask its owner to mend it: "+causes, "Composition"
 	}
 	response.ConditionFalse(rsp, v1alpha1.TypePolicyValid, reason).WithMessage(causes).TargetCompositeAndClaim()
 	until := "the " + culprit + " is valid"
-	message := describeHolds(kept(observed, until), "nothing is changed until "+until+": see the PolicyValid condition")
+	message := describeStall(describeRefusal(all, until), kept(observed, until))
 	response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(message).TargetCompositeAndClaim()
 	return setStatus(rsp, status)
 }

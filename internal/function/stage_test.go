@@ -96,14 +96,10 @@ func TestAStalledRenameNamesBothRules(t *testing.T) {
 		}
 	}
 	c := conditionOf(t, rsp, v1alpha1.TypePolicyApplied)
-	for _, want := range []string{
-		`tier web: RevocationBlocked: rule "call.to-app.tcp.v4" stays in force until the group of tier api is on its ports`,
-		`tier app: RevocationBlocked: rule "call.from-web.tcp.v4" stays in force until tier api has rule "call.from-web.tcp.v4"`,
-		"tier api: QuotaExceeded: no room",
-	} {
-		if c.GetReason() != v1alpha1.ReasonGroupFailed || !strings.Contains(c.GetMessage(), want) {
-			t.Errorf("want GroupFailed with %q: got %v", want, c)
-		}
+	const want = "GroupFailed: tier api: QuotaExceeded: no room; " +
+		`tier app: RevocationBlocked: rule "call.from-web.tcp.v4" stays in force until tier api has rule "call.from-web.tcp.v4" (and 2 more, in tiers app, web)`
+	if diff := cmp.Diff(want, c.GetReason()+": "+c.GetMessage()); diff != "" {
+		t.Errorf("-want, +got:\n%s", diff)
 	}
 }
 
@@ -136,25 +132,29 @@ func TestASettledImportDoesNotEndAnotherTier(t *testing.T) {
 
 func TestALongWaitNamesWhatIsStillOpen(t *testing.T) {
 	for name, tc := range map[string]struct {
-		last    string
-		age     time.Duration
-		blocked bool
+		ready string
+		// The ages are those of Ready and of PolicyApplied.
+		readyAge, appliedAge time.Duration
+		blocked              bool
 	}{
-		"Brief": {"waiting", 30 * time.Second, false},
-		"Long":  {"waiting", 2 * time.Minute, true},
+		"Brief": {"False", 30 * time.Second, 30 * time.Second, false},
+		"Long":  {"False", 2 * time.Minute, 2 * time.Minute, true},
 		// Saying so has renewed the time.
-		"Said": {"tier app: RevocationBlocked: earlier", 30 * time.Second, true},
+		"Said":      {"False", 2 * time.Minute, time.Second, true},
+		"Moving":    {"False", time.Second, 2 * time.Minute, false},
+		"JustBegun": {"True", time.Hour, 30 * time.Second, false},
 	} {
 		req := edited(t, beforeRename, afterRename)
 		req.Observed.Composite.Resource.Fields["status"] = structpb.NewStructValue(structOf(t, fmt.Sprintf(
-			`{conditions: [{type: PolicyApplied, status: "False", reason: Applying, message: %q, lastTransitionTime: %q}]}`, tc.last, noon.Add(-tc.age).Format(time.RFC3339))))
+			`{conditions: [{type: Ready, status: %q, lastTransitionTime: %q}, {type: PolicyApplied, status: "False", reason: Applying, lastTransitionTime: %q}]}`,
+			tc.ready, noon.Add(-tc.readyAge).Format(time.RFC3339), noon.Add(-tc.appliedAge).Format(time.RFC3339))))
 		f := New(logging.NewNopLogger())
 		f.now = func() time.Time { return noon }
 		rsp, err := f.RunFunction(t.Context(), req)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := conditionOf(t, rsp, v1alpha1.TypePolicyApplied).GetMessage(); strings.Contains(got, `RevocationBlocked: rule "call.to-app`) != tc.blocked {
+		if got := conditionOf(t, rsp, v1alpha1.TypePolicyApplied).GetMessage(); strings.Contains(got, `; tier app: RevocationBlocked: `) != tc.blocked {
 			t.Errorf("%s: the message is %q", name, got)
 		}
 	}
@@ -166,9 +166,9 @@ func TestAnInvalidPolicyNamesWhatAnEditLeftOpen(t *testing.T) {
 	if diff := cmp.Diff(outline(first), outline(rsp)); diff != "" {
 		t.Errorf("-before, +while invalid:\n%s", diff)
 	}
-	const want = `tier app: RevocationBlocked: rule "call.from-web.tcp.v4" stays in force until the spec is valid; ` +
-		`tier web: RevocationBlocked: rule "call.to-app.tcp.v4" stays in force until the spec is valid; ` +
-		"nothing is changed until the spec is valid: see the PolicyValid condition"
+	const want = `nothing is changed until the spec is valid: spec.flows[0].to[0]: in flow "sql", "bd" is not a tier or a network: ` +
+		"correct the name, or declare it in spec.tiers or spec.networks (and 1 more, in the PolicyValid condition); " +
+		`tier app: RevocationBlocked: rule "call.from-web.tcp.v4" stays in force until the spec is valid (and 1 more, in tier web)`
 	if diff := cmp.Diff(want, conditionOf(t, rsp, v1alpha1.TypePolicyApplied).GetMessage()); diff != "" {
 		t.Errorf("-want, +got:\n%s", diff)
 	}
