@@ -52,7 +52,7 @@ help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 demo: bin/lab ## Start a lab, show a policy's life in it, and stop it. [CLOUD=neutron|ovn|sim]
-	@bin/lab --name $(or $(LAB_NAME),demo) demo --cloud $(CLOUD)
+	@bin/lab --name $(or $(LAB_NAME),demo) demo --cloud '$(CLOUD)'
 
 test: bin/lab ## Run every test that needs no real cloud.
 	@$(with_both_assets) && set -x && $(GO_TEST) -timeout 30m $(TESTFLAGS) ./...
@@ -128,7 +128,7 @@ check-monitoring: .cache/promtool/bin/promtool ## Test the alerts, and parse the
 	PATH='$(CURDIR)/$(<D)':"$$PATH" $(GO_TEST) -tags promtool -count=1 ./cluster/monitoring
 
 lab-up: bin/lab ## Start a lab that stays up, with the packages installed. [CLOUD=neutron|ovn|sim LAB_NAME=]
-	@bin/lab up --cloud $(CLOUD)
+	@bin/lab up --cloud '$(CLOUD)'
 
 lab-down: bin/lab ## Stop it.
 	@bin/lab down

@@ -52,6 +52,7 @@ func main() {
 	var c cli
 	parsed := kong.Parse(&c,
 		kong.Description("Runs Crossplane and an OpenStack cloud on this machine, without containers."),
+		kong.ShortUsageOnError(),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.BindToProvider(c.lab),
 		kong.Vars{

@@ -2,11 +2,13 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // A network is where a lab's processes listen.
@@ -51,7 +53,11 @@ func (l Lab) probe(ctx context.Context, n network) error {
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.SysProcAttr = n.attributes()
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if errors.Is(err, syscall.ENOSPC) { // Its own text speaks of a full disk.
+		return errors.New("a sysctl user.max_*_namespaces allows no more")
+	}
+	if err != nil {
 		return fmt.Errorf("%w%s", err, strings.TrimRight(": "+string(out), ": \n"))
 	}
 	return nil
