@@ -4,12 +4,17 @@ import (
 	"context"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+// crdsPerPage is small, since other providers bring hundreds of CRDs with large schemas.
+const crdsPerPage = 25
 
 // compact is a cache transform. It copies the object, since decoding leaves spare
 // room in each list.
@@ -31,13 +36,17 @@ func newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync ti
 		if o.ResourceVersion == "0" { // "Any version" makes the server ignore the limit.
 			o.ResourceVersion = ""
 		}
+		if _, isCRD := kind.(*extv1.CustomResourceDefinition); isCRD {
+			o.Limit = min(o.Limit, crdsPerPage)
+		}
 		list, err := from.ListWithContext(ctx, o)
 		if err != nil {
 			return nil, err
 		}
 		err = apimeta.EachListItem(list, func(item runtime.Object) error {
 			item.(metav1.Object).SetManagedFields(nil)
-			return nil
+			_, err := customresourcesgate.TransformStripCRDSchema(item)
+			return err
 		})
 		return list.DeepCopyObject(), err
 	}
