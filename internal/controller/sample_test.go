@@ -63,6 +63,8 @@ var cloudBlind = []func(*testing.T){
 	TestAttachmentUndoesAWriteThatLandsAfterItsDeletion,
 	TestRulesAreNotSentAgainWhileABulkMayBeInFlight,
 	TestARuleIsNotReplacedWhileABulkMayBeInFlight,
+	TestRulesThatAreListedButGotNoAnswerAreNotYetApplied,
+	TestADeletionThatRacesARefusedCreateDoesNotWait,
 	TestARefusedRuleNeverMultipliesItsGroup,
 	TestOnePassMendsAllDriftEvenWhileARuleIsRefused,
 	TestAFailedAdditionHoldsBackOnlyWhatItOverlaps,
