@@ -32,11 +32,11 @@ spec:
               and leave them.
             properties:
               attachmentMode:
-                description: |-
-                  AttachmentMode is what becomes of the other groups on the ports that tiers
-                  attach to. Additive, the default, leaves them, so a port that has the
-                  project's default group keeps its open egress. Exclusive takes them off, and
-                  gives them back when the port leaves the policy.
+                description: AttachmentMode is what becomes of the other groups on
+                  the ports that tiers attach to. Additive, the default, leaves them,
+                  so a port that has the project's default group keeps its open egress.
+                  Exclusive takes them off, and gives them back when the port leaves
+                  the policy.
                 enum:
                 - Additive
                 - Exclusive
@@ -45,14 +45,14 @@ spec:
                 description: Flows allow and deny connections. Their order in the
                   list has no meaning.
                 items:
-                  description: |-
-                    A Flow allows or denies the connections that any source in from opens to any
-                    target in to. Replies need no flow of their own.
+                  description: A Flow allows or denies the connections that any source
+                    in from opens to any target in to. Replies need no flow of their
+                    own.
                   properties:
                     action:
-                      description: |-
-                        Action is Allow, the default, or Deny. A Deny takes its traffic out of the
-                        flows that rank after it, and out of an Open tier's egress.
+                      description: Action is Allow, the default, or Deny. A Deny takes
+                        its traffic out of the flows that rank after it, and out of
+                        an Open tier's egress.
                       enum:
                       - Allow
                       - Deny
@@ -75,9 +75,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     ipFamilies:
-                      description: |-
-                        IPFamilies replaces the policy's ipFamilies for this flow, and also
-                        leaves out the flow's addresses of any other family.
+                      description: IPFamilies replaces the policy's ipFamilies for
+                        this flow, and also leaves out the flow's addresses of any
+                        other family.
                       items:
                         description: An IPFamily is a version of the Internet Protocol.
                         enum:
@@ -92,19 +92,21 @@ spec:
                       description: Name starts the name of each rule that the flow
                         writes.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: write a name of lower-case letters, digits and inner
+                          hyphens, such as web-db
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     priority:
-                      description: |-
-                        Priority ranks the flows that match one connection: the lowest decides, and
-                        Deny wins a tie. The default is 1000.
+                      description: 'Priority ranks the flows that match one connection:
+                        the lowest decides, and Deny wins a tie. The default is 1000.'
                       format: int32
                       minimum: 0
                       type: integer
                     services:
-                      description: |-
-                        Services are names of services, and literals: tcp/22, udp/1000-2000, tcp,
-                        icmp, icmp/8, icmp/8:0, icmpv6/128, vrrp, proto/112 or any.
+                      description: 'Services are names of services, and literals:
+                        tcp/22, udp/1000-2000, tcp, icmp, icmp/8, icmp/8:0, icmpv6/128,
+                        vrrp, proto/112 or any.'
                       items:
                         description: A ServiceReference is the name of a service,
                           or a literal such as tcp/22.
@@ -116,10 +118,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     sides:
-                      description: |-
-                        Sides is Both, the default, to let the connection out of the source tiers
-                        and into the target tiers. Ingress writes only the targets' rules, and
-                        Egress only the sources'.
+                      description: Sides is Both, the default, to let the connection
+                        out of the source tiers and into the target tiers. Ingress
+                        writes only the targets' rules, and Egress only the sources'.
                       enum:
                       - Both
                       - Ingress
@@ -150,10 +151,9 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               ipFamilies:
-                description: |-
-                  IPFamilies are the families in which tiers, DNS names, groups, "anywhere",
-                  "metadata" and Open egress are meant. An address that is written out keeps
-                  its own family. The default is IPv4 alone.
+                description: IPFamilies are the families in which tiers, DNS names,
+                  groups, "anywhere", "metadata" and Open egress are meant. An address
+                  that is written out keeps its own family. The default is IPv4 alone.
                 items:
                   description: An IPFamily is a version of the Internet Protocol.
                   enum:
@@ -165,14 +165,13 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               managementPolicies:
-                description: |-
-                  ManagementPolicies are what the provider may do to all that the policy
-                  composes, unless a tier has its own. The default is ["*"]. [Observe] changes
-                  nothing, and a list without Delete leaves the groups behind.
+                description: ManagementPolicies are what the provider may do to all
+                  that the policy composes, unless a tier has its own. The default
+                  is ["*"]. [Observe] changes nothing, and a list without Delete leaves
+                  the groups behind.
                 items:
-                  description: |-
-                    A ManagementAction represents an action that the Crossplane controllers
-                    can take on an external resource.
+                  description: A ManagementAction represents an action that the Crossplane
+                    controllers can take on an external resource.
                   enum:
                   - Observe
                   - Create
@@ -186,28 +185,25 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               networks:
-                description: |-
-                  Networks name sets of addresses, each with exactly one of cidrs, fqdns,
-                  groupRef, groupID and addressGroupID. "anywhere", "metadata" and "broadcast"
-                  are built in. Only the last may be redefined.
+                description: Networks name sets of addresses, each with exactly one
+                  of cidrs, fqdns, groupRef, groupID and addressGroupID. "anywhere",
+                  "metadata" and "broadcast" are built in. Only the last may be redefined.
                 items:
-                  description: |-
-                    A Network is a named set of addresses outside the policy's tiers. It has exactly
-                    one of cidrs, fqdns, groupRef, groupID and addressGroupID.
+                  description: A Network is a named set of addresses outside the policy's
+                    tiers. It has exactly one of cidrs, fqdns, groupRef, groupID and
+                    addressGroupID.
                   properties:
                     addressGroupID:
-                      description: |-
-                        AddressGroupID is the addresses of the Neutron address group with this id.
-                        It needs a config with addressGroupsEnforced.
+                      description: AddressGroupID is the addresses of the Neutron
+                        address group with this id. It needs a config with addressGroupsEnforced.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
                       - message: write Neutron's id, a UUID, and not a name
                         rule: self.matches('^[0-9a-fA-F-]{36}$')
                     cidrs:
-                      description: |-
-                        CIDRs are the prefixes and single addresses of the network, of either
-                        family.
+                      description: CIDRs are the prefixes and single addresses of
+                        the network, of either family.
                       items:
                         description: A CIDR is a prefix such as 203.0.113.0/24, or
                           a single address.
@@ -237,23 +233,35 @@ spec:
                         maxLength: 253
                         pattern: ^([A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?\.)+[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?\.?$
                         type: string
+                        x-kubernetes-validations:
+                        - message: write one DNS name in full, such as api.example.org,
+                            with no wildcard, scheme or port (an address goes in cidrs)
+                          rule: '!self.matches(''[*/]'')'
+                        - message: write one DNS name in full, such as api.example.org,
+                            with no wildcard, scheme or port (an address goes in cidrs)
+                          rule: '!self.matches(''[: ]'')'
+                        - message: write one DNS name in full, such as api.example.org,
+                            with no wildcard, scheme or port (an address goes in cidrs)
+                          rule: self.contains('.')
+                        - message: write one DNS name in full, such as api.example.org,
+                            with no wildcard, scheme or port (an address goes in cidrs)
+                          rule: '!isIP(self)'
                       maxItems: 100
                       minItems: 1
                       type: array
                       x-kubernetes-list-type: atomic
                     groupID:
-                      description: |-
-                        GroupID is the members of the Neutron security group with this id. The
-                        policy writes no rule into that group.
+                      description: GroupID is the members of the Neutron security
+                        group with this id. The policy writes no rule into that group.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
                       - message: write Neutron's id, a UUID, and not a name
                         rule: self.matches('^[0-9a-fA-F-]{36}$')
                     groupRef:
-                      description: |-
-                        GroupRef is the members of a SecurityGroup in the policy's namespace, other
-                        than a tier's. The policy writes no rule into that group.
+                      description: GroupRef is the members of a SecurityGroup in the
+                        policy's namespace, other than a tier's. The policy writes
+                        no rule into that group.
                       properties:
                         name:
                           description: Name of the object.
@@ -267,8 +275,11 @@ spec:
                       description: Name is how flows refer to the network. No tier
                         may have the same one.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: write a name of lower-case letters, digits and inner
+                          hyphens, such as web-db
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                   required:
                   - name
                   type: object
@@ -285,9 +296,8 @@ spec:
                   the groups.
                 properties:
                   kind:
-                    description: |-
-                      Kind is ProviderConfig, for one in the policy's namespace, or
-                      ClusterProviderConfig.
+                    description: Kind is ProviderConfig, for one in the policy's namespace,
+                      or ClusterProviderConfig.
                     enum:
                     - ProviderConfig
                     - ClusterProviderConfig
@@ -302,24 +312,26 @@ spec:
                 - name
                 type: object
               services:
-                description: |-
-                  Services name sets of protocols and ports. One that has the name of a
-                  built-in service, such as "https", takes its place.
+                description: Services name sets of protocols and ports. One that has
+                  the name of a built-in service, such as "https", takes its place.
                 items:
                   description: A Service is a named set of protocols and ports.
                   properties:
                     name:
                       description: Name is how flows refer to the service.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: write a name of lower-case letters, digits and inner
+                          hyphens, such as web-db
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     ports:
                       description: Ports are literals such as tcp/8080, udp/9000-9100,
                         icmp/8 or vrrp.
                       items:
-                        description: |-
-                          A ServiceLiteral spells out a protocol and its ports: tcp/22, udp/1000-2000,
-                          tcp, icmp, icmp/8, icmp/8:0, icmpv6/128, vrrp, proto/112 or any.
+                        description: 'A ServiceLiteral spells out a protocol and its
+                          ports: tcp/22, udp/1000-2000, tcp, icmp, icmp/8, icmp/8:0,
+                          icmpv6/128, vrrp, proto/112 or any.'
                         maxLength: 63
                         minLength: 1
                         type: string
@@ -337,13 +349,12 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               tests:
-                description: |-
-                  Tests are checked against the compiled rules. A policy that fails one is not
-                  applied.
+                description: Tests are checked against the compiled rules. A policy
+                  that fails one is not applied.
                 items:
-                  description: |-
-                    A Test states the verdict that the policy must give some connections. Where it
-                    names several addresses or ports, each must get that verdict.
+                  description: A Test states the verdict that the policy must give
+                    some connections. Where it names several addresses or ports, each
+                    must get that verdict.
                   properties:
                     expect:
                       description: Expect is Allow or Deny.
@@ -352,16 +363,15 @@ spec:
                       - Deny
                       type: string
                     from:
-                      description: |-
-                        From opens the connection: a tier, several as in web+base, a tier at an address
-                        as in web@10.0.1.5, a network, or an address or prefix outside every tier.
+                      description: 'From opens the connection: a tier, several as
+                        in web+base, a tier at an address as in web@10.0.1.5, a network,
+                        or an address or prefix outside every tier.'
                       maxLength: 255
                       minLength: 1
                       type: string
                     ipFamilies:
-                      description: |-
-                        IPFamilies narrows the test. The default is the families of its addresses, or
-                        else the policy's.
+                      description: IPFamilies narrows the test. The default is the
+                        families of its addresses, or else the policy's.
                       items:
                         description: An IPFamily is a version of the Internet Protocol.
                         enum:
@@ -405,9 +415,9 @@ spec:
                     security group.'
                   properties:
                     attachTo:
-                      description: |-
-                        AttachTo selects the ports that get the tier's group. A port that several
-                        tiers select gets the groups of all.
+                      description: AttachTo selects the ports that get the tier's
+                        group. A port that several tiers select gets the groups of
+                        all.
                       properties:
                         portIDs:
                           description: PortIDs selects ports by id.
@@ -462,18 +472,17 @@ spec:
                       maxLength: 255
                       type: string
                     egress:
-                      description: |-
-                        Egress is Restricted, the default, when the tier may open only the
-                        connections that flows allow, and Open when it may open any in the
-                        policy's ipFamilies.
+                      description: Egress is Restricted, the default, when the tier
+                        may open only the connections that flows allow, and Open when
+                        it may open any in the policy's ipFamilies.
                       enum:
                       - Open
                       - Restricted
                       type: string
                     ephemeralPorts:
-                      description: |-
-                        EphemeralPorts are the ports that the hosts of a stateless tier connect from,
-                        and so those on which it lets replies in. The default is 32768-65535.
+                      description: EphemeralPorts are the ports that the hosts of
+                        a stateless tier connect from, and so those on which it lets
+                        replies in. The default is 32768-65535.
                       maxLength: 11
                       type: string
                     groupName:
@@ -483,9 +492,9 @@ spec:
                       minLength: 1
                       type: string
                     import:
-                      description: |-
-                        Import adopts an existing group instead of creating one. Unless groupName is
-                        set, a group that is imported by name keeps that name.
+                      description: Import adopts an existing group instead of creating
+                        one. Unless groupName is set, a group that is imported by
+                        name keeps that name.
                       properties:
                         id:
                           description: ID of the group.
@@ -523,9 +532,9 @@ spec:
                           one out'
                         rule: '!has(self.id) || !has(self.name) && !has(self.tags)'
                     logging:
-                      description: |-
-                        Logging has Neutron log the packets that the group accepts, drops, or both:
-                        Accept, Drop or All. By default Neutron lets only admins do that.
+                      description: 'Logging has Neutron log the packets that the group
+                        accepts, drops, or both: Accept, Drop or All. By default Neutron
+                        lets only admins do that.'
                       enum:
                       - Accept
                       - Drop
@@ -535,9 +544,8 @@ spec:
                       description: ManagementPolicies replace the policy's for this
                         tier's group, log and ports.
                       items:
-                        description: |-
-                          A ManagementAction represents an action that the Crossplane controllers
-                          can take on an external resource.
+                        description: A ManagementAction represents an action that
+                          the Crossplane controllers can take on an external resource.
                         enum:
                         - Observe
                         - Create
@@ -551,40 +559,43 @@ spec:
                       type: array
                       x-kubernetes-list-type: set
                     matchBy:
-                      description: |-
-                        MatchBy is how rules name the tier as a peer. Group, the default, means the
-                        ports that carry its group. Subnets means every address in its subnets.
+                      description: MatchBy is how rules name the tier as a peer. Group,
+                        the default, means the ports that carry its group. Subnets
+                        means every address in its subnets.
                       enum:
                       - Group
                       - Subnets
                       type: string
                     mergeRules:
-                      description: |-
-                        MergeRules is true, the default, to join neighbouring rules and drop those that
-                        others cover. With false the tier has a rule for each service and peer as the
-                        flows list them, which can match an imported group. The traffic is the same.
+                      description: MergeRules is true, the default, to join neighbouring
+                        rules and drop those that others cover. With false the tier
+                        has a rule for each service and peer as the flows list them,
+                        which can match an imported group. The traffic is the same.
                       type: boolean
                     name:
                       description: Name is how flows refer to the tier. Renaming a
                         tier replaces its group.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: write a name of lower-case letters, digits and inner
+                          hyphens, such as web-db
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     replyRules:
-                      description: |-
-                        ReplyRules is true, the default, to give a stateless tier a rule for the replies
-                        to each of its flows. With false, a reply passes only if a flow allows it.
+                      description: ReplyRules is true, the default, to give a stateless
+                        tier a rule for the replies to each of its flows. With false,
+                        a reply passes only if a flow allows it.
                       type: boolean
                     stateful:
-                      description: |-
-                        Stateful is true, the default, for a group that lets replies through by
-                        itself. A stateless tier gets a rule for the replies to each of its flows.
-                        Neutron refuses a change while a port has the group.
+                      description: Stateful is true, the default, for a group that
+                        lets replies through by itself. A stateless tier gets a rule
+                        for the replies to each of its flows. Neutron refuses a change
+                        while a port has the group.
                       type: boolean
                     subnets:
-                      description: |-
-                        Subnets hold every address of the tier's hosts, in the families listed. They
-                        let the compiler prove that a Deny is exact, and give tests the hosts' addresses.
+                      description: Subnets hold every address of the tier's hosts,
+                        in the families listed. They let the compiler prove that a
+                        Deny is exact, and give tests the hosts' addresses.
                       items:
                         description: A CIDR is a prefix such as 203.0.113.0/24, or
                           a single address.
@@ -606,17 +617,16 @@ spec:
                       type: array
                       x-kubernetes-list-type: set
                     unmanagedRules:
-                      description: |-
-                        UnmanagedRules is what becomes of rules that others add to the group:
-                        Delete, the default, or Report.
+                      description: 'UnmanagedRules is what becomes of rules that others
+                        add to the group: Delete, the default, or Report.'
                       enum:
                       - Delete
                       - Report
                       type: string
                     updateStrategy:
-                      description: |-
-                        UpdateStrategy is the order of an edit: MakeBeforeBreak, the default, or
-                        RevokeFirst, which needs no spare quota but may interrupt traffic.
+                      description: 'UpdateStrategy is the order of an edit: MakeBeforeBreak,
+                        the default, or RevokeFirst, which needs no spare quota but
+                        may interrupt traffic.'
                       enum:
                       - MakeBeforeBreak
                       - RevokeFirst
@@ -637,17 +647,16 @@ spec:
             description: A PolicyStatus reports how much of a policy is in place.
             properties:
               appliedRevision:
-                description: |-
-                  AppliedRevision repeats the annotation
-                  policy.neutron.m.crossplane.io/revision while the spec that came with it is
-                  wholly in place, and is absent otherwise. To wait for an edit, apply it, give
-                  the annotation a new value, and wait for that value here.
+                description: AppliedRevision repeats the annotation policy.neutron.m.crossplane.io/revision
+                  while the spec that came with it is wholly in place, and is absent
+                  otherwise. To wait for an edit, apply it, give the annotation a
+                  new value, and wait for that value here.
                 type: string
               appliedSpecHash:
-                description: |-
-                  AppliedSpecHash identifies the last spec that was wholly in place. It
-                  changes when an edit is live, whereas a claim's Ready condition takes the
-                  new generation before the edit has been looked at.
+                description: AppliedSpecHash identifies the last spec that was wholly
+                  in place. It changes when an edit is live, whereas a claim's Ready
+                  condition takes the new generation before the edit has been looked
+                  at.
                 type: string
               tiers:
                 description: Tiers has an entry for each composed group, sorted by
@@ -666,9 +675,9 @@ spec:
                         spec asks for.
                       type: boolean
                     rules:
-                      description: |-
-                        Rules is the number of Neutron rules that the tier compiles to, less those
-                        of DNS names, which only the provider knows.
+                      description: Rules is the number of Neutron rules that the tier
+                        compiles to, less those of DNS names, which only the provider
+                        knows.
                       type: integer
                   required:
                   - name

@@ -17,9 +17,9 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
-          Guardrails are a platform team's limits on every policy of a Composition. They
-          are the input of its pipeline step, and are never created as an object.
+        description: Guardrails are a platform team's limits on every policy of a
+          Composition. They are the input of its pipeline step, and are never created
+          as an object.
         properties:
           allowedProviderConfigs:
             description: AllowedProviderConfigs are the only ones that a policy may
@@ -28,9 +28,8 @@ spec:
               description: A ProviderConfigReference names a provider config.
               properties:
                 kind:
-                  description: |-
-                    Kind is ProviderConfig, for one in the policy's namespace, or
-                    ClusterProviderConfig.
+                  description: Kind is ProviderConfig, for one in the policy's namespace,
+                    or ClusterProviderConfig.
                   enum:
                   - ProviderConfig
                   - ClusterProviderConfig
@@ -48,20 +47,16 @@ spec:
             type: array
             x-kubernetes-list-type: atomic
           apiVersion:
-            description: |-
-              APIVersion defines the versioned schema of this representation of an object.
-              Servers should convert recognized schemas to the latest internal value, and
-              may reject unrecognized values.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            description: 'APIVersion defines the versioned schema of this representation
+              of an object. Servers should convert recognized schemas to the latest
+              internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
             type: string
           baseline:
-            description: |-
-              Baseline flows are added to every tier, and rank before all of a policy's own.
-              Each has exactly one of from and to.
+            description: Baseline flows are added to every tier, and rank before all
+              of a policy's own. Each has exactly one of from and to.
             items:
-              description: |-
-                A BaselineFlow is a flow with every tier at one end. It has exactly one of from
-                and to.
+              description: A BaselineFlow is a flow with every tier at one end. It
+                has exactly one of from and to.
               properties:
                 action:
                   description: Action is Allow, the default, or Deny.
@@ -83,9 +78,8 @@ spec:
                   type: array
                   x-kubernetes-list-type: atomic
                 ipFamilies:
-                  description: |-
-                    IPFamilies are those in which the flow is meant. The default is the policy's
-                    for an Allow, and both for a Deny.
+                  description: IPFamilies are those in which the flow is meant. The
+                    default is the policy's for an Allow, and both for a Deny.
                   items:
                     description: An IPFamily is a version of the Internet Protocol.
                     enum:
@@ -100,8 +94,11 @@ spec:
                   description: Name follows "Baseline." in the name of each rule that
                     the flow writes.
                   maxLength: 63
-                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   type: string
+                  x-kubernetes-validations:
+                  - message: write a name of lower-case letters, digits and inner
+                      hyphens, such as web-db
+                    rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                 priority:
                   description: Priority ranks the baseline's flows among themselves.
                     The default is 1000.
@@ -145,15 +142,18 @@ spec:
           exposure:
             description: Exposure limits how widely services may be open.
             items:
-              description: |-
-                An Exposure limits the number of addresses to which a tier may open some
-                services, however the addresses are cut up. What the baseline allows is not counted.
+              description: An Exposure limits the number of addresses to which a tier
+                may open some services, however the addresses are cut up. What the
+                baseline allows is not counted.
               properties:
                 name:
                   description: Name is shown to a policy that goes beyond the limit.
                   maxLength: 63
-                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   type: string
+                  x-kubernetes-validations:
+                  - message: write a name of lower-case letters, digits and inner
+                      hyphens, such as web-db
+                    rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                 services:
                   description: Services are names and literals, as in a flow.
                   items:
@@ -167,9 +167,8 @@ spec:
                   type: array
                   x-kubernetes-list-type: atomic
                 sides:
-                  description: |-
-                    Sides is Ingress, the default, to limit who may connect to a tier, Egress to
-                    limit where a tier may connect to, or Both.
+                  description: Sides is Ingress, the default, to limit who may connect
+                    to a tier, Egress to limit where a tier may connect to, or Both.
                   enum:
                   - Both
                   - Ingress
@@ -188,17 +187,16 @@ spec:
                   type: array
                   x-kubernetes-list-type: atomic
                 widestIPv4:
-                  description: |-
-                    WidestIPv4 is a prefix length: with 24, a port may be open to as many
-                    addresses as a /24 has. If it is left out, then to no IPv4 address.
+                  description: 'WidestIPv4 is a prefix length: with 24, a port may
+                    be open to as many addresses as a /24 has. If it is left out,
+                    then to no IPv4 address.'
                   format: int32
                   maximum: 32
                   minimum: 0
                   type: integer
                 widestIPv6:
-                  description: |-
-                    WidestIPv6 is a prefix length, as widestIPv4 is. If it is left out, a port may
-                    be open to no IPv6 address.
+                  description: WidestIPv6 is a prefix length, as widestIPv4 is. If
+                    it is left out, a port may be open to no IPv6 address.
                   format: int32
                   maximum: 128
                   minimum: 0
@@ -213,17 +211,13 @@ spec:
             - name
             x-kubernetes-list-type: map
           kind:
-            description: |-
-              Kind is a string value representing the REST resource this object represents.
-              Servers may infer this from the endpoint the client submits requests to.
-              Cannot be updated.
-              In CamelCase.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            description: 'Kind is a string value representing the REST resource this
+              object represents. Servers may infer this from the endpoint the client
+              submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
             type: string
           maxRules:
-            description: |-
-              MaxRules is the most Neutron rules in a whole policy, the baseline's included.
-              A DNS name counts as one address in each family.
+            description: MaxRules is the most Neutron rules in a whole policy, the
+              baseline's included. A DNS name counts as one address in each family.
             format: int32
             minimum: 1
             type: integer
@@ -233,23 +227,20 @@ spec:
             description: Networks name addresses for Exposure and Baseline. Policies
               do not see them.
             items:
-              description: |-
-                A Network is a named set of addresses outside the policy's tiers. It has exactly
-                one of cidrs, fqdns, groupRef, groupID and addressGroupID.
+              description: A Network is a named set of addresses outside the policy's
+                tiers. It has exactly one of cidrs, fqdns, groupRef, groupID and addressGroupID.
               properties:
                 addressGroupID:
-                  description: |-
-                    AddressGroupID is the addresses of the Neutron address group with this id.
-                    It needs a config with addressGroupsEnforced.
+                  description: AddressGroupID is the addresses of the Neutron address
+                    group with this id. It needs a config with addressGroupsEnforced.
                   maxLength: 64
                   type: string
                   x-kubernetes-validations:
                   - message: write Neutron's id, a UUID, and not a name
                     rule: self.matches('^[0-9a-fA-F-]{36}$')
                 cidrs:
-                  description: |-
-                    CIDRs are the prefixes and single addresses of the network, of either
-                    family.
+                  description: CIDRs are the prefixes and single addresses of the
+                    network, of either family.
                   items:
                     description: A CIDR is a prefix such as 203.0.113.0/24, or a single
                       address.
@@ -279,23 +270,35 @@ spec:
                     maxLength: 253
                     pattern: ^([A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?\.)+[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?\.?$
                     type: string
+                    x-kubernetes-validations:
+                    - message: write one DNS name in full, such as api.example.org,
+                        with no wildcard, scheme or port (an address goes in cidrs)
+                      rule: '!self.matches(''[*/]'')'
+                    - message: write one DNS name in full, such as api.example.org,
+                        with no wildcard, scheme or port (an address goes in cidrs)
+                      rule: '!self.matches(''[: ]'')'
+                    - message: write one DNS name in full, such as api.example.org,
+                        with no wildcard, scheme or port (an address goes in cidrs)
+                      rule: self.contains('.')
+                    - message: write one DNS name in full, such as api.example.org,
+                        with no wildcard, scheme or port (an address goes in cidrs)
+                      rule: '!isIP(self)'
                   maxItems: 100
                   minItems: 1
                   type: array
                   x-kubernetes-list-type: atomic
                 groupID:
-                  description: |-
-                    GroupID is the members of the Neutron security group with this id. The
-                    policy writes no rule into that group.
+                  description: GroupID is the members of the Neutron security group
+                    with this id. The policy writes no rule into that group.
                   maxLength: 64
                   type: string
                   x-kubernetes-validations:
                   - message: write Neutron's id, a UUID, and not a name
                     rule: self.matches('^[0-9a-fA-F-]{36}$')
                 groupRef:
-                  description: |-
-                    GroupRef is the members of a SecurityGroup in the policy's namespace, other
-                    than a tier's. The policy writes no rule into that group.
+                  description: GroupRef is the members of a SecurityGroup in the policy's
+                    namespace, other than a tier's. The policy writes no rule into
+                    that group.
                   properties:
                     name:
                       description: Name of the object.
@@ -309,8 +312,11 @@ spec:
                   description: Name is how flows refer to the network. No tier may
                     have the same one.
                   maxLength: 63
-                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   type: string
+                  x-kubernetes-validations:
+                  - message: write a name of lower-case letters, digits and inner
+                      hyphens, such as web-db
+                    rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
               required:
               - name
               type: object
@@ -320,24 +326,26 @@ spec:
             - name
             x-kubernetes-list-type: map
           services:
-            description: |-
-              Services name ports for Exposure and Baseline. Policies do not see them, and a
-              policy's own services mean nothing here.
+            description: Services name ports for Exposure and Baseline. Policies do
+              not see them, and a policy's own services mean nothing here.
             items:
               description: A Service is a named set of protocols and ports.
               properties:
                 name:
                   description: Name is how flows refer to the service.
                   maxLength: 63
-                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   type: string
+                  x-kubernetes-validations:
+                  - message: write a name of lower-case letters, digits and inner
+                      hyphens, such as web-db
+                    rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                 ports:
                   description: Ports are literals such as tcp/8080, udp/9000-9100,
                     icmp/8 or vrrp.
                   items:
-                    description: |-
-                      A ServiceLiteral spells out a protocol and its ports: tcp/22, udp/1000-2000,
-                      tcp, icmp, icmp/8, icmp/8:0, icmpv6/128, vrrp, proto/112 or any.
+                    description: 'A ServiceLiteral spells out a protocol and its ports:
+                      tcp/22, udp/1000-2000, tcp, icmp, icmp/8, icmp/8:0, icmpv6/128,
+                      vrrp, proto/112 or any.'
                     maxLength: 63
                     minLength: 1
                     type: string

@@ -46,24 +46,18 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
-          An AddressGroup is a named set of addresses that rules can use as their remote.
-          Its external name is Neutron's id.
+        description: An AddressGroup is a named set of addresses that rules can use
+          as their remote. Its external name is Neutron's id.
         properties:
           apiVersion:
-            description: |-
-              APIVersion defines the versioned schema of this representation of an object.
-              Servers should convert recognized schemas to the latest internal value, and
-              may reject unrecognized values.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            description: 'APIVersion defines the versioned schema of this representation
+              of an object. Servers should convert recognized schemas to the latest
+              internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
             type: string
           kind:
-            description: |-
-              Kind is a string value representing the REST resource this object represents.
-              Servers may infer this from the endpoint the client submits requests to.
-              Cannot be updated.
-              In CamelCase.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            description: 'Kind is a string value representing the REST resource this
+              object represents. Servers may infer this from the endpoint the client
+              submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
             type: string
           metadata:
             type: object
@@ -75,13 +69,12 @@ spec:
                 description: ForProvider is the wanted state.
                 properties:
                   addresses:
-                    description: |-
-                      Addresses are prefixes or single addresses of either family, in any order.
-                      An adopted group keeps its own until the spec first lists one.
+                    description: Addresses are prefixes or single addresses of either
+                      family, in any order. An adopted group keeps its own until the
+                      spec first lists one.
                     items:
-                      description: |-
-                        A CIDR is a prefix or a single address. Host bits are ignored, and a netmask
-                        may stand for the length.
+                      description: A CIDR is a prefix or a single address. Host bits
+                        are ignored, and a netmask may stand for the length.
                       maxLength: 49
                       type: string
                       x-kubernetes-validations:
@@ -122,12 +115,15 @@ spec:
                     maxLength: 255
                     type: string
                   projectID:
-                    description: |-
-                      ProjectID is the project that owns the address group, for credentials that may act
-                      in others. It defaults to the credentials' project, and cannot change.
+                    description: ProjectID is the project that owns the address group,
+                      for credentials that may act in others. It defaults to the credentials'
+                      project, and cannot change.
                     maxLength: 64
-                    pattern: ^[A-Za-z0-9_-]+$
                     type: string
+                    x-kubernetes-validations:
+                    - message: write the project's id, which has only letters, digits,
+                        hyphens and underscores
+                      rule: self.matches('^[A-Za-z0-9_-]+$')
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .projectID
@@ -141,9 +137,8 @@ spec:
                   "*" alone, or Observe with any of the others. [Observe] changes
                   nothing, and a list without Delete leaves the resource behind.'
                 items:
-                  description: |-
-                    A ManagementAction represents an action that the Crossplane controllers
-                    can take on an external resource.
+                  description: A ManagementAction represents an action that the Crossplane
+                    controllers can take on an external resource.
                   enum:
                   - Observe
                   - Create
@@ -245,15 +240,13 @@ spec:
                   description: A Condition that may apply to a resource.
                   properties:
                     lastTransitionTime:
-                      description: |-
-                        LastTransitionTime is the last time this condition transitioned from one
-                        status to another.
+                      description: LastTransitionTime is the last time this condition
+                        transitioned from one status to another.
                       format: date-time
                       type: string
                     message:
-                      description: |-
-                        A Message containing details about this condition's last transition from
-                        one status to another, if any.
+                      description: A Message containing details about this condition's
+                        last transition from one status to another, if any.
                       type: string
                     observedGeneration:
                       description: ObservedGeneration is the metadata.generation that
@@ -269,9 +262,8 @@ spec:
                         False, or Unknown?
                       type: string
                     type:
-                      description: |-
-                        Type of this condition. At most one of each condition type may apply to
-                        a resource at any point in time.
+                      description: Type of this condition. At most one of each condition
+                        type may apply to a resource at any point in time.
                       type: string
                   required:
                   - lastTransitionTime

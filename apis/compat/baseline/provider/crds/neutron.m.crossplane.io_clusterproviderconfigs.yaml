@@ -45,24 +45,18 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
-          A ClusterProviderConfig is a login to an OpenStack project, for the resources
-          of every namespace that it allows.
+        description: A ClusterProviderConfig is a login to an OpenStack project, for
+          the resources of every namespace that it allows.
         properties:
           apiVersion:
-            description: |-
-              APIVersion defines the versioned schema of this representation of an object.
-              Servers should convert recognized schemas to the latest internal value, and
-              may reject unrecognized values.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            description: 'APIVersion defines the versioned schema of this representation
+              of an object. Servers should convert recognized schemas to the latest
+              internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
             type: string
           kind:
-            description: |-
-              Kind is a string value representing the REST resource this object represents.
-              Servers may infer this from the endpoint the client submits requests to.
-              Cannot be updated.
-              In CamelCase.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            description: 'Kind is a string value representing the REST resource this
+              object represents. Servers may infer this from the endpoint the client
+              submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
             type: string
           metadata:
             type: object
@@ -70,19 +64,22 @@ spec:
             description: Spec says how to log in.
             properties:
               addressGroupsEnforced:
-                description: |-
-                  AddressGroupsEnforced says that this cloud's backend enforces a rule whose
-                  remote is an address group. Such rules are rejected unless it is true, because
-                  OVN before Neutron 26 accepts them and then lets every source in.
+                description: AddressGroupsEnforced says that this cloud's backend
+                  enforces a rule whose remote is an address group. Such rules are
+                  rejected unless it is true, because OVN before Neutron 26 accepts
+                  them and then lets every source in.
                 type: boolean
               allowedNamespaces:
-                description: |-
-                  AllowedNamespaces are the namespaces whose resources may use this config.
-                  Leave it out to allow all.
+                description: AllowedNamespaces are the namespaces whose resources
+                  may use this config. Leave it out to allow all.
                 items:
                   maxLength: 63
-                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   type: string
+                  x-kubernetes-validations:
+                  - message: write a namespace's exact name, in lower case and with
+                      no wildcard, or leave allowedNamespaces out to allow all
+                    rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                maxItems: 10000
                 type: array
                 x-kubernetes-list-type: set
                 x-kubernetes-validations:
@@ -90,9 +87,8 @@ spec:
                     out to allow all
                   rule: size(self) > 0
               caBundleKey:
-                description: |-
-                  CABundleKey is the key of the same Secret that holds the PEM certificates
-                  to trust, in place of the system's.
+                description: CABundleKey is the key of the same Secret that holds
+                  the PEM certificates to trust, in place of the system's.
                 maxLength: 253
                 type: string
               cloud:
@@ -135,9 +131,9 @@ spec:
                 - secretRef
                 type: object
               reconciliationPolicy:
-                description: |-
-                  ReconciliationPolicy sets the back-off between retries for each resource
-                  that uses this config and has no policy of its own.
+                description: ReconciliationPolicy sets the back-off between retries
+                  for each resource that uses this config and has no policy of its
+                  own.
                 properties:
                   exponentialFailureRateLimiter:
                     description: ExponentialFailureRateLimiter doubles the wait after
@@ -178,15 +174,13 @@ spec:
                   description: A Condition that may apply to a resource.
                   properties:
                     lastTransitionTime:
-                      description: |-
-                        LastTransitionTime is the last time this condition transitioned from one
-                        status to another.
+                      description: LastTransitionTime is the last time this condition
+                        transitioned from one status to another.
                       format: date-time
                       type: string
                     message:
-                      description: |-
-                        A Message containing details about this condition's last transition from
-                        one status to another, if any.
+                      description: A Message containing details about this condition's
+                        last transition from one status to another, if any.
                       type: string
                     observedGeneration:
                       description: ObservedGeneration is the metadata.generation that
@@ -202,9 +196,8 @@ spec:
                         False, or Unknown?
                       type: string
                     type:
-                      description: |-
-                        Type of this condition. At most one of each condition type may apply to
-                        a resource at any point in time.
+                      description: Type of this condition. At most one of each condition
+                        type may apply to a resource at any point in time.
                       type: string
                   required:
                   - lastTransitionTime

@@ -46,24 +46,18 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
-          A PortAttachment puts security groups on ports, with one write for each port. It
-          is known by its content, so it has no external name.
+        description: A PortAttachment puts security groups on ports, with one write
+          for each port. It is known by its content, so it has no external name.
         properties:
           apiVersion:
-            description: |-
-              APIVersion defines the versioned schema of this representation of an object.
-              Servers should convert recognized schemas to the latest internal value, and
-              may reject unrecognized values.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            description: 'APIVersion defines the versioned schema of this representation
+              of an object. Servers should convert recognized schemas to the latest
+              internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
             type: string
           kind:
-            description: |-
-              Kind is a string value representing the REST resource this object represents.
-              Servers may infer this from the endpoint the client submits requests to.
-              Cannot be updated.
-              In CamelCase.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            description: 'Kind is a string value representing the REST resource this
+              object represents. Servers may infer this from the endpoint the client
+              submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
             type: string
           metadata:
             type: object
@@ -75,25 +69,28 @@ spec:
                 description: ForProvider is the wanted state.
                 properties:
                   mode:
-                    description: |-
-                      Mode is Additive, the default, which leaves a port's other groups on it, or
-                      Exclusive, which takes them off and gives them back on deletion.
+                    description: Mode is Additive, the default, which leaves a port's
+                      other groups on it, or Exclusive, which takes them off and gives
+                      them back on deletion.
                     enum:
                     - Additive
                     - Exclusive
                     type: string
                   projectID:
-                    description: |-
-                      ProjectID is the project that owns the ports, for credentials that may act
-                      in others. It defaults to the credentials' project, and cannot change.
+                    description: ProjectID is the project that owns the ports, for
+                      credentials that may act in others. It defaults to the credentials'
+                      project, and cannot change.
                     maxLength: 64
-                    pattern: ^[A-Za-z0-9_-]+$
                     type: string
+                    x-kubernetes-validations:
+                    - message: write the project's id, which has only letters, digits,
+                        hyphens and underscores
+                      rule: self.matches('^[A-Za-z0-9_-]+$')
                   targets:
-                    description: |-
-                      Targets say which ports carry which groups. Each needs groups and ports, and
-                      selects the ports that any of its fields names. A port that several select
-                      carries the groups of all.
+                    description: Targets say which ports carry which groups. Each
+                      needs groups and ports, and selects the ports that any of its
+                      fields names. A port that several select carries the groups
+                      of all.
                     items:
                       description: An AttachmentTarget is some groups and the ports
                         that carry them.
@@ -115,9 +112,8 @@ spec:
                               or leave groupIDs out'
                             rule: size(self) > 0
                         groupRefs:
-                          description: |-
-                            GroupRefs are SecurityGroups of the same namespace. Each goes on a port only
-                            once it is Ready.
+                          description: GroupRefs are SecurityGroups of the same namespace.
+                            Each goes on a port only once it is Ready.
                           items:
                             description: A Reference names an object in the same namespace.
                             properties:
@@ -140,8 +136,11 @@ spec:
                           description: Name identifies the target in the status and
                             in messages.
                           maxLength: 63
-                          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
                           type: string
+                          x-kubernetes-validations:
+                          - message: write a name of letters, digits, dots, hyphens
+                              and underscores that starts with a letter or a digit
+                            rule: self.matches('^[A-Za-z0-9][A-Za-z0-9._-]*$')
                         portIDs:
                           description: PortIDs selects ports by id.
                           items:
@@ -216,9 +215,8 @@ spec:
                   "*" alone, or Observe with any of the others. [Observe] changes
                   nothing, and a list without Delete leaves the resource behind.'
                 items:
-                  description: |-
-                    A ManagementAction represents an action that the Crossplane controllers
-                    can take on an external resource.
+                  description: A ManagementAction represents an action that the Crossplane
+                    controllers can take on an external resource.
                   enum:
                   - Observe
                   - Create
@@ -338,15 +336,13 @@ spec:
                   description: A Condition that may apply to a resource.
                   properties:
                     lastTransitionTime:
-                      description: |-
-                        LastTransitionTime is the last time this condition transitioned from one
-                        status to another.
+                      description: LastTransitionTime is the last time this condition
+                        transitioned from one status to another.
                       format: date-time
                       type: string
                     message:
-                      description: |-
-                        A Message containing details about this condition's last transition from
-                        one status to another, if any.
+                      description: A Message containing details about this condition's
+                        last transition from one status to another, if any.
                       type: string
                     observedGeneration:
                       description: ObservedGeneration is the metadata.generation that
@@ -362,9 +358,8 @@ spec:
                         False, or Unknown?
                       type: string
                     type:
-                      description: |-
-                        Type of this condition. At most one of each condition type may apply to
-                        a resource at any point in time.
+                      description: Type of this condition. At most one of each condition
+                        type may apply to a resource at any point in time.
                       type: string
                   required:
                   - lastTransitionTime

@@ -45,24 +45,18 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
-          A ProviderConfig is a login to an OpenStack project, for the resources of its
-          own namespace.
+        description: A ProviderConfig is a login to an OpenStack project, for the
+          resources of its own namespace.
         properties:
           apiVersion:
-            description: |-
-              APIVersion defines the versioned schema of this representation of an object.
-              Servers should convert recognized schemas to the latest internal value, and
-              may reject unrecognized values.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            description: 'APIVersion defines the versioned schema of this representation
+              of an object. Servers should convert recognized schemas to the latest
+              internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
             type: string
           kind:
-            description: |-
-              Kind is a string value representing the REST resource this object represents.
-              Servers may infer this from the endpoint the client submits requests to.
-              Cannot be updated.
-              In CamelCase.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            description: 'Kind is a string value representing the REST resource this
+              object represents. Servers may infer this from the endpoint the client
+              submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
             type: string
           metadata:
             type: object
@@ -70,15 +64,14 @@ spec:
             description: Spec says how to log in.
             properties:
               addressGroupsEnforced:
-                description: |-
-                  AddressGroupsEnforced says that this cloud's backend enforces a rule whose
-                  remote is an address group. Such rules are rejected unless it is true, because
-                  OVN before Neutron 26 accepts them and then lets every source in.
+                description: AddressGroupsEnforced says that this cloud's backend
+                  enforces a rule whose remote is an address group. Such rules are
+                  rejected unless it is true, because OVN before Neutron 26 accepts
+                  them and then lets every source in.
                 type: boolean
               caBundleKey:
-                description: |-
-                  CABundleKey is the key of the same Secret that holds the PEM certificates
-                  to trust, in place of the system's.
+                description: CABundleKey is the key of the same Secret that holds
+                  the PEM certificates to trust, in place of the system's.
                 maxLength: 253
                 type: string
               cloud:
@@ -115,9 +108,9 @@ spec:
                 - secretRef
                 type: object
               reconciliationPolicy:
-                description: |-
-                  ReconciliationPolicy sets the back-off between retries for each resource
-                  that uses this config and has no policy of its own.
+                description: ReconciliationPolicy sets the back-off between retries
+                  for each resource that uses this config and has no policy of its
+                  own.
                 properties:
                   exponentialFailureRateLimiter:
                     description: ExponentialFailureRateLimiter doubles the wait after
@@ -158,15 +151,13 @@ spec:
                   description: A Condition that may apply to a resource.
                   properties:
                     lastTransitionTime:
-                      description: |-
-                        LastTransitionTime is the last time this condition transitioned from one
-                        status to another.
+                      description: LastTransitionTime is the last time this condition
+                        transitioned from one status to another.
                       format: date-time
                       type: string
                     message:
-                      description: |-
-                        A Message containing details about this condition's last transition from
-                        one status to another, if any.
+                      description: A Message containing details about this condition's
+                        last transition from one status to another, if any.
                       type: string
                     observedGeneration:
                       description: ObservedGeneration is the metadata.generation that
@@ -182,9 +173,8 @@ spec:
                         False, or Unknown?
                       type: string
                     type:
-                      description: |-
-                        Type of this condition. At most one of each condition type may apply to
-                        a resource at any point in time.
+                      description: Type of this condition. At most one of each condition
+                        type may apply to a resource at any point in time.
                       type: string
                   required:
                   - lastTransitionTime

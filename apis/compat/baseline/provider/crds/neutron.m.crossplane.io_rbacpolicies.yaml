@@ -53,24 +53,18 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
-          An RBACPolicy shares a security group or an address group with a project. Its
-          external name is Neutron's id.
+        description: An RBACPolicy shares a security group or an address group with
+          a project. Its external name is Neutron's id.
         properties:
           apiVersion:
-            description: |-
-              APIVersion defines the versioned schema of this representation of an object.
-              Servers should convert recognized schemas to the latest internal value, and
-              may reject unrecognized values.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            description: 'APIVersion defines the versioned schema of this representation
+              of an object. Servers should convert recognized schemas to the latest
+              internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
             type: string
           kind:
-            description: |-
-              Kind is a string value representing the REST resource this object represents.
-              Servers may infer this from the endpoint the client submits requests to.
-              Cannot be updated.
-              In CamelCase.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            description: 'Kind is a string value representing the REST resource this
+              object represents. Servers may infer this from the endpoint the client
+              submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
             type: string
           metadata:
             type: object
@@ -100,12 +94,15 @@ spec:
                     - name
                     type: object
                   projectID:
-                    description: |-
-                      ProjectID is the project that owns the policy, for credentials that may act
-                      in others. It defaults to the credentials' project, and cannot change.
+                    description: ProjectID is the project that owns the policy, for
+                      credentials that may act in others. It defaults to the credentials'
+                      project, and cannot change.
                     maxLength: 64
-                    pattern: ^[A-Za-z0-9_-]+$
                     type: string
+                    x-kubernetes-validations:
+                    - message: write the project's id, which has only letters, digits,
+                        hyphens and underscores
+                      rule: self.matches('^[A-Za-z0-9_-]+$')
                   securityGroupID:
                     description: SecurityGroupID is the Neutron id of a security group
                       to share.
@@ -115,9 +112,9 @@ spec:
                     - message: write Neutron's id, a UUID, and not a name
                       rule: self.matches('^[0-9a-fA-F-]{36}$')
                   securityGroupRef:
-                    description: |-
-                      SecurityGroupRef names a SecurityGroup to share. Set exactly one of this,
-                      securityGroupID, addressGroupRef and addressGroupID.
+                    description: SecurityGroupRef names a SecurityGroup to share.
+                      Set exactly one of this, securityGroupID, addressGroupRef and
+                      addressGroupID.
                     properties:
                       name:
                         description: Name of the object.
@@ -128,9 +125,9 @@ spec:
                     - name
                     type: object
                   targetProjectID:
-                    description: |-
-                      TargetProjectID is the id of the project to share with, or "*" for every
-                      project, which by default only an admin may write.
+                    description: TargetProjectID is the id of the project to share
+                      with, or "*" for every project, which by default only an admin
+                      may write.
                     maxLength: 64
                     type: string
                     x-kubernetes-validations:
@@ -156,9 +153,8 @@ spec:
                   "*" alone, or Observe with any of the others. [Observe] changes
                   nothing, and a list without Delete leaves the resource behind.'
                 items:
-                  description: |-
-                    A ManagementAction represents an action that the Crossplane controllers
-                    can take on an external resource.
+                  description: A ManagementAction represents an action that the Crossplane
+                    controllers can take on an external resource.
                   enum:
                   - Observe
                   - Create
@@ -255,15 +251,13 @@ spec:
                   description: A Condition that may apply to a resource.
                   properties:
                     lastTransitionTime:
-                      description: |-
-                        LastTransitionTime is the last time this condition transitioned from one
-                        status to another.
+                      description: LastTransitionTime is the last time this condition
+                        transitioned from one status to another.
                       format: date-time
                       type: string
                     message:
-                      description: |-
-                        A Message containing details about this condition's last transition from
-                        one status to another, if any.
+                      description: A Message containing details about this condition's
+                        last transition from one status to another, if any.
                       type: string
                     observedGeneration:
                       description: ObservedGeneration is the metadata.generation that
@@ -279,9 +273,8 @@ spec:
                         False, or Unknown?
                       type: string
                     type:
-                      description: |-
-                        Type of this condition. At most one of each condition type may apply to
-                        a resource at any point in time.
+                      description: Type of this condition. At most one of each condition
+                        type may apply to a resource at any point in time.
                       type: string
                   required:
                   - lastTransitionTime

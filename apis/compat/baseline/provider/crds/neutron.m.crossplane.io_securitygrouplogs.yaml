@@ -53,24 +53,18 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
-          A SecurityGroupLog has Neutron log the packets that a group accepts or drops. Its
-          external name is Neutron's id.
+        description: A SecurityGroupLog has Neutron log the packets that a group accepts
+          or drops. Its external name is Neutron's id.
         properties:
           apiVersion:
-            description: |-
-              APIVersion defines the versioned schema of this representation of an object.
-              Servers should convert recognized schemas to the latest internal value, and
-              may reject unrecognized values.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            description: 'APIVersion defines the versioned schema of this representation
+              of an object. Servers should convert recognized schemas to the latest
+              internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
             type: string
           kind:
-            description: |-
-              Kind is a string value representing the REST resource this object represents.
-              Servers may infer this from the endpoint the client submits requests to.
-              Cannot be updated.
-              In CamelCase.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            description: 'Kind is a string value representing the REST resource this
+              object represents. Servers may infer this from the endpoint the client
+              submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
             type: string
           metadata:
             type: object
@@ -89,9 +83,9 @@ spec:
                       pause the log.
                     type: boolean
                   event:
-                    description: |-
-                      Event is Accept, Drop or All, the default. Neutron cannot edit it, so a
-                      change makes a new log and then deletes the old.
+                    description: Event is Accept, Drop or All, the default. Neutron
+                      cannot edit it, so a change makes a new log and then deletes
+                      the old.
                     enum:
                     - Accept
                     - Drop
@@ -122,12 +116,15 @@ spec:
                     maxLength: 255
                     type: string
                   projectID:
-                    description: |-
-                      ProjectID is the project that owns the log, for credentials that may act
-                      in others. It defaults to the credentials' project, and cannot change.
+                    description: ProjectID is the project that owns the log, for credentials
+                      that may act in others. It defaults to the credentials' project,
+                      and cannot change.
                     maxLength: 64
-                    pattern: ^[A-Za-z0-9_-]+$
                     type: string
+                    x-kubernetes-validations:
+                    - message: write the project's id, which has only letters, digits,
+                        hyphens and underscores
+                      rule: self.matches('^[A-Za-z0-9_-]+$')
                   securityGroupID:
                     description: SecurityGroupID is the Neutron id of the group to
                       log.
@@ -164,9 +161,8 @@ spec:
                   "*" alone, or Observe with any of the others. [Observe] changes
                   nothing, and a list without Delete leaves the resource behind.'
                 items:
-                  description: |-
-                    A ManagementAction represents an action that the Crossplane controllers
-                    can take on an external resource.
+                  description: A ManagementAction represents an action that the Crossplane
+                    controllers can take on an external resource.
                   enum:
                   - Observe
                   - Create
@@ -268,15 +264,13 @@ spec:
                   description: A Condition that may apply to a resource.
                   properties:
                     lastTransitionTime:
-                      description: |-
-                        LastTransitionTime is the last time this condition transitioned from one
-                        status to another.
+                      description: LastTransitionTime is the last time this condition
+                        transitioned from one status to another.
                       format: date-time
                       type: string
                     message:
-                      description: |-
-                        A Message containing details about this condition's last transition from
-                        one status to another, if any.
+                      description: A Message containing details about this condition's
+                        last transition from one status to another, if any.
                       type: string
                     observedGeneration:
                       description: ObservedGeneration is the metadata.generation that
@@ -292,9 +286,8 @@ spec:
                         False, or Unknown?
                       type: string
                     type:
-                      description: |-
-                        Type of this condition. At most one of each condition type may apply to
-                        a resource at any point in time.
+                      description: Type of this condition. At most one of each condition
+                        type may apply to a resource at any point in time.
                       type: string
                   required:
                   - lastTransitionTime

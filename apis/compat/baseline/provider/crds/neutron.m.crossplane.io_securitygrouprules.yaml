@@ -56,24 +56,19 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
-          A SecurityGroupRule is one entry of a group's list of rules, as an object of
-          its own. It is known by its content, so it has no external name.
+        description: A SecurityGroupRule is one entry of a group's list of rules,
+          as an object of its own. It is known by its content, so it has no external
+          name.
         properties:
           apiVersion:
-            description: |-
-              APIVersion defines the versioned schema of this representation of an object.
-              Servers should convert recognized schemas to the latest internal value, and
-              may reject unrecognized values.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            description: 'APIVersion defines the versioned schema of this representation
+              of an object. Servers should convert recognized schemas to the latest
+              internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
             type: string
           kind:
-            description: |-
-              Kind is a string value representing the REST resource this object represents.
-              Servers may infer this from the endpoint the client submits requests to.
-              Cannot be updated.
-              In CamelCase.
-              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            description: 'Kind is a string value representing the REST resource this
+              object represents. Servers may infer this from the endpoint the client
+              submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
             type: string
           metadata:
             type: object
@@ -84,31 +79,29 @@ spec:
                 description: ForProvider is the wanted rule.
                 properties:
                   description:
-                    description: |-
-                      Description is stored on the Neutron rules, followed by a short ownership
-                      marker. Neutron cannot edit a description, so rewording replaces nothing.
+                    description: Description is stored on the Neutron rules, followed
+                      by a short ownership marker. Neutron cannot edit a description,
+                      so rewording replaces nothing.
                     maxLength: 255
                     type: string
                   direction:
-                    description: |-
-                      Direction is ingress for traffic to the group's ports, or egress for
-                      traffic from them.
+                    description: Direction is ingress for traffic to the group's ports,
+                      or egress for traffic from them.
                     enum:
                     - ingress
                     - egress
                     type: string
                   ethertype:
-                    description: |-
-                      Ethertype is the IP family. It follows the addresses of remote.cidrs or
-                      remote.fqdns, and is otherwise IPv4.
+                    description: Ethertype is the IP family. It follows the addresses
+                      of remote.cidrs or remote.fqdns, and is otherwise IPv4.
                     enum:
                     - IPv4
                     - IPv6
                     type: string
                   icmp:
-                    description: |-
-                      ICMP narrows an ICMP rule to one type, or one code of it. Leave it out to
-                      allow every type. The two families number their types differently.
+                    description: ICMP narrows an ICMP rule to one type, or one code
+                      of it. Leave it out to allow every type. The two families number
+                      their types differently.
                     properties:
                       code:
                         description: Code of the message, from 0 to 255. Leave it
@@ -134,11 +127,11 @@ spec:
                         every type'
                       rule: has(self.type)
                   ports:
-                    description: |-
-                      Ports are destination ports and ranges, such as 443 and "8000-8100". They
-                      are required for tcp, udp, sctp, dccp and udplite; "1-65535" is all.
-                      Some backends ignore the ports of dccp and udplite, so the provider rejects
-                      any but "1-65535" for those two.
+                    description: Ports are destination ports and ranges, such as 443
+                      and "8000-8100". They are required for tcp, udp, sctp, dccp
+                      and udplite; "1-65535" is all. Some backends ignore the ports
+                      of dccp and udplite, so the provider rejects any but "1-65535"
+                      for those two.
                     items:
                       anyOf:
                       - type: integer
@@ -203,11 +196,11 @@ spec:
                     anyOf:
                     - type: integer
                     - type: string
-                    description: |-
-                      Protocol is a name in any case, a number from 1 to 255, or "any". On IPv6,
-                      icmp means ICMPv6. The names are tcp, udp, icmp, icmpv6, sctp, dccp, udplite,
-                      ah, egp, esp, gre, igmp, ipip, ospf, pgm, rsvp, vrrp, ipv6-encap, ipv6-frag,
-                      ipv6-icmp, ipv6-nonxt, ipv6-opts and ipv6-route.
+                    description: Protocol is a name in any case, a number from 1 to
+                      255, or "any". On IPv6, icmp means ICMPv6. The names are tcp,
+                      udp, icmp, icmpv6, sctp, dccp, udplite, ah, egp, esp, gre, igmp,
+                      ipip, ospf, pgm, rsvp, vrrp, ipv6-encap, ipv6-frag, ipv6-icmp,
+                      ipv6-nonxt, ipv6-opts and ipv6-route.
                     maxLength: 16
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -240,18 +233,16 @@ spec:
                       one of its fields.
                     properties:
                       addressGroupID:
-                        description: |-
-                          AddressGroupID is the addresses of the Neutron address group with this id. It
-                          needs a config with addressGroupsEnforced.
+                        description: AddressGroupID is the addresses of the Neutron
+                          address group with this id. It needs a config with addressGroupsEnforced.
                         maxLength: 64
                         type: string
                         x-kubernetes-validations:
                         - message: write Neutron's id, a UUID, and not a name
                           rule: self.matches('^[0-9a-fA-F-]{36}$')
                       addressGroupRef:
-                        description: |-
-                          AddressGroupRef is the addresses of an AddressGroup in the same namespace. It
-                          needs a config with addressGroupsEnforced.
+                        description: AddressGroupRef is the addresses of an AddressGroup
+                          in the same namespace. It needs a config with addressGroupsEnforced.
                         properties:
                           name:
                             description: Name of the object.
@@ -265,9 +256,8 @@ spec:
                         description: CIDRs are prefixes or single addresses, of either
                           family.
                         items:
-                          description: |-
-                            A CIDR is a prefix or a single address. Host bits are ignored, and a netmask
-                            may stand for the length.
+                          description: A CIDR is a prefix or a single address. Host
+                            bits are ignored, and a netmask may stand for the length.
                           maxLength: 49
                           type: string
                           x-kubernetes-validations:
@@ -283,14 +273,31 @@ spec:
                             remove the rule'
                           rule: size(self) > 0
                       fqdns:
-                        description: |-
-                          FQDNs are DNS names, which the provider resolves into a rule for each address:
-                          of both families, unless the rule sets ethertype, an ICMP type or an IPv6 protocol.
+                        description: 'FQDNs are DNS names, which the provider resolves
+                          into a rule for each address: of both families, unless the
+                          rule sets ethertype, an ICMP type or an IPv6 protocol.'
                         items:
                           description: An FQDN is a DNS name, with no wildcard.
                           maxLength: 253
                           pattern: ^([A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9])?\.)+[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?\.?$
                           type: string
+                          x-kubernetes-validations:
+                          - message: write one DNS name in full, such as api.example.org,
+                              with no wildcard, scheme or port (an address goes in
+                              cidrs)
+                            rule: '!self.matches(''[*/]'')'
+                          - message: write one DNS name in full, such as api.example.org,
+                              with no wildcard, scheme or port (an address goes in
+                              cidrs)
+                            rule: '!self.matches(''[: ]'')'
+                          - message: write one DNS name in full, such as api.example.org,
+                              with no wildcard, scheme or port (an address goes in
+                              cidrs)
+                            rule: self.contains('.')
+                          - message: write one DNS name in full, such as api.example.org,
+                              with no wildcard, scheme or port (an address goes in
+                              cidrs)
+                            rule: '!isIP(self)'
                         maxItems: 32
                         type: array
                         x-kubernetes-list-type: atomic
@@ -307,9 +314,9 @@ spec:
                         - message: write Neutron's id, a UUID, and not a name
                           rule: self.matches('^[0-9a-fA-F-]{36}$')
                       groupRef:
-                        description: |-
-                          GroupRef is the members of a SecurityGroup in the same namespace. The rule
-                          waits until that group has an id, and follows it if it gets a new one.
+                        description: GroupRef is the members of a SecurityGroup in
+                          the same namespace. The rule waits until that group has
+                          an id, and follows it if it gets a new one.
                         properties:
                           name:
                             description: Name of the object.
@@ -349,9 +356,9 @@ spec:
                     - message: write Neutron's id, a UUID, and not a name
                       rule: self.matches('^[0-9a-fA-F-]{36}$')
                   securityGroupRef:
-                    description: |-
-                      SecurityGroupRef names the SecurityGroup that gets the rule. Set exactly one of
-                      this, securityGroupSelector and securityGroupID. It cannot change.
+                    description: SecurityGroupRef names the SecurityGroup that gets
+                      the rule. Set exactly one of this, securityGroupSelector and
+                      securityGroupID. It cannot change.
                     properties:
                       name:
                         description: Name of the object.
@@ -366,9 +373,9 @@ spec:
                       gets the rule. It cannot change.
                     properties:
                       matchControllerRef:
-                        description: |-
-                          MatchControllerRef requires the object to have the same controller, such
-                          as a composite resource, as this one.
+                        description: MatchControllerRef requires the object to have
+                          the same controller, such as a composite resource, as this
+                          one.
                         type: boolean
                       matchLabels:
                         additionalProperties:
@@ -447,9 +454,8 @@ spec:
                   "*" alone, or Observe with any of the others. [Observe] changes
                   nothing, and a list without Delete leaves the resource behind.'
                 items:
-                  description: |-
-                    A ManagementAction represents an action that the Crossplane controllers
-                    can take on an external resource.
+                  description: A ManagementAction represents an action that the Crossplane
+                    controllers can take on an external resource.
                   enum:
                   - Observe
                   - Create
@@ -530,9 +536,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   message:
-                    description: |-
-                      Message says why the rule is not applied, that a look-up of its names is
-                      failing, or that Neutron holds another description of it.
+                    description: Message says why the rule is not applied, that a
+                      look-up of its names is failing, or that Neutron holds another
+                      description of it.
                     type: string
                   securityGroupID:
                     description: SecurityGroupID is the Neutron id of the rule's group.
@@ -547,15 +553,13 @@ spec:
                   description: A Condition that may apply to a resource.
                   properties:
                     lastTransitionTime:
-                      description: |-
-                        LastTransitionTime is the last time this condition transitioned from one
-                        status to another.
+                      description: LastTransitionTime is the last time this condition
+                        transitioned from one status to another.
                       format: date-time
                       type: string
                     message:
-                      description: |-
-                        A Message containing details about this condition's last transition from
-                        one status to another, if any.
+                      description: A Message containing details about this condition's
+                        last transition from one status to another, if any.
                       type: string
                     observedGeneration:
                       description: ObservedGeneration is the metadata.generation that
@@ -571,9 +575,8 @@ spec:
                         False, or Unknown?
                       type: string
                     type:
-                      description: |-
-                        Type of this condition. At most one of each condition type may apply to
-                        a resource at any point in time.
+                      description: Type of this condition. At most one of each condition
+                        type may apply to a resource at any point in time.
                       type: string
                   required:
                   - lastTransitionTime
