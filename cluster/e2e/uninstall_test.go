@@ -40,7 +40,7 @@ func TestUninstallWaitsForPolicies(t *testing.T) {
 		for xrd, policy := range map[string]*unstructured.Unstructured{claimXRD: tn.Policy(shopClaim), namespacedXRD: tn.Policy("shop/xr.yaml")} {
 			tn.RollOut(policy)
 			wantRefused("Delete the policies first", configuration, xrd)
-			wantRefused("PortAttachment objects still exist", provider)
+			wantRefused("SecurityGroup objects still exist", provider)
 
 			tn.Kubectl("label", configuration, uninstall.LabelAllowDeletion+"=true")
 			err := tryDelete(configuration)

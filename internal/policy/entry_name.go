@@ -7,11 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
-
-// maxEntryName is the longest name that a SecurityGroup's rule may have.
-const maxEntryName = 63
 
 // baseName is made of the flows, the way or the peer, the protocol and the family:
 //
@@ -51,10 +49,10 @@ func entryName(base string, part int) string {
 	if part > 1 {
 		base += "." + strconv.Itoa(part)
 	}
-	if len(base) <= maxEntryName {
+	if len(base) <= neutron.MaxNameLength {
 		return base
 	}
 	sum := sha256.Sum256([]byte(base))
 	suffix := fmt.Sprintf("_%x", sum[:6])
-	return base[:maxEntryName-len(suffix)] + suffix
+	return base[:neutron.MaxNameLength-len(suffix)] + suffix
 }

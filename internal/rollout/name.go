@@ -5,14 +5,12 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 )
 
-const (
-	// keptPrefix starts the name of an entry or a target that is only held in place.
-	keptPrefix = "old_."
-	// maxName is the longest name of either.
-	maxName = 63
-)
+// keptPrefix starts the name of an entry or a target that is only held in place.
+const keptPrefix = "old_."
 
 func isKept(name string) bool { return strings.HasPrefix(name, keptPrefix) }
 
@@ -21,7 +19,7 @@ func isKept(name string) bool { return strings.HasPrefix(name, keptPrefix) }
 func keptName(name string, taken sets.Set[string]) string {
 	base := keptPrefix + strings.TrimPrefix(name, keptPrefix)
 	for n, suffix := 2, ""; ; n, suffix = n+1, "."+strconv.Itoa(n) {
-		if name = base[:min(len(base), maxName-len(suffix))] + suffix; !taken.Has(name) {
+		if name = base[:min(len(base), neutron.MaxNameLength-len(suffix))] + suffix; !taken.Has(name) {
 			taken.Insert(name)
 			return name
 		}

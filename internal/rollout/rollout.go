@@ -86,7 +86,7 @@ func (p *policy) step() Step {
 	}
 	p.markPeers()
 	p.keepAdopted()
-	if s.Attachment, s.Holds = p.attachment(); s.Attachment != nil && len(s.Attachment.Targets) > maxTargets {
+	if s.Attachment, s.Holds = p.attachment(); s.Attachment != nil && len(s.Attachment.Targets) > neutron.MaxTargets {
 		s.Attachment, s.Holds, s.Overflows = nil, nil, append(s.Overflows, "the PortAttachment")
 	}
 	// A removed tier stays for its entries, its targets or its name, so this comes last.

@@ -11,9 +11,6 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/attach"
 )
 
-// maxTargets is the most that an attachment may have.
-const maxTargets = 256
-
 // attachment returns the attachment for this step, or nil if the wanted one will do.
 func (p *policy) attachment() (*neutron.PortAttachmentParameters, []Hold) {
 	if p.Wanted == nil && p.Found == nil {

@@ -63,6 +63,10 @@ const (
 	MaxCIDRs = 256
 	// MaxPorts is the most ports and ranges in one entry.
 	MaxPorts = 64
+	// MaxTargets is the most targets of an attachment.
+	MaxTargets = 256
+	// MaxNameLength is the longest name of an entry or a target.
+	MaxNameLength = 63
 	// MaxNeutronRules is the most Neutron rules that one object may stand for.
 	MaxNeutronRules = 10000
 )

@@ -9,20 +9,18 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policy "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 )
 
 // LabelAllowDeletion keeps an object's deletion from reaching the Guard, if it is "true".
@@ -85,11 +83,7 @@ func (g Guard) policies(ctx context.Context, groups ...string) (string, error) {
 // resources objects if there is any managed resource or config. Each has a finalizer
 // that only the provider removes.
 func (g Guard) resources(ctx context.Context) (string, error) {
-	kinds, err := managedKinds()
-	if err != nil {
-		return "", err
-	}
-	for _, kind := range append(kinds, neutron.ProviderConfigKind, neutron.ClusterProviderConfigKind) {
+	for _, kind := range slices.Concat(index.ManagedKinds(), index.ConfigKinds()) {
 		found, err := g.exists(ctx, kind, func(metav1.PartialObjectMetadata) bool { return true })
 		if err != nil {
 			return "", err
@@ -99,21 +93,6 @@ func (g Guard) resources(ctx context.Context) (string, error) {
 		}
 	}
 	return "", nil
-}
-
-func managedKinds() ([]string, error) {
-	scheme := runtime.NewScheme()
-	if err := neutron.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	var kinds []string
-	for kind, t := range scheme.KnownTypes(neutron.GroupVersion) {
-		if reflect.PointerTo(t).Implements(reflect.TypeFor[resource.Managed]()) {
-			kinds = append(kinds, kind)
-		}
-	}
-	slices.Sort(kinds)
-	return kinds, nil
 }
 
 func (g Guard) exists(ctx context.Context, kind string, match func(metav1.PartialObjectMetadata) bool) (bool, error) {
