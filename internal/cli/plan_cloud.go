@@ -90,8 +90,7 @@ func (s *projectSurvey) keep(groups []*neutron.Group) {
 	for _, g := range groups {
 		kept := &change.Group{ID: g.ID, Name: g.Name, Description: g.Description, Tags: g.Tags, Stateless: !g.IsStateful()}
 		for _, r := range g.Rules {
-			text, marker := plan.SplitDescription(r.Description)
-			kept.Rules = append(kept.Rules, plan.Found{ID: r.ID, Rule: r.Meaning(), Description: text, Marker: marker})
+			kept.Rules = append(kept.Rules, plan.NewFound(r.ID, r.Meaning(), r.RemoteIPPrefix, r.Description))
 		}
 		s.Groups[g.ID], s.Shared[g.ID] = kept, g.ProjectID != s.cloud.ProjectID
 	}

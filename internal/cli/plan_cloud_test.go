@@ -108,6 +108,31 @@ func TestPlanKnowsWhoseEachRuleIs(t *testing.T) {
 	planSays(t, c.plan(planWeb("unmanagedRules: Report")), 1, "- anywhere -> web: http\n", "keeps 1 rule that the policy does not list")
 }
 
+// OVN ignores the ports of udplite, so two such rules may share one ACL, but not if only one has a prefix.
+func TestPlanSparesWhatTheProviderWould(t *testing.T) {
+	for name, tc := range map[string]struct {
+		prefix *string
+		code   int
+		want   string
+	}{
+		"SharedACL": {nil, 0, "No changes."},
+		"OwnACL":    {new("0.0.0.0/0"), 1, "revoke ingress udplite/5000"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newPlanCloud(t)
+			group, direction, protocol, port := c.group("shop-web"), "ingress", "udplite", "5000"
+			for _, r := range []map[string]*string{
+				{"description": new("[xp:all]")},
+				{"port_range_min": &port, "port_range_max": &port, "remote_ip_prefix": tc.prefix},
+			} {
+				r["security_group_id"], r["direction"], r["protocol"] = &group, &direction, &protocol
+				c.must(c.hand.Neutron(t.Context(), "POST", "/security-group-rules", map[string]map[string]*string{"security_group_rule": r}, nil))
+			}
+			planSays(t, c.plan("tiers: [{name: web}], flows: [{name: all, from: [anywhere], to: [web], services: [udplite]}]"), tc.code, tc.want)
+		})
+	}
+}
+
 func TestPlanCannotResolveNames(t *testing.T) {
 	c := newPlanCloud(t)
 	const spec = "networks: [{name: pay, fqdns: [pay.example.org]}], tiers: [{name: web}], flows: [{name: pay, from: [web], to: [pay], services: [https]}]"

@@ -56,6 +56,12 @@ type Found struct {
 	Marker      Marker
 }
 
+// NewFound reads a rule, given its prefix and its description as Neutron stores them.
+func NewFound(id string, meaning rule.Rule, prefix, description string) Found {
+	text, marker := SplitDescription(description)
+	return Found{ID: id, Rule: meaning, Prefixed: prefix != "", Description: text, Marker: marker}
+}
+
 func (o *Owner) isGroup() bool { return o.Object == "" }
 
 // marked reports whether the rule carries the owner's marker.

@@ -81,8 +81,7 @@ func newWork(api rulesAPI, p pace, mem *memory, g *neutron.Group, s plan.State) 
 }
 
 func found(r neutron.Rule) plan.Found {
-	text, marker := plan.SplitDescription(r.Description)
-	return plan.Found{ID: r.ID, Rule: r.Meaning(), Prefixed: r.RemoteIPPrefix != "", Description: text, Marker: marker}
+	return plan.NewFound(r.ID, r.Meaning(), r.RemoteIPPrefix, r.Description)
 }
 
 // see plans from a fresh read.
