@@ -8,8 +8,6 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
-var families = []rule.Family{rule.IPv4, rule.IPv6}
-
 // A comparison finds the connections that pass with one set of rules, and not
 // without. Run one way it finds gains, and the other way losses.
 type comparison struct {
@@ -31,7 +29,7 @@ func (p *planner) compareTraffic(words *vocabulary) {
 func (p *planner) compare(words *vocabulary, with, without map[sideKey]side, opens bool) []Connection {
 	c := comparison{planner: p, words: words, with: with, without: without, halves: map[rule.Direction]*lines{rule.Ingress: {}, rule.Egress: {}}}
 	tiers := slices.Sorted(maps.Keys(p.ids))
-	for _, f := range families {
+	for _, f := range rule.Families() {
 		for _, tier := range tiers {
 			c.outside(sideKey{tier, rule.Ingress, f})
 			c.outside(sideKey{tier, rule.Egress, f})

@@ -88,11 +88,7 @@ func (p *planner) create(want policy.Group, record *plan.Record) *Group {
 }
 
 func defaultRules() []rule.Rule {
-	rules := make([]rule.Rule, len(families))
-	for i, f := range families {
-		rules[i], _ = rule.New(rule.Spec{Direction: rule.Egress, Family: f, Protocol: rule.AnyProtocol, Remote: rule.FromPrefix(f.Everything())})
-	}
-	return rules
+	return []rule.Rule{rule.OpenEgress(rule.IPv4), rule.OpenEgress(rule.IPv6)}
 }
 
 func (p *planner) ruleSteps(tier string, g *Group, made plan.Plan) {

@@ -32,7 +32,7 @@ var metadata = spell.Place{Name: "metadata", Addresses: traffic.Metadata}
 // newVocabulary gives each name the meaning that it has in the first spec to declare it.
 func newVocabulary(specs ...*v1alpha1.PolicySpec) *vocabulary {
 	v := &vocabulary{subnets: map[string]traffic.Addresses{}, elsewhere: map[rule.Family]traffic.Addresses{}, uses: map[rule.Family]bool{}}
-	for _, f := range families {
+	for _, f := range rule.Families() {
 		v.elsewhere[f] = traffic.Assignable.In(f)
 	}
 	taken, declared := map[v1alpha1.Name]bool{}, map[string]bool{}
@@ -94,7 +94,7 @@ func (v *vocabulary) noteFlows(spec *v1alpha1.PolicySpec) {
 	for _, flow := range spec.Flows {
 		for _, end := range slices.Concat(flow.From, flow.To) {
 			a := named[strings.TrimSpace(string(end))].Union(spell.Addresses([]v1alpha1.Endpoint{end}))
-			for _, f := range families {
+			for _, f := range rule.Families() {
 				if rest := v.elsewhere[f].Subtract(a); !rest.IsEmpty() {
 					v.elsewhere[f] = rest
 				}
@@ -114,7 +114,7 @@ func (v *vocabulary) home(tier string, f rule.Family) (traffic.Addresses, bool) 
 
 // usesOtherThan reports whether a reader may have the other family in mind.
 func (v *vocabulary) usesOtherThan(f rule.Family) bool {
-	return slices.ContainsFunc(families, func(other rule.Family) bool {
+	return slices.ContainsFunc(rule.Families(), func(other rule.Family) bool {
 		return other != f && (v.uses[other] || slices.ContainsFunc(v.networks, func(n spell.Place) bool {
 			return n.Name != metadata.Name && !n.Addresses.In(other).IsEmpty()
 		}))

@@ -168,7 +168,7 @@ func (c *checkCmd) summarize(paint painter, report checkReport, errs, warnings i
 		default:
 			facts = append(facts, fmt.Sprintf("%d of %s passed", p.TestsPassed, spell.Count(p.Tests, "test")))
 		}
-		name := cmp.Or(strings.TrimPrefix(p.Namespace+"/"+p.Name, "/"), p.Kind)
+		name := cmp.Or(qualified(p.Namespace, p.Name), p.Kind)
 		fmt.Fprintf(&b, "%s %s (%s): %s\n", verdict, spell.Printable(name), spell.Printable(p.File), strings.Join(facts, ", "))
 	}
 	if report.Resources > 0 {

@@ -150,7 +150,7 @@ func onlyOnePort(ports []neutron.Port, what string) error {
 // port reads a port's groups, and the remotes of their rules in one direction, or both if replies need rules.
 func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction) (*reach.Port, error) {
 	port := &reach.Port{ID: p.ID, Name: p.Name, Down: p.AdminStateUp != nil && !*p.AdminStateUp}
-	if p.PortSecurity != nil && !*p.PortSecurity {
+	if p.Unsecured() {
 		port.Unfiltered = "port security is off, so nothing is filtered"
 	} else if strings.HasPrefix(p.DeviceOwner, "network:") && len(p.SecurityGroups) == 0 {
 		port.Unfiltered = "Neutron does not filter its own " + p.DeviceOwner + " port"

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	api "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/importer"
 	"github.com/provider-neutron/provider-neutron/internal/manifest"
@@ -44,9 +45,9 @@ Examples:
 func (c *importCmd) Run(ctx context.Context, e *Env) error {
 	options := importer.Options{Form: c.As, Name: c.Name, Namespace: c.Namespace}
 	if c.ProviderConfig != "" {
-		options.Config = &v1alpha1.ProviderConfigReference{Kind: "ProviderConfig", Name: c.ProviderConfig}
+		options.Config = &v1alpha1.ProviderConfigReference{Kind: api.ProviderConfigKind, Name: c.ProviderConfig}
 	} else if c.ClusterProviderConfig != "" {
-		options.Config = &v1alpha1.ProviderConfigReference{Kind: "ClusterProviderConfig", Name: c.ClusterProviderConfig}
+		options.Config = &v1alpha1.ProviderConfigReference{Kind: api.ClusterProviderConfigKind, Name: c.ClusterProviderConfig}
 	}
 	if err := options.Check(); err != nil {
 		return err

@@ -94,7 +94,9 @@ func (e *Env) review(path string, flags policyFlags, guardrails manifest.Guardra
 }
 
 // policyID is a policy's name as --policy takes it.
-func policyID(p manifest.Policy) string { return strings.TrimPrefix(p.Namespace+"/"+p.Name, "/") }
+func policyID(p manifest.Policy) string { return qualified(p.Namespace, p.Name) }
+
+func qualified(namespace, name string) string { return strings.TrimPrefix(namespace+"/"+name, "/") }
 
 // loadVerdicts prints the errors of a file, and fails if there are any. With lenient, it
 // bears those that leave a policy its model.

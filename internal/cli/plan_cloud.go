@@ -149,7 +149,7 @@ func (s *projectSurvey) readPorts(ctx context.Context, policies []*change.Policy
 		p := ports[id]
 		s.Ports = append(s.Ports, attach.Port{
 			ID: p.ID, Name: p.Name, DeviceID: p.DeviceID, DeviceOwner: p.DeviceOwner, Tags: p.Tags,
-			Groups: sets.New(p.SecurityGroups...), Unsecured: p.PortSecurity != nil && !*p.PortSecurity,
+			Groups: sets.New(p.SecurityGroups...), Unsecured: p.Unsecured(),
 		})
 	}
 	return nil

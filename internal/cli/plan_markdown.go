@@ -39,7 +39,7 @@ func (p preview) markdownWithin(policies, most, mostDetail int) string {
 	var b strings.Builder
 	for _, r := range p.Policies[:policies] {
 		// A policy's name has passed validation, but its code span must hold whatever it is.
-		fmt.Fprintf(&b, "### Policy `%s`\n\n%s\n\n", strings.ReplaceAll(spell.Printable(strings.TrimPrefix(planTitle(r), "Policy ")), "`", "'"), planVerdict(r))
+		fmt.Fprintf(&b, "### Policy `%s`\n\n%s\n\n", strings.ReplaceAll(spell.Printable(qualified(r.Namespace, r.Name)), "`", "'"), planVerdict(r))
 		for _, s := range planSections(r) {
 			if s.detail {
 				s.writeMarkdown(&b, mostDetail)

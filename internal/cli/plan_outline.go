@@ -24,10 +24,6 @@ type planItem struct {
 	text string
 }
 
-func planTitle(r change.Report) string {
-	return "Policy " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
-}
-
 // planVerdict is a report's first sentence.
 func planVerdict(r change.Report) string {
 	steps := spell.Count(len(r.Steps), "step")

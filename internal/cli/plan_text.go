@@ -24,7 +24,7 @@ func (p preview) text(paint painter) string {
 		if i > 0 {
 			b.WriteString("\n")
 		}
-		fmt.Fprintf(&b, "%s %s\n", paint.paint(bold, spell.Printable(planTitle(r))+":"), planVerdict(r))
+		fmt.Fprintf(&b, "%s %s\n", paint.paint(bold, "Policy "+spell.Printable(qualified(r.Namespace, r.Name))+":"), planVerdict(r))
 		for _, s := range planSections(r) {
 			write(s)
 		}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/internal/change"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/spell"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
 // renderCellWidth is where a list of ports or addresses goes on in the next line.
@@ -96,20 +96,12 @@ func foldCell(items []string) []string {
 
 // renderServices spells an entry's services as a flow would.
 func renderServices(e policy.Entry) []string {
-	name := e.Protocol.String()
-	switch {
-	case e.ICMP.Code() != nil:
-		return []string{fmt.Sprintf("%s/%d:%d", name, *e.ICMP.Type(), *e.ICMP.Code())}
-	case e.ICMP.Type() != nil:
-		return []string{fmt.Sprintf("%s/%d", name, *e.ICMP.Type())}
-	case strings.Trim(name, "0123456789") == "":
-		return []string{"proto/" + name}
-	case len(e.Ports) == 0 || e.Ports[0] == rule.AllPorts():
-		return []string{name}
+	if len(e.Ports) == 0 {
+		return []string{traffic.Service{Protocol: e.Protocol, ICMP: e.ICMP}.String()}
 	}
 	services := make([]string, len(e.Ports))
-	for i, p := range e.Ports {
-		services[i] = name + "/" + p.String()
+	for i, ports := range e.Ports {
+		services[i] = traffic.Service{Protocol: e.Protocol, Ports: ports}.String()
 	}
 	return services
 }

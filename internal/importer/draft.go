@@ -151,12 +151,12 @@ func (t *tier) sorted() []rule.Rule { return slices.SortedFunc(maps.Keys(t.rules
 // isOpen reports whether egress: Open says all of the tier's egress in some families.
 func (t *tier) isOpen(in families) bool {
 	for _, f := range in.list() {
-		if !t.has(openEgress(f)) {
+		if !t.has(rule.OpenEgress(f)) {
 			return false
 		}
 	}
 	for r := range t.rules {
-		if s := r.Spec(); s.Direction == rule.Egress && in.has(s.Family) && r != openEgress(s.Family) {
+		if s := r.Spec(); s.Direction == rule.Egress && in.has(s.Family) && r != rule.OpenEgress(s.Family) {
 			return false
 		}
 	}

@@ -28,7 +28,7 @@ func only(f rule.Family) families {
 func (fs families) has(f rule.Family) bool { return fs&only(f) != 0 }
 
 func (fs families) list() []rule.Family {
-	return slices.DeleteFunc([]rule.Family{rule.IPv4, rule.IPv6}, func(f rule.Family) bool { return !fs.has(f) })
+	return slices.DeleteFunc(rule.Families(), func(f rule.Family) bool { return !fs.has(f) })
 }
 
 func (fs families) api() []v1alpha1.IPFamily {

@@ -12,13 +12,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
 
-// Limits of a policy, and of a line that is easy to read.
-const (
-	maxItems    = 256
-	maxNetworks = 500
-	maxPrefixes = 5000
-	maxInline   = 4
-)
+// maxInline is the most addresses that are easy to read in a flow.
+const maxInline = 4
 
 // writeFlows gives the policy its families, its Open tiers and its flows: of several
 // ways to say the same rules, the shortest.
@@ -154,7 +149,7 @@ func (d *draft) nameNetworks(flows []flow) {
 			names, addresses := cut(f.lists[list])
 			key := fmt.Sprint(addresses)
 			worthy := len(addresses) > maxInline || len(addresses) > 1 && uses[key] > 1
-			if networks[key] == "" && worthy && len(addresses) <= maxPrefixes && len(d.spec.Networks) < maxNetworks {
+			if networks[key] == "" && worthy && len(addresses) <= policy.MaxPrefixes && len(d.spec.Networks) < policy.MaxNamed {
 				networks[key] = d.names.take(slug(nameServices(f.lists[services])[0] + "-" + role))
 				d.spec.Networks = append(d.spec.Networks, v1alpha1.Network{Name: v1alpha1.Name(networks[key]), CIDRs: convert[v1alpha1.CIDR](addresses)})
 			}
@@ -193,9 +188,9 @@ func nameServices(literals []string) []string {
 // split returns the flow in as many parts as a policy's limits call for.
 func (f flow) split() []flow {
 	var parts []flow
-	for sources := range slices.Chunk(f.lists[from], maxItems) {
-		for targets := range slices.Chunk(f.lists[to], maxItems) {
-			for some := range slices.Chunk(f.lists[services], maxItems) {
+	for sources := range slices.Chunk(f.lists[from], policy.MaxItems) {
+		for targets := range slices.Chunk(f.lists[to], policy.MaxItems) {
+			for some := range slices.Chunk(f.lists[services], policy.MaxItems) {
 				part := f
 				part.lists = [3][]string{sources, targets, some}
 				parts = append(parts, part)

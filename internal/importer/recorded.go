@@ -125,14 +125,8 @@ func (g *recordedGroup) complete() {
 	if g.deletesDefaults {
 		return
 	}
-	for _, f := range []rule.Family{rule.IPv4, rule.IPv6} {
-		g.Rules = append(g.Rules, Rule{Meaning: openEgress(f), Origin: "a default rule"})
+	for _, f := range rule.Families() {
+		g.Rules = append(g.Rules, Rule{Meaning: rule.OpenEgress(f), Origin: "a default rule"})
 	}
 	g.Doubts = append(g.Doubts, "it is taken to have Neutron's two default egress rules, which the source neither lists nor deletes")
-}
-
-// openEgress returns the rule that Neutron gives a new group.
-func openEgress(f rule.Family) rule.Rule {
-	r, _ := rule.New(rule.Spec{Direction: rule.Egress, Family: f, Protocol: rule.AnyProtocol, Remote: rule.FromPrefix(f.Everything())}) // It is valid.
-	return r
 }

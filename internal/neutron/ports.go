@@ -32,6 +32,9 @@ type Port struct {
 	AddressPairs []PortAddress `json:"allowed_address_pairs"`
 }
 
+// Unsecured reports whether port security is off, so that no group filters the port.
+func (p *Port) Unsecured() bool { return p.PortSecurity != nil && !*p.PortSecurity }
+
 // complete refuses an answer with parts missing, which must not pass for a port
 // that has no groups.
 func (p *Port) complete() error {

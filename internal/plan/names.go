@@ -60,7 +60,7 @@ func families(r v1alpha1.Rule) []rule.Family {
 	case r.ICMP != nil: // The same number is another message in ICMPv6.
 		return []rule.Family{rule.IPv4}
 	}
-	return []rule.Family{rule.IPv4, rule.IPv6}
+	return rule.Families()
 }
 
 // hosts returns the ends that a rule's names stand for, with at most so many addresses.

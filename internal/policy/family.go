@@ -12,7 +12,7 @@ import (
 // families is a set of IP families.
 type families []rule.Family
 
-func bothFamilies() families { return families{rule.IPv4, rule.IPv6} }
+func bothFamilies() families { return rule.Families() }
 
 func (fs families) has(f rule.Family) bool { return slices.Contains(fs, f) }
 

@@ -8,12 +8,15 @@ import (
 
 // The longest lists. The schema's markers repeat them.
 const (
-	maxTiers    = 200
-	maxFlows    = 2000
-	maxNamed    = 500
-	maxTests    = 500
-	maxPrefixes = 5000
-	maxItems    = 256
+	maxTiers = 200
+	maxFlows = 2000
+	maxTests = 500
+	// MaxNamed is for networks and for services.
+	MaxNamed = 500
+	// MaxPrefixes is for a network's cidrs and for its except.
+	MaxPrefixes = 5000
+	// MaxItems is for the lists of a flow, a service or a tier.
+	MaxItems = 256
 	// maxGuardrails is for exposure and for baseline.
 	maxGuardrails = 100
 )
@@ -38,8 +41,8 @@ func (c *compiler) checkLimits(spec *v1alpha1.PolicySpec, g *v1alpha1.Guardrails
 	}
 	for i, e := range g.Exposure {
 		at := root.Child("exposure").Index(i)
-		c.checkLimit(at, "services", len(e.Services), maxItems)
-		c.checkLimit(at, "trusted", len(e.Trusted), maxItems)
+		c.checkLimit(at, "services", len(e.Services), MaxItems)
+		c.checkLimit(at, "trusted", len(e.Trusted), MaxItems)
 	}
 }
 
@@ -50,23 +53,23 @@ func (c *compiler) checkLimit(parent *field.Path, name string, n, most int) {
 }
 
 func (c *compiler) checkDeclarations(root *field.Path, networks []v1alpha1.Network, services []v1alpha1.Service) {
-	c.checkLimit(root, "networks", len(networks), maxNamed)
-	c.checkLimit(root, "services", len(services), maxNamed)
+	c.checkLimit(root, "networks", len(networks), MaxNamed)
+	c.checkLimit(root, "services", len(services), MaxNamed)
 	for i, n := range networks {
 		at := root.Child("networks").Index(i)
-		c.checkLimit(at, "cidrs", len(n.CIDRs), maxPrefixes)
-		c.checkLimit(at, "except", len(n.Except), maxPrefixes)
+		c.checkLimit(at, "cidrs", len(n.CIDRs), MaxPrefixes)
+		c.checkLimit(at, "except", len(n.Except), MaxPrefixes)
 	}
 	for i, s := range services {
-		c.checkLimit(root.Child("services").Index(i), "ports", len(s.Ports), maxItems)
+		c.checkLimit(root.Child("services").Index(i), "ports", len(s.Ports), MaxItems)
 	}
 }
 
 func (c *compiler) checkFlowLimits(root *field.Path, list string, i, from, to, services int) {
-	if max(from, to, services) > maxItems {
+	if max(from, to, services) > MaxItems {
 		at := root.Child(list).Index(i)
-		c.checkLimit(at, "from", from, maxItems)
-		c.checkLimit(at, "to", to, maxItems)
-		c.checkLimit(at, "services", services, maxItems)
+		c.checkLimit(at, "from", from, MaxItems)
+		c.checkLimit(at, "to", to, MaxItems)
+		c.checkLimit(at, "services", services, MaxItems)
 	}
 }

@@ -36,9 +36,9 @@ func newBulk(tiers int) *bulk {
 	for _, name := range series[v1alpha1.Name]("t%d", tiers) {
 		b.Tiers = append(b.Tiers, v1alpha1.Tier{Name: name})
 	}
-	b.Networks, b.Services = []v1alpha1.Network{{Name: "many"}}, large("f", 0, maxItems).Services
+	b.Networks, b.Services = []v1alpha1.Network{{Name: "many"}}, large("f", 0, MaxItems).Services
 	b.Services[0].Name = "odd"
-	for i := range maxPrefixes {
+	for i := range MaxPrefixes {
 		b.Networks[0].CIDRs = append(b.Networks[0].CIDRs, v1alpha1.CIDR(scattered(i)))
 	}
 	return b
@@ -121,7 +121,7 @@ var fitting = map[string]func() *bulk{
 	"ManyTested":  func() *bulk { return newBulk(1).one("Allow many t0 ssh").tested(maxTests, "192.0.2.1", "ssh") },
 	"ManyExcepted": func() *bulk {
 		return newBulk(1).one("Allow many t0 ssh").with(func(b *bulk) {
-			b.Networks[0] = v1alpha1.Network{Name: "many", CIDRs: []v1alpha1.CIDR{"2001:db8::/32"}, Except: series[v1alpha1.CIDR]("2001:db8:%x::/48", maxPrefixes)}
+			b.Networks[0] = v1alpha1.Network{Name: "many", CIDRs: []v1alpha1.CIDR{"2001:db8::/32"}, Except: series[v1alpha1.CIDR]("2001:db8:%x::/48", MaxPrefixes)}
 		})
 	},
 	"ManyDenied": func() *bulk {
@@ -150,7 +150,7 @@ var explosive = map[string]func() *bulk{
 		return newBulk(maxTiers).one("Deny 11.0.0.7 * odd").add(5, func(int) string { return "Allow many t0 tcp" })
 	},
 	"Unions": func() *bulk {
-		return newBulk(1).add(maxFlows, func(i int) string { return "Deny many," + scattered(maxPrefixes+i) + " t0 ssh" })
+		return newBulk(1).add(maxFlows, func(i int) string { return "Deny many," + scattered(MaxPrefixes+i) + " t0 ssh" })
 	},
 	"AlmostTooManyRules": func() *bulk {
 		return newBulk(1).one("Allow many t0 odd").with(func(b *bulk) { b.Services[0].Ports = b.Services[0].Ports[:35] })
@@ -212,8 +212,8 @@ func TestLimits(t *testing.T) {
 		"TooManyTiers":    {&newBulk(maxTiers + 1).PolicySpec, "spec.tiers"},
 		"TooManyFlows":    {entries(maxFlows + 1), "spec.flows"},
 		"TooManyTests":    {&newBulk(1).tested(maxTests+1, "t0", "ssh").PolicySpec, "spec.tests"},
-		"TooManyPrefixes": {large("f", maxPrefixes+1, 1), "spec.networks[0].cidrs"},
-		"TooManyPorts":    {large("f", 1, maxItems+1), "spec.services[0].ports"},
+		"TooManyPrefixes": {large("f", MaxPrefixes+1, 1), "spec.networks[0].cidrs"},
+		"TooManyPorts":    {large("f", 1, MaxItems+1), "spec.services[0].ports"},
 	} {
 		if got := strings.Join(paths(Compile("p", tc.spec, nil).Findings.Of(Error)), " "); got != tc.want {
 			t.Errorf("%s: errors at %q, want %q", name, got, tc.want)

@@ -105,7 +105,7 @@ func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier
 		}
 	}
 
-	checkCount(c, at.Child("subnets"), spec.Subnets, maxItems)
+	checkCount(c, at.Child("subnets"), spec.Subnets, MaxItems)
 	if t.bySubnets && spec.Subnets == nil {
 		c.errorf(at.Child("matchBy"), "tier %q has no subnets to be matched by: list them, or leave matchBy out", spec.Name)
 	}

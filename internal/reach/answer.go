@@ -89,5 +89,3 @@ func example(p traffic.Packet, from, to string) string {
 	}
 	return fmt.Sprintf("%s from %s to %s", p.Service, at(p.From, from), at(p.To, to))
 }
-
-func families() []rule.Family { return []rule.Family{rule.IPv4, rule.IPv6} }

@@ -37,7 +37,7 @@ func List(m *policy.Model, spec *v1alpha1.PolicySpec, s Survey) (Listing, error)
 		return Listing{}, fmt.Errorf("%q is not a tier: name one, or give both --from and --to", s.Tier)
 	}
 	rows, unsure := []Row{}, map[string]bool{}
-	for _, f := range families() {
+	for _, f := range rule.Families() {
 		near := grantsOf(groups[i], s.Direction, f, s.Service[f])
 		found := outsiders(near, placesOf(spec, f), s.mute(m, groups[i], f))
 		for _, far := range groups {

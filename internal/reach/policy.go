@@ -91,7 +91,7 @@ func ParseService(text string, declared []v1alpha1.Service, only []rule.Family) 
 		return nil, errors.New("the declared services have errors")
 	}
 	if only == nil {
-		only = families()
+		only = rule.Families()
 	}
 	a, err := m.Explain(policy.Question{From: "probe", To: "probe", Service: text, Families: only})
 	s := Service{}

@@ -38,9 +38,12 @@ const (
 	IPv6 Family = "IPv6"
 )
 
+// Families returns both, IPv4 first.
+func Families() []Family { return []Family{IPv4, IPv6} }
+
 // ParseFamily reads an ethertype in any case.
 func ParseFamily(s string) (Family, error) {
-	for _, f := range []Family{IPv4, IPv6} {
+	for _, f := range Families() {
 		if strings.EqualFold(s, string(f)) {
 			return f, nil
 		}
@@ -139,6 +142,12 @@ func (r Rule) Replies() Rule {
 		s.Ports = UnprivilegedPorts()
 	}
 	return Rule{s}
+}
+
+// OpenEgress returns the rule that Neutron gives a new group in a family.
+func OpenEgress(f Family) Rule {
+	r, _ := New(Spec{Direction: Egress, Family: f, Protocol: AnyProtocol, Remote: FromPrefix(f.Everything())}) // It is valid.
+	return r
 }
 
 // Loosest returns what the rule allows on a backend that ignores all that it may:

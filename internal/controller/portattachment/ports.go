@@ -34,7 +34,7 @@ func (e *external) read(ctx context.Context) (err error) {
 		p := e.ports[id]
 		e.world.Ports = append(e.world.Ports, attach.Port{
 			ID: p.ID, Name: p.Name, DeviceID: p.DeviceID, DeviceOwner: p.DeviceOwner, Tags: p.Tags,
-			Groups: sets.New(p.SecurityGroups...), Unsecured: p.PortSecurity != nil && !*p.PortSecurity,
+			Groups: sets.New(p.SecurityGroups...), Unsecured: p.Unsecured(),
 		})
 	}
 	if e.world.Peers, err = e.peers(ctx, e.world.Ports); err != nil {
