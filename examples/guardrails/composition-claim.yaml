@@ -10,6 +10,7 @@ spec:
   mode: Pipeline
   pipeline:
     - step: compile-policy
+      # The name depends on the registry: `kubectl get functions` shows yours.
       functionRef:
         name: provider-neutron-function-network-policy
       input:
