@@ -12,7 +12,7 @@ func TestGitHubRunsEveryCheck(t *testing.T) {
 	for _, m := range regexp.MustCompile(`(?m)^ +- make (.+)$`).FindAllStringSubmatch(read(t, ".github/workflows/ci.yml"), -1) {
 		targets = append(targets, strings.Fields(m[1])...)
 	}
-	checks := regexp.MustCompile(`(?m)^check (\S+)`).FindAllStringSubmatch(read(t, ".ci/run"), -1)
+	checks := regexp.MustCompile(`(?m)^(?:check|nice .* make) (\S+)`).FindAllStringSubmatch(read(t, ".ci/run"), -1)
 	if len(checks) == 0 {
 		t.Fatal("found no check in .ci/run")
 	}
