@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	policy "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
 )
@@ -235,4 +236,18 @@ func TestAPausedGroupIsLeftAloneAndKeepsItsClaim(t *testing.T) {
 	r.Group("second").Adopting(web.ID()).Apply().Await("SubResourcesReady=False/Conflict").Delete().AwaitGone()
 	r.NoWrites()
 	web.Spec().Apply(rig.Rules(rig.TCP("http", "80", lan))).Await(rig.Settled).Holds(rig.In(80, lan))
+}
+
+func TestAComposedObjectWaitsUntilTheFunctionHasSeenIt(t *testing.T) {
+	const owner = "ownerReferences: [{apiVersion: example.org/v1, kind: Policy, name: shop, uid: shop, controller: true}]"
+	seen := func(uid string) string { return fmt.Sprintf("annotations: {%s: %q}", policy.AnnotationSeenUID, uid) }
+	r := rig.New(t)
+	web := r.Group("web").Spec("managementPolicies: [Observe, Create, Update]").Metadata(owner, seen("none")).Apply(rig.Rules(ssh))
+	web.Await("Ready=False SubResourcesReady=False/Applying Synced=True", "waiting for its policy")
+	r.Group("revived").Metadata(owner, seen("that-of-an-earlier-one")).Apply().Await("Ready=False Synced=True", "waiting for its policy").Delete().AwaitGone()
+	r.NoWrites()
+
+	web.Metadata(owner, seen(string(web.Get().GetUID()))).Apply(rig.Rules(ssh)).Await(rig.Settled)
+	// Nobody would ever see a copy that has no policy.
+	r.Group("copy").Metadata(seen("none")).Apply().Await(rig.Settled)
 }

@@ -37,6 +37,7 @@ var cloudBlind = []func(*testing.T){
 	TestAnObjectThatVanishesDuringItsCreateLeavesNothing,
 	TestTheConfigAndItsSecretOutliveTheirUsers,
 	TestAnotherFinalizerDelaysDeletionOnlyUntilItGoes,
+	TestAComposedObjectWaitsUntilTheFunctionHasSeenIt,
 	TestLosingTheAnnotationsLeaksNoGroup,
 	TestARestoreInAnyOrderWritesNothing,
 	TestTheRigIsQuietOnlyOnceAChangeHasHadItsPass,

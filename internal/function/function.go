@@ -90,7 +90,7 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 	} else {
 		out.message = describeStall(out.message, out.holds)
 	}
-	return apply(rsp, xr, spec, out, findings)
+	return c.apply(rsp, out, findings)
 }
 
 // evaluate compiles a policy, composes it, and makes every check.

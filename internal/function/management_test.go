@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/testing/protocmp"
 	"google.golang.org/protobuf/types/known/structpb"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
@@ -165,5 +166,30 @@ func TestSameRequestSameAnswer(t *testing.T) {
 				t.Fatalf("-first, +later:\n%s", diff)
 			}
 		}
+	}
+}
+
+func TestWhatMayLeakIsToldWhichObjectWasSeen(t *testing.T) {
+	const spec = `tiers: [{name: kept, managementPolicies: [Observe, Create, Update]}, {name: owned},
+		{name: watched, import: {name: old}, managementPolicies: [Observe]}]`
+	first := namespaced(t, spec)
+	second := settle(t, first, call(t, first), func(tier string, o object) { o.SetUID(types.UID("uid-of-" + tier)) })
+	invalid := namespaced(t, faulty)
+	invalid.Observed.Resources = second.GetObserved().GetResources()
+
+	for name, tc := range map[string]struct {
+		req  *fnv1.RunFunctionRequest
+		want string
+	}{"New": {first, "none"}, "Seen": {second, "uid-of-kept"}, "Invalid": {invalid, "uid-of-kept"}} {
+		t.Run(name, func(t *testing.T) {
+			desired, got := call(t, tc.req).GetDesired(), map[string]map[string]string{}
+			for _, tier := range []string{"kept", "owned", "watched"} {
+				got[tier] = groupIn(t, desired, tier).Annotations
+			}
+			want := map[string]map[string]string{"kept": {"policy.neutron.m.crossplane.io/seen-uid": tc.want}, "owned": nil, "watched": nil}
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("annotations: -want, +got:\n%s", diff)
+			}
+		})
 	}
 }

@@ -5,26 +5,30 @@ import (
 	"fmt"
 	"slices"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/crossplane/function-sdk-go/response"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
 // apply answers a valid policy. It leaves the composite's readiness for
 // Crossplane to derive, so that the resources of other steps count too.
-func apply(rsp *fnv1.RunFunctionResponse, xr *composite, spec *v1alpha1.PolicySpec, out composition, warnings policy.Findings) error {
+func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition, warnings policy.Findings) error {
+	xr := c.xr
 	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash, Tiers: out.tiers}
-	for i, c := range out.children {
+	for i, each := range out.children {
 		ready := fnv1.Ready_READY_FALSE
 		// A group goes by its tier's status, since Crossplane writes each new list of the unready.
-		if c.phase == applied && (i >= len(out.tiers) || out.tiers[i].Ready) {
+		if each.phase == applied && (i >= len(out.tiers) || out.tiers[i].Ready) {
 			ready = fnv1.Ready_READY_TRUE
 		}
-		setResource(rsp, c.key(), &fnv1.Resource{Resource: c.desired, Ready: ready})
+		acknowledge(each.desired, each.want, c.observed[each.slot])
+		setResource(rsp, each.key(), &fnv1.Resource{Resource: each.desired, Ready: ready})
 	}
 
 	valid := response.ConditionTrue(rsp, v1alpha1.TypePolicyValid, v1alpha1.ReasonCompiled).TargetCompositeAndClaim()
@@ -45,7 +49,7 @@ func apply(rsp *fnv1.RunFunctionResponse, xr *composite, spec *v1alpha1.PolicySp
 	// revision is never newer than the spec that was judged.
 	status.AppliedRevision = xr.Annotations[v1alpha1.AnnotationRevision]
 	var err error
-	if status.AppliedSpecHash, err = hash(spec); err != nil {
+	if status.AppliedSpecHash, err = hash(c.spec); err != nil {
 		return err
 	}
 	return setStatus(rsp, status)
@@ -65,6 +69,7 @@ func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object
 		if err != nil {
 			return err
 		}
+		acknowledge(desired, o, o)
 		// Each unready resource would cost an event on every run. The
 		// composite's own readiness, set below, overrides these.
 		setResource(rsp, s.key(), &fnv1.Resource{Resource: desired, Ready: fnv1.Ready_READY_TRUE})
@@ -85,6 +90,24 @@ func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object
 	message := describeStall(describeRefusal(all, until), kept(observed, until))
 	response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(message).TargetCompositeAndClaim()
 	return setStatus(rsp, status)
+}
+
+// acknowledge tells the provider which object this run has seen, if that could leak what
+// it creates. A pass of Crossplane's can outlast a foreground deletion and bring the
+// deleted objects back, and no run sees those. got may be nil.
+func acknowledge(desired *structpb.Struct, want, got object) {
+	policies := want.GetManagementPolicies()
+	if !plan.Allows(policies, xpv2.ManagementActionCreate) || plan.Allows(policies, xpv2.ManagementActionDelete) {
+		return
+	}
+	// Crossplane would copy a metadata.uid into resourceRefs, whose schema has no such field.
+	uid := "none"
+	if got != nil {
+		uid = string(got.GetUID())
+	}
+	desired.GetFields()["metadata"].GetStructValue().Fields["annotations"] = structpb.NewStructValue(&structpb.Struct{
+		Fields: map[string]*structpb.Value{v1alpha1.AnnotationSeenUID: structpb.NewStringValue(uid)},
+	})
 }
 
 func desiredState(rsp *fnv1.RunFunctionResponse) *fnv1.State {

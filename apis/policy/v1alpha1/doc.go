@@ -34,6 +34,11 @@ const (
 // appears as status.appliedRevision once that edit is live.
 const AnnotationRevision = Group + "/revision"
 
+// AnnotationSeenUID is on a composed object that may create and not delete. It holds
+// the UID that the function last saw the object with, or "none". The provider leaves
+// the object alone until that is its own.
+const AnnotationSeenUID = Group + "/seen-uid"
+
 // LabelTier is on each composed SecurityGroup and SecurityGroupLog, and holds the
 // name of its tier.
 const LabelTier = Group + "/tier"

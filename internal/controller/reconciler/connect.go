@@ -22,6 +22,9 @@ type connector[T index.Managed] struct {
 }
 
 func (c connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
+	if unseen(mg) {
+		return standStill[T](), nil
+	}
 	conn, err := c.cloud.Connect(ctx, mg)
 	if err != nil {
 		return nil, fail(mg, err)

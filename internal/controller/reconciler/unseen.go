@@ -1,0 +1,35 @@
+package reconciler
+
+import (
+	"context"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	policy "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/status"
+)
+
+// unseen reports whether the function has yet to see a composed object. It never does
+// if Crossplane has only brought the object back while its policy is being deleted.
+func unseen(mg index.Managed) bool {
+	uid, ok := mg.GetAnnotations()[policy.AnnotationSeenUID]
+	return ok && uid != string(mg.GetUID()) && metav1.GetControllerOfNoCopy(mg) != nil && !meta.WasDeleted(mg)
+}
+
+// standStill returns a client that only says what the object waits for.
+func standStill[T index.Managed]() managed.TypedExternalClient[T] {
+	return managed.TypedExternalClientFns[T]{
+		ObserveFn: func(_ context.Context, mg T) (managed.ExternalObservation, error) {
+			status.Set(mg, mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue,
+				status.Is(v1alpha1.ReasonApplying, "waiting for its policy to be reconciled again: if this lasts, check that the policy is not paused, and that the function runs"))
+			return Idle(), nil
+		},
+		DisconnectFn: func(context.Context) error { return nil },
+	}
+}
