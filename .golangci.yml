@@ -81,6 +81,7 @@ linters:
             - github.com/provider-neutron/provider-neutron/internal/credentials$
             - github.com/provider-neutron/provider-neutron/internal/fqdn$
             - github.com/provider-neutron/provider-neutron/internal/rule$
+            - github.com/provider-neutron/provider-neutron/internal/secgroup$
             - github.com/provider-neutron/provider-neutron/internal/version$
         # Only what controllers share is listed, so none can import a kind's.
         kinds:
@@ -94,10 +95,12 @@ linters:
             - github.com/provider-neutron/provider-neutron/internal/attach$
             - github.com/provider-neutron/provider-neutron/internal/credentials$
             - github.com/provider-neutron/provider-neutron/internal/dns$
+            - github.com/provider-neutron/provider-neutron/internal/enforce$
             - github.com/provider-neutron/provider-neutron/internal/fqdn$
             - github.com/provider-neutron/provider-neutron/internal/neutron$
             - github.com/provider-neutron/provider-neutron/internal/plan$
             - github.com/provider-neutron/provider-neutron/internal/rule$
+            - github.com/provider-neutron/provider-neutron/internal/secgroup$
             - github.com/provider-neutron/provider-neutron/internal/controller/cloud$
             - github.com/provider-neutron/provider-neutron/internal/controller/index$
             - github.com/provider-neutron/provider-neutron/internal/controller/ledger$
@@ -152,6 +155,8 @@ linters:
             - github.com/provider-neutron/provider-neutron/internal/cli$
             - github.com/provider-neutron/provider-neutron/internal/cloudconfig$
             - github.com/provider-neutron/provider-neutron/internal/diagram$
+            - github.com/provider-neutron/provider-neutron/internal/enforce$
+            - github.com/provider-neutron/provider-neutron/internal/explain$
             - github.com/provider-neutron/provider-neutron/internal/function$
             - github.com/provider-neutron/provider-neutron/internal/importer$
             - github.com/provider-neutron/provider-neutron/internal/manifest$
@@ -160,6 +165,7 @@ linters:
             - github.com/provider-neutron/provider-neutron/internal/policy$
             - github.com/provider-neutron/provider-neutron/internal/reach$
             - github.com/provider-neutron/provider-neutron/internal/rule$
+            - github.com/provider-neutron/provider-neutron/internal/secgroup$
             - github.com/provider-neutron/provider-neutron/internal/spell$
             - github.com/provider-neutron/provider-neutron/internal/traffic$
             - github.com/provider-neutron/provider-neutron/internal/version$
@@ -182,7 +188,9 @@ linters:
             - github.com/provider-neutron/provider-neutron/internal/fqdn$
             - github.com/provider-neutron/provider-neutron/internal/plan$
             - github.com/provider-neutron/provider-neutron/internal/policy$
+            - github.com/provider-neutron/provider-neutron/internal/reach$
             - github.com/provider-neutron/provider-neutron/internal/rule$
+            - github.com/provider-neutron/provider-neutron/internal/secgroup$
             - github.com/provider-neutron/provider-neutron/internal/spell$
             - github.com/provider-neutron/provider-neutron/internal/traffic$
             - github.com/agnivade/levenshtein$

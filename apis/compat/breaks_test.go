@@ -142,7 +142,9 @@ func (r *report) values(path string, was, now *extv1.JSONSchemaProps) {
 		r.add(path, "changed its default")
 	}
 	for _, rule := range missing(rules(now), rules(was)) {
-		r.add(path, "has a new CEL rule: %s", rule.Rule)
+		if !slices.ContainsFunc(rules(was), func(old extv1.ValidationRule) bool { return widens(rule, old) }) {
+			r.add(path, "has a new CEL rule: %s", rule.Rule)
+		}
 	}
 	for keyword, narrower := range map[string]bool{
 		"minimum": raised(was.Minimum, now.Minimum), "maximum": lowered(was.Maximum, now.Maximum),
@@ -154,6 +156,11 @@ func (r *report) values(path string, was, now *extv1.JSONSchemaProps) {
 			r.add(path, "has a narrower %s", keyword)
 		}
 	}
+}
+
+// widens reports whether a rule is an old one with one more alternative.
+func widens(now, was extv1.ValidationRule) bool {
+	return strings.HasPrefix(now.Rule, was.Rule+" || ") && !strings.Contains(now.Rule, "?")
 }
 
 // rules returns what the CEL rules check, without how they word it.

@@ -18,10 +18,10 @@ import (
 
 	"golang.org/x/net/ipv6"
 
+	"github.com/provider-neutron/provider-neutron/internal/explain"
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/internal/lab/tenant"
 	"github.com/provider-neutron/provider-neutron/internal/lab/wire"
-	"github.com/provider-neutron/provider-neutron/internal/reach"
 )
 
 // Where OVN decides and the rules do not, netpol must say so.
@@ -96,7 +96,7 @@ flows:
 }
 
 // doubts reports whether an answer has the doubt, or none if that is empty.
-func doubts(a reach.Answer, text string) bool {
+func doubts(a explain.Answer, text string) bool {
 	all := strings.Join(a.Doubts, " ")
 	return strings.Contains(all, text) && (all == "") == (text == "")
 }

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/provider-neutron/provider-neutron/internal/cli"
+	"github.com/provider-neutron/provider-neutron/internal/explain"
 	"github.com/provider-neutron/provider-neutron/internal/lab/tenant"
 	"github.com/provider-neutron/provider-neutron/internal/lab/wire"
-	"github.com/provider-neutron/provider-neutron/internal/reach"
 )
 
 // A site is a tenant's network, with hosts that policies select by the tag shop-TIER.
@@ -96,7 +96,7 @@ const (
 )
 
 // explain runs netpol explain for a single connection. The source is a file or --cloud.
-func (s *site) explain(source, from, to, service string) (fate, reach.Answer) {
+func (s *site) explain(source, from, to, service string) (fate, explain.Answer) {
 	s.Helper()
 	var stdout, stderr strings.Builder
 	env := cli.Env{Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string {
@@ -109,7 +109,7 @@ func (s *site) explain(source, from, to, service string) (fate, reach.Answer) {
 	}}
 	args := []string{"explain", source, "--from", from, "--to", to, "--service", service, "-o", "json"}
 	code := cli.Run(s.Context(), args, env)
-	var a reach.Answer
+	var a explain.Answer
 	if err := json.Unmarshal([]byte(stdout.String()), &a); err != nil || len(a.Cases) != 1 || a.Cases[0].Allowed != (code == 0) {
 		s.Fatalf("netpol %s: want one case and its exit code, got %d:\n%s%s", args, code, &stdout, &stderr)
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/explain"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
-	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
 
@@ -64,12 +64,12 @@ func (c *explainCmd) Run(ctx context.Context, env *Env) error {
 		declared = p.Spec.Services
 	}
 
-	var answer reach.Answer
+	var answer explain.Answer
 	switch {
 	case live:
 		answer, err = c.askCloud(ctx, env, declared, families)
 	case pair:
-		answer, err = reach.InPolicy(p.Model, policy.Question{From: c.From, To: c.To, Service: c.Service, Families: families})
+		answer, err = explain.InPolicy(p.Model, policy.Question{From: c.From, To: c.To, Service: c.Service, Families: families})
 		locateFlows(answer, p)
 	default:
 		return c.list(env, p, families)
@@ -95,7 +95,7 @@ func (c *explainCmd) families() ([]rule.Family, error) {
 }
 
 // locateFlows says where each deciding flow is written. Those of the guardrails are in another file.
-func locateFlows(a reach.Answer, p compiled) {
+func locateFlows(a explain.Answer, p compiled) {
 	for _, k := range a.Cases {
 		for i, s := range k.Steps {
 			path := ""

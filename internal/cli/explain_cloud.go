@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/explain"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
@@ -19,37 +19,37 @@ import (
 type inspector struct {
 	*cloud
 
-	remotes map[string]reach.Remote
+	remotes map[string]explain.Remote
 	notes   []string
 }
 
-func (c *explainCmd) askCloud(ctx context.Context, env *Env, declared []v1alpha1.Service, families []rule.Family) (reach.Answer, error) {
-	service, err := reach.ParseService(c.Service, declared, families)
+func (c *explainCmd) askCloud(ctx context.Context, env *Env, declared []v1alpha1.Service, families []rule.Family) (explain.Answer, error) {
+	service, err := explain.ParseService(c.Service, declared, families)
 	if err != nil {
-		return reach.Answer{}, err
+		return explain.Answer{}, err
 	}
 	login, err := env.connect(ctx, c.cloudFlags)
 	if err != nil {
-		return reach.Answer{}, err
+		return explain.Answer{}, err
 	}
 	defer env.progress("Reading ports and groups")()
-	in := &inspector{cloud: login, remotes: map[string]reach.Remote{}}
+	in := &inspector{cloud: login, remotes: map[string]explain.Remote{}}
 	from, err := in.endpoints(ctx, c.From, rule.Egress)
 	if err != nil {
-		return reach.Answer{}, fmt.Errorf("from: %w", err)
+		return explain.Answer{}, fmt.Errorf("from: %w", err)
 	}
 	to, err := in.endpoints(ctx, c.To, rule.Ingress)
 	if err != nil {
-		return reach.Answer{}, fmt.Errorf("to: %w", err)
+		return explain.Answer{}, fmt.Errorf("to: %w", err)
 	}
-	a, err := reach.InCloud(from, to, service, in.remotes)
+	a, err := explain.InCloud(from, to, service, in.remotes)
 	a.Notes = append(in.notes, a.Notes...)
 	return a, err
 }
 
-func (in *inspector) endpoints(ctx context.Context, text string, d rule.Direction) ([]reach.Endpoint, error) {
+func (in *inspector) endpoints(ctx context.Context, text string, d rule.Direction) ([]explain.Endpoint, error) {
 	if text == "anywhere" {
-		return []reach.Endpoint{{Prefix: rule.IPv4.Everything()}, {Prefix: rule.IPv6.Everything()}}, nil
+		return []explain.Endpoint{{Prefix: rule.IPv4.Everything()}, {Prefix: rule.IPv6.Everything()}}, nil
 	}
 	var ports []neutron.Port
 	prefix, err := rule.ParsePrefix(text)
@@ -65,10 +65,10 @@ func (in *inspector) endpoints(ctx context.Context, text string, d rule.Directio
 		return nil, err
 	}
 	if len(ports) == 0 {
-		return []reach.Endpoint{{Prefix: prefix}}, nil
+		return []explain.Endpoint{{Prefix: prefix}}, nil
 	}
 
-	var out []reach.Endpoint
+	var out []explain.Endpoint
 	for _, p := range ports {
 		port, err := in.port(ctx, p, d)
 		if err != nil {
@@ -82,7 +82,7 @@ func (in *inspector) endpoints(ctx context.Context, text string, d rule.Directio
 		}
 		slices.SortFunc(addresses, netip.Prefix.Compare)
 		for _, a := range addresses {
-			out = append(out, reach.Endpoint{Port: port, Prefix: a})
+			out = append(out, explain.Endpoint{Port: port, Prefix: a})
 		}
 	}
 	if out == nil {
@@ -148,8 +148,8 @@ func onlyOnePort(ports []neutron.Port, what string) error {
 }
 
 // port reads a port's groups, and the remotes of their rules in one direction, or both if replies need rules.
-func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction) (*reach.Port, error) {
-	port := &reach.Port{ID: p.ID, Name: p.Name, Down: p.AdminStateUp != nil && !*p.AdminStateUp}
+func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction) (*explain.Port, error) {
+	port := &explain.Port{ID: p.ID, Name: p.Name, Down: p.AdminStateUp != nil && !*p.AdminStateUp}
 	if p.Unsecured() {
 		port.Unfiltered = "port security is off, so nothing is filtered"
 	} else if strings.HasPrefix(p.DeviceOwner, "network:") && len(p.SecurityGroups) == 0 {
@@ -162,13 +162,13 @@ func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction)
 	for _, id := range slices.Sorted(slices.Values(p.SecurityGroups)) {
 		g := groups[id]
 		if g == nil {
-			port.Groups = append(port.Groups, reach.Group{ID: id, Hidden: true})
+			port.Groups = append(port.Groups, explain.Group{ID: id, Hidden: true})
 			continue
 		}
-		group := reach.Group{ID: id, Name: g.Name, Stateless: !g.IsStateful()}
+		group := explain.Group{ID: id, Name: g.Name, Stateless: !g.IsStateful()}
 		for _, r := range g.Rules {
 			meaning := r.Meaning()
-			group.Rules = append(group.Rules, reach.Rule{ID: r.ID, Meaning: meaning})
+			group.Rules = append(group.Rules, explain.Rule{ID: r.ID, Meaning: meaning})
 			if s := meaning.Spec(); s.Direction == d || group.Stateless {
 				if err := in.readRemote(ctx, s.Remote); err != nil {
 					return nil, err
@@ -181,7 +181,7 @@ func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction)
 }
 
 func (in *inspector) readRemote(ctx context.Context, r rule.Remote) (err error) {
-	id := reach.RemoteID(r)
+	id := explain.RemoteID(r)
 	if _, known := in.remotes[id]; known || id == "" {
 		return nil
 	}
@@ -193,10 +193,10 @@ func (in *inspector) readRemote(ctx context.Context, r rule.Remote) (err error) 
 	return err
 }
 
-func (in *inspector) members(ctx context.Context, id string) (reach.Remote, error) {
-	remote := reach.Remote{Incomplete: true}
+func (in *inspector) members(ctx context.Context, id string) (explain.Remote, error) {
+	remote := explain.Remote{Incomplete: true}
 	if g, err := in.GetGroup(ctx, id); err == nil {
-		remote = reach.Remote{Name: g.Name, Incomplete: g.ProjectID != in.ProjectID}
+		remote = explain.Remote{Name: g.Name, Incomplete: g.ProjectID != in.ProjectID}
 	} else if !errors.Is(err, neutron.ErrNotFound) {
 		return remote, err
 	}
@@ -211,14 +211,14 @@ func (in *inspector) members(ctx context.Context, id string) (reach.Remote, erro
 	return remote, err
 }
 
-func (in *inspector) addressGroup(ctx context.Context, id string) (reach.Remote, error) {
+func (in *inspector) addressGroup(ctx context.Context, id string) (explain.Remote, error) {
 	g, err := in.AddressGroups().Get(ctx, id)
 	if errors.Is(err, neutron.ErrNotFound) || neutron.Hidden(err) {
-		return reach.Remote{Incomplete: true}, nil
+		return explain.Remote{Incomplete: true}, nil
 	} else if err != nil {
-		return reach.Remote{}, err
+		return explain.Remote{}, err
 	}
-	remote := reach.Remote{Name: g.Name}
+	remote := explain.Remote{Name: g.Name}
 	var prefixes []netip.Prefix
 	for _, text := range g.Addresses {
 		if p, err := rule.ParsePrefix(text); err == nil {

@@ -8,23 +8,23 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/provider-neutron/provider-neutron/internal/explain"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
-	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
 // list prints all that can reach a tier, or that it can reach.
 func (c *explainCmd) list(env *Env, p compiled, families []rule.Family) error {
-	service, err := reach.ParseService(cmp.Or(c.Service, "any"), p.Spec.Services, families)
+	service, err := explain.ParseService(cmp.Or(c.Service, "any"), p.Spec.Services, families)
 	if err != nil {
 		return err
 	}
-	s := reach.Survey{Tier: c.To, Direction: rule.Ingress, Service: service}
+	s := explain.Survey{Tier: c.To, Direction: rule.Ingress, Service: service}
 	if c.To == "" {
 		s.Tier, s.Direction = c.From, rule.Egress
 	}
-	listing, err := reach.List(p.Model, p.Spec, s)
+	listing, err := explain.List(p.Model, p.Spec, s)
 	if err != nil {
 		return err
 	}
@@ -43,11 +43,11 @@ func (c *explainCmd) list(env *Env, p compiled, families []rule.Family) error {
 	return w.Flush()
 }
 
-func printRows(w io.Writer, d rule.Direction, rows []reach.Row) {
+func printRows(w io.Writer, d rule.Direction, rows []explain.Row) {
 	fmt.Fprintf(w, "%s\tSERVICES\tFAMILY\tFLOWS\tRESULT\n", map[rule.Direction]string{rule.Ingress: "FROM", rule.Egress: "TO"}[d])
-	results := map[reach.Status]string{
-		reach.Passes: "passes", reach.Partly: "passes in part", reach.Replies: "passes a rule for replies",
-		reach.OneWay: "passes one way: replies are stopped", reach.Stopped: "stopped by its own " + string(d.Opposite()),
+	results := map[explain.Status]string{
+		explain.Passes: "passes", explain.Partly: "passes in part", explain.Replies: "passes a rule for replies",
+		explain.OneWay: "passes one way: replies are stopped", explain.Stopped: "stopped by its own " + string(d.Opposite()),
 	}
 	for _, r := range rows {
 		if r.IsTier {
@@ -62,7 +62,7 @@ func printRows(w io.Writer, d rule.Direction, rows []reach.Row) {
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", spell.Printable(r.Peer), strings.Join(r.Services, ", "), family, spell.Printable(strings.Join(r.Flows, ", ")), results[r.Status])
 	}
-	if slices.ContainsFunc(rows, func(r reach.Row) bool { return !r.IsTier }) {
+	if slices.ContainsFunc(rows, func(r explain.Row) bool { return !r.IsTier }) {
 		fmt.Fprintln(w, "\nA row for a network is about hosts outside every tier. A tier has rows of its own.")
 	}
 }

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/provider-neutron/provider-neutron/internal/reach"
+	"github.com/provider-neutron/provider-neutron/internal/explain"
 	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
-func (c *explainCmd) printAnswer(env *Env, a reach.Answer) error {
+func (c *explainCmd) printAnswer(env *Env, a explain.Answer) error {
 	verdict, shade, mixed := "DENY", red, !a.All(true) && !a.All(false)
 	if a.All(true) {
 		verdict, shade = "ALLOW", green
@@ -20,7 +20,7 @@ func (c *explainCmd) printAnswer(env *Env, a reach.Answer) error {
 		return writeIndentedJSON(env.Stdout, struct {
 			Verdict string `json:"verdict"`
 			Mixed   bool   `json:"mixed"`
-			reach.Answer
+			explain.Answer
 		}{verdict, mixed, a})
 	}
 
@@ -29,7 +29,7 @@ func (c *explainCmd) printAnswer(env *Env, a reach.Answer) error {
 	fmt.Fprintf(&w, "%s %s", p.paint(shade, verdict), spell.Printable(fmt.Sprintf("%s from %s to %s", c.Service, c.From, c.To)))
 	if mixed {
 		w.WriteString(": only part of it passes")
-	} else if slices.ContainsFunc(a.Cases, func(k reach.Case) bool { return k.OneWay }) {
+	} else if slices.ContainsFunc(a.Cases, func(k explain.Case) bool { return k.OneWay }) {
 		w.WriteString(": packets arrive, but replies are stopped")
 	}
 	w.WriteString("\n")
@@ -49,7 +49,7 @@ func (c *explainCmd) printAnswer(env *Env, a reach.Answer) error {
 	return err
 }
 
-func printCase(w *strings.Builder, p painter, k reach.Case) {
+func printCase(w *strings.Builder, p painter, k explain.Case) {
 	outcome := map[bool]string{true: p.paint(green, "passes "), false: p.paint(red, "stopped")}
 	text := fmt.Sprintf("%s %s from %s to %s", k.Family, k.Service, k.From, k.To)
 	if k.Example != "" {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/provider-neutron/provider-neutron/internal/reach"
+	"github.com/provider-neutron/provider-neutron/internal/explain"
 )
 
 const explainHeader = `apiVersion: policy.neutron.m.crossplane.io/v1alpha1
@@ -125,7 +125,7 @@ func TestExplainLists(t *testing.T) {
 		"--from edge":            {"office: tcp/1024-65535 replies"},
 	} {
 		o := shell{stdin: explainPolicy}.run(t, strings.Fields("explain - -o json "+args)...)
-		var out struct{ Peers []reach.Row }
+		var out struct{ Peers []explain.Row }
 		if err := json.Unmarshal([]byte(o.Stdout), &out); err != nil || o.Code != 0 {
 			t.Fatalf("%s: %v: %+v", args, err, o)
 		}

@@ -33,12 +33,13 @@ spec:
             properties:
               attachmentMode:
                 description: AttachmentMode is what becomes of the other groups on
-                  the ports that tiers attach to. Additive, the default, leaves them,
-                  so a port that has the project's default group keeps its open egress.
-                  Exclusive takes them off, and gives them back when the port leaves
-                  the policy.
+                  the ports that tiers attach to. ReplaceDefault, the default, takes
+                  the project's default group off. Exclusive takes them all off. Both
+                  give back what they took when a port leaves the policy. Additive
+                  leaves them on, and accepts what they allow.
                 enum:
                 - Additive
+                - ReplaceDefault
                 - Exclusive
                 type: string
               flows:
@@ -164,6 +165,48 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: set
+              keepGroups:
+                description: KeepGroups are the groups that may share the policy's
+                  ports, and allow more there than its tiers do. No mode takes them
+                  off. Tests and Deny flows still bind them.
+                items:
+                  description: A GroupSelector picks security groups by exactly one
+                    of its fields.
+                  properties:
+                    id:
+                      description: ID is a group's id, for one that the login cannot
+                        read.
+                      maxLength: 64
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write Neutron's id, a UUID, and not a name
+                        rule: self.matches('^[0-9a-fA-F-]{36}$')
+                    name:
+                      description: Name is a group's name in Neutron, in which * stands
+                        for any text, as in lb-sg-*.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: Namespace picks the groups of that namespace's
+                        policies and SecurityGroups.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    tag:
+                      description: Tag is one of a group's tags in Neutron.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'set exactly one of name, tag, namespace and id: write
+                      an item for each'
+                    rule: '[has(self.name), has(self.tag), has(self.__namespace__),
+                      has(self.id)].filter(set, set).size() == 1'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               managementPolicies:
                 description: ManagementPolicies are what the provider may do to all
                   that the policy composes, unless a tier has its own. The default
@@ -349,8 +392,9 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               tests:
-                description: Tests are checked against the compiled rules. A policy
-                  that fails one is not applied.
+                description: Tests are checked against the compiled rules, and a policy
+                  that fails one is not applied. Then they are checked on the real
+                  ports, for PolicyEnforced.
                 items:
                   description: A Test states the verdict that the policy must give
                     some connections. Where it names several addresses or ports, each
@@ -419,6 +463,23 @@ spec:
                         group. A port that several tiers select gets the groups of
                         all.
                       properties:
+                        networks:
+                          description: Networks, by name or id, narrows the selection
+                            to the ports on these networks. Alone, it selects all
+                            of the project's ports on them.
+                          items:
+                            description: A NetworkName is the name or the id of a
+                              Neutron network.
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave networks out'
+                            rule: size(self) > 0
                         portIDs:
                           description: PortIDs selects ports by id.
                           items:
@@ -485,6 +546,23 @@ spec:
                         replies in. The default is 32768-65535.
                       maxLength: 11
                       type: string
+                    essentials:
+                      description: Essentials lets the tier's hosts reach the DHCP
+                        servers and the resolvers of their subnets, and the metadata
+                        service. The default is all three for a Restricted tier whose
+                        ports lose the default group, and otherwise none. [] is none.
+                        Every Deny ranks before them.
+                      items:
+                        description: An Essential is a service of the cloud that a
+                          host needs in order to boot.
+                        enum:
+                        - DHCP
+                        - Metadata
+                        - DNS
+                        type: string
+                      maxItems: 3
+                      type: array
+                      x-kubernetes-list-type: set
                     groupName:
                       description: GroupName is the group's name in Neutron. The default
                         is POLICY-TIER.
@@ -631,6 +709,20 @@ spec:
                       - MakeBeforeBreak
                       - RevokeFirst
                       type: string
+                    virtualIPs:
+                      description: VirtualIPs are addresses that move between the
+                        tier's hosts, which have them as allowed address pairs. Flows
+                        to and from the tier cover them.
+                      items:
+                        description: A CIDR is a prefix such as 203.0.113.0/24, or
+                          a single address.
+                        maxLength: 49
+                        minLength: 1
+                        type: string
+                      maxItems: 256
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   type: object

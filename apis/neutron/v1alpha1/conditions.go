@@ -39,8 +39,11 @@ const (
 	ReasonRevocationBlocked xpv2.ConditionReason = "RevocationBlocked"
 	// ReasonDrifted means that the cloud differs and the management policies forbid mending it.
 	ReasonDrifted xpv2.ConditionReason = "Drifted"
-	// ReasonConflict means that another object manages the same group.
+	// ReasonConflict means that another object manages the same group, or holds a port.
 	ReasonConflict xpv2.ConditionReason = "Conflict"
+	// ReasonReleaseHeld means that an edited selector matches no port, so the ports that
+	// it used to select keep their groups.
+	ReasonReleaseHeld xpv2.ConditionReason = "ReleaseHeld"
 	// ReasonNotFound means that the group to observe, adopt or add to cannot be identified.
 	ReasonNotFound xpv2.ConditionReason = "NotFound"
 	// ReasonUnreachable means that the cloud could not be read. The status is Unknown.

@@ -7,16 +7,47 @@ import (
 )
 
 // An AttachmentMode says what happens to the other groups on a port.
-// +kubebuilder:validation:Enum=Additive;Exclusive
+// +kubebuilder:validation:Enum=Additive;ReplaceDefault;Exclusive
 type AttachmentMode string
 
 // The attachment modes.
 const (
-	Additive  AttachmentMode = "Additive"
-	Exclusive AttachmentMode = "Exclusive"
+	Additive       AttachmentMode = "Additive"
+	ReplaceDefault AttachmentMode = "ReplaceDefault"
+	Exclusive      AttachmentMode = "Exclusive"
 )
 
-// A PortSelector selects the ports that any of its fields names.
+// A GroupSelector picks security groups by exactly one of its fields.
+// +kubebuilder:validation:XValidation:rule="[has(self.name), has(self.tag), has(self.__namespace__), has(self.id)].filter(set, set).size() == 1",message="set exactly one of name, tag, namespace and id: write an item for each"
+type GroupSelector struct {
+	// Name is a group's name in Neutron, in which * stands for any text, as in lb-sg-*.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name,omitempty"`
+
+	// Tag is one of a group's tags in Neutron.
+	// +optional
+	Tag Tag `json:"tag,omitempty"`
+
+	// Namespace picks the groups of that namespace's policies and SecurityGroups.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace,omitempty"`
+
+	// ID is a group's id, for one that the login cannot read.
+	// +optional
+	ID ID `json:"id,omitempty"`
+}
+
+// A NetworkName is the name or the id of a Neutron network.
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=255
+type NetworkName string
+
+// A PortSelector selects the ports that any of portIDs, serverIDs and portTags names,
+// on any of its networks.
 type PortSelector struct {
 	// PortIDs selects ports by id.
 	// +optional
@@ -38,11 +69,19 @@ type PortSelector struct {
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave portTags out"
 	PortTags []Tag `json:"portTags,omitempty"`
+
+	// Networks, by name or id, narrows the selection to the ports on these networks.
+	// Alone, it selects all of the project's ports on them.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave networks out"
+	Networks []NetworkName `json:"networks,omitempty"`
 }
 
 // An AttachmentTarget is some groups and the ports that carry them.
 // +kubebuilder:validation:XValidation:rule="has(self.groupRefs) || has(self.groupIDs)",message="a target needs groups: set groupRefs or groupIDs"
-// +kubebuilder:validation:XValidation:rule="has(self.portIDs) || has(self.serverIDs) || has(self.portTags)",message="a target needs ports: set portIDs, serverIDs or portTags"
+// +kubebuilder:validation:XValidation:rule="has(self.portIDs) || has(self.serverIDs) || has(self.portTags) || has(self.networks)",message="a target needs ports: set portIDs, serverIDs, portTags or networks"
 type AttachmentTarget struct {
 	// Name identifies the target in the status and in messages.
 	// +kubebuilder:validation:MaxLength=63
@@ -70,8 +109,9 @@ type AttachmentTarget struct {
 // PortAttachmentParameters says which ports carry which groups.
 // +kubebuilder:validation:XValidation:rule="has(self.projectID) == has(oldSelf.projectID) && (!has(self.projectID) || self.projectID == oldSelf.projectID)",message="projectID cannot change: create another PortAttachment",fieldPath=".projectID"
 type PortAttachmentParameters struct {
-	// Mode is Additive, the default, which leaves a port's other groups on it, or
-	// Exclusive, which takes them off and gives them back on deletion.
+	// Mode is Additive, the default, which leaves a port's other groups on it,
+	// ReplaceDefault, which takes the project's default group off, or Exclusive, which
+	// takes them all off. What is taken goes back when the port is released.
 	// +optional
 	Mode AttachmentMode `json:"mode,omitempty"`
 
@@ -83,6 +123,18 @@ type PortAttachmentParameters struct {
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=256
 	Targets []AttachmentTarget `json:"targets,omitempty"`
+
+	// KeepGroups are the groups that may share the ports. No mode takes them off, and
+	// an attachment of another namespace may put them on.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	KeepGroups []GroupSelector `json:"keepGroups,omitempty"`
+
+	// Policy is what must hold on the ports. A policy sets it on the attachment that it
+	// composes, and the provider reports in status.atProvider.policy.
+	// +optional
+	Policy *PortPolicy `json:"policy,omitempty"`
 
 	// ProjectID is the project that owns the ports, for credentials that may act
 	// in others. It defaults to the credentials' project, and cannot change.
@@ -98,6 +150,10 @@ type TargetStatus struct {
 	// State is Applied, Pending or Rejected.
 	// +optional
 	State RuleState `json:"state,omitempty"`
+
+	// Reason is the one that SubResourcesReady would have for this target alone.
+	// +optional
+	Reason xpv2.ConditionReason `json:"reason,omitempty"`
 
 	// Message says why the target is not applied.
 	// +optional
@@ -128,6 +184,15 @@ type PortAttachmentObservation struct {
 	// +optional
 	// +listType=atomic
 	Targets []TargetStatus `json:"targets,omitempty"`
+
+	// AdoptedGroupIDs are the groups that were on a port before a target named them.
+	// +optional
+	// +listType=atomic
+	AdoptedGroupIDs []string `json:"adoptedGroupIDs,omitempty"`
+
+	// Policy is what was found of spec.forProvider.policy.
+	// +optional
+	Policy *PortPolicyObservation `json:"policy,omitempty"`
 }
 
 // PortAttachmentSpec is the spec of a PortAttachment.

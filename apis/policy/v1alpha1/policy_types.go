@@ -69,11 +69,18 @@ type PolicySpec struct {
 	Flows []Flow `json:"flows,omitempty"`
 
 	// AttachmentMode is what becomes of the other groups on the ports that tiers
-	// attach to. Additive, the default, leaves them, so a port that has the
-	// project's default group keeps its open egress. Exclusive takes them off, and
-	// gives them back when the port leaves the policy.
+	// attach to. ReplaceDefault, the default, takes the project's default group off.
+	// Exclusive takes them all off. Both give back what they took when a port leaves
+	// the policy. Additive leaves them on, and accepts what they allow.
 	// +optional
 	AttachmentMode neutron.AttachmentMode `json:"attachmentMode,omitempty"`
+
+	// KeepGroups are the groups that may share the policy's ports, and allow more there
+	// than its tiers do. No mode takes them off. Tests and Deny flows still bind them.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	KeepGroups []neutron.GroupSelector `json:"keepGroups,omitempty"`
 
 	// ManagementPolicies are what the provider may do to all that the policy
 	// composes, unless a tier has its own. The default is ["*"]. [Observe] changes
@@ -81,8 +88,8 @@ type PolicySpec struct {
 	// +optional
 	ManagementPolicies ManagementPolicies `json:"managementPolicies,omitempty"`
 
-	// Tests are checked against the compiled rules. A policy that fails one is not
-	// applied.
+	// Tests are checked against the compiled rules, and a policy that fails one is not
+	// applied. Then they are checked on the real ports, for PolicyEnforced.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=500

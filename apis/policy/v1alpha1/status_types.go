@@ -28,6 +28,18 @@ const (
 	ReasonLogFailed        = "LogFailed"
 )
 
+// TypePolicyEnforced says whether the policy holds on its real ports, with all the
+// groups that they carry. While it is False its reason is that of the first violation,
+// one of neutron.ViolationReason. It keeps its status while an edit is being applied.
+const TypePolicyEnforced = "PolicyEnforced"
+
+// Reasons for PolicyEnforced, besides those of violations.
+const (
+	ReasonEnforced = "Enforced"
+	// ReasonNotChecked means that the ports have not been judged against this spec.
+	ReasonNotChecked = "NotChecked"
+)
+
 // A PolicyStatus reports how much of a policy is in place.
 type PolicyStatus struct {
 	// AppliedSpecHash identifies the last spec that was wholly in place. It

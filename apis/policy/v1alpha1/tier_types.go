@@ -22,6 +22,17 @@ const (
 	MatchBySubnets MatchBy = "Subnets"
 )
 
+// An Essential is a service of the cloud that a host needs in order to boot.
+// +kubebuilder:validation:Enum=DHCP;Metadata;DNS
+type Essential string
+
+// The essentials.
+const (
+	EssentialDHCP     Essential = "DHCP"
+	EssentialMetadata Essential = "Metadata"
+	EssentialDNS      Essential = "DNS"
+)
+
 // A Tier is a kind of host: the ports that carry one security group.
 type Tier struct {
 	// Name is how flows refer to the tier. Renaming a tier replaces its group.
@@ -64,6 +75,23 @@ type Tier struct {
 	// tiers select gets the groups of all.
 	// +optional
 	AttachTo *neutron.PortSelector `json:"attachTo,omitempty"`
+
+	// Essentials lets the tier's hosts reach the DHCP servers and the resolvers of their
+	// subnets, and the metadata service. The default is all three for a Restricted tier
+	// whose ports lose the default group, and otherwise none. [] is none. Every Deny
+	// ranks before them.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=3
+	Essentials []Essential `json:"essentials,omitzero"`
+
+	// VirtualIPs are addresses that move between the tier's hosts, which have them as
+	// allowed address pairs. Flows to and from the tier cover them.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	VirtualIPs []CIDR `json:"virtualIPs,omitempty"`
 
 	// Logging has Neutron log the packets that the group accepts, drops, or both:
 	// Accept, Drop or All. By default Neutron lets only admins do that.

@@ -282,6 +282,11 @@ func (in *PolicySpec) DeepCopyInto(out *PolicySpec) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.KeepGroups != nil {
+		in, out := &in.KeepGroups, &out.KeepGroups
+		*out = make([]neutronv1alpha1.GroupSelector, len(*in))
+		copy(*out, *in)
+	}
 	if in.ManagementPolicies != nil {
 		in, out := &in.ManagementPolicies, &out.ManagementPolicies
 		*out = make(ManagementPolicies, len(*in))
@@ -393,6 +398,16 @@ func (in *Tier) DeepCopyInto(out *Tier) {
 		in, out := &in.AttachTo, &out.AttachTo
 		*out = new(neutronv1alpha1.PortSelector)
 		(*in).DeepCopyInto(*out)
+	}
+	if in.Essentials != nil {
+		in, out := &in.Essentials, &out.Essentials
+		*out = make([]Essential, len(*in))
+		copy(*out, *in)
+	}
+	if in.VirtualIPs != nil {
+		in, out := &in.VirtualIPs, &out.VirtualIPs
+		*out = make([]CIDR, len(*in))
+		copy(*out, *in)
 	}
 	if in.Stateful != nil {
 		in, out := &in.Stateful, &out.Stateful

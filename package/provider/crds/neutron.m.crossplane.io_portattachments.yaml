@@ -68,14 +68,313 @@ spec:
                 default: {}
                 description: ForProvider is the wanted state.
                 properties:
+                  keepGroups:
+                    description: KeepGroups are the groups that may share the ports.
+                      No mode takes them off, and an attachment of another namespace
+                      may put them on.
+                    items:
+                      description: A GroupSelector picks security groups by exactly
+                        one of its fields.
+                      properties:
+                        id:
+                          description: ID is a group's id, for one that the login
+                            cannot read.
+                          maxLength: 64
+                          type: string
+                          x-kubernetes-validations:
+                          - message: write Neutron's id, a UUID, and not a name
+                            rule: self.matches('^[0-9a-fA-F-]{36}$')
+                        name:
+                          description: Name is a group's name in Neutron, in which
+                            * stands for any text, as in lb-sg-*.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: Namespace picks the groups of that namespace's
+                            policies and SecurityGroups.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        tag:
+                          description: Tag is one of a group's tags in Neutron.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'set exactly one of name, tag, namespace and id:
+                          write an item for each'
+                        rule: '[has(self.name), has(self.tag), has(self.__namespace__),
+                          has(self.id)].filter(set, set).size() == 1'
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
                   mode:
                     description: Mode is Additive, the default, which leaves a port's
-                      other groups on it, or Exclusive, which takes them off and gives
-                      them back on deletion.
+                      other groups on it, ReplaceDefault, which takes the project's
+                      default group off, or Exclusive, which takes them all off. What
+                      is taken goes back when the port is released.
                     enum:
                     - Additive
+                    - ReplaceDefault
                     - Exclusive
                     type: string
+                  policy:
+                    description: Policy is what must hold on the ports. A policy sets
+                      it on the attachment that it composes, and the provider reports
+                      in status.atProvider.policy.
+                    properties:
+                      flows:
+                        description: Flows are the Deny flows, and the Allow flows
+                          that rank before one, in order of rank.
+                        items:
+                          description: A PolicyFlow is what one flow says of some
+                            tiers, in one direction and one family.
+                          properties:
+                            deny:
+                              description: Deny is true for a Deny flow.
+                              type: boolean
+                            direction:
+                              description: Direction is ingress if the tiers accept
+                                the connections, and egress if they open them.
+                              enum:
+                              - ingress
+                              - egress
+                              type: string
+                            ethertype:
+                              description: Ethertype is the IP family.
+                              enum:
+                              - IPv4
+                              - IPv6
+                              type: string
+                            name:
+                              description: Name of the flow.
+                              type: string
+                            peers:
+                              description: Peers are tiers, networks and prefixes.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            services:
+                              description: Services are literals such as tcp/22.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            tiers:
+                              description: Tiers are those whose rules the flow binds.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - direction
+                          - ethertype
+                          - name
+                          - peers
+                          - services
+                          - tiers
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      networks:
+                        description: Networks are those that flows and tests name.
+                        items:
+                          description: A PolicyNetwork is hosts outside the tiers.
+                            It has one field beside its name.
+                          properties:
+                            addressGroupID:
+                              description: AddressGroupID is the addresses of a Neutron
+                                address group.
+                              type: string
+                            cidrs:
+                              description: CIDRs are prefixes of either family.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            fqdns:
+                              description: FQDNs are DNS names.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            groupID:
+                              description: GroupID is the members of a Neutron security
+                                group.
+                              type: string
+                            groupRef:
+                              description: GroupRef is the members of a SecurityGroup.
+                              properties:
+                                name:
+                                  description: Name of the object.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            name:
+                              description: Name is not that of a tier, and is not
+                                a prefix.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      tests:
+                        description: Tests are the policy's tests, once for each IP
+                          family.
+                        items:
+                          description: A PolicyTest is the verdict that some connections
+                            of one family must get.
+                          properties:
+                            deny:
+                              description: Deny is true if no connection may pass,
+                                and false if all must.
+                              type: boolean
+                            ethertype:
+                              description: Ethertype is the IP family.
+                              enum:
+                              - IPv4
+                              - IPv6
+                              type: string
+                            except:
+                              description: 'Except is traffic out of from that the
+                                test passes over: that of essentials.'
+                              items:
+                                description: PolicyTraffic is some services, and the
+                                  hosts at their far end.
+                                properties:
+                                  peers:
+                                    description: Peers are tiers, networks and prefixes.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  services:
+                                    description: Services are literals such as tcp/22.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - peers
+                                - services
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            from:
+                              description: From opens the connections.
+                              properties:
+                                at:
+                                  description: At is a network or a prefix. With tiers
+                                    it is a prefix, and narrows the ports to their
+                                    addresses in it.
+                                  type: string
+                                tiers:
+                                  description: Tiers picks the ports that are in all
+                                    of them. With none, the host is in no tier.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            name:
+                              description: Name is the test's own, or else its place,
+                                as in spec.tests[0].
+                              type: string
+                            services:
+                              description: Services are literals such as tcp/22.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            to:
+                              description: To accepts them.
+                              properties:
+                                at:
+                                  description: At is a network or a prefix. With tiers
+                                    it is a prefix, and narrows the ports to their
+                                    addresses in it.
+                                  type: string
+                                tiers:
+                                  description: Tiers picks the ports that are in all
+                                    of them. With none, the host is in no tier.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                          required:
+                          - ethertype
+                          - from
+                          - name
+                          - services
+                          - to
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      tiers:
+                        description: Tiers are the kinds of host. A port is in each
+                          tier whose group it carries.
+                        items:
+                          description: A PolicyTier is the ports that carry one group.
+                          properties:
+                            followsSubnets:
+                              description: FollowsSubnets is true if the tier has
+                                rules for the resolvers or the DHCP servers of its
+                                ports' subnets. The provider then reports those subnets.
+                              type: boolean
+                            groupRef:
+                              description: GroupRef is the tier's SecurityGroup.
+                              properties:
+                                name:
+                                  description: Name of the object.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            name:
+                              description: Name of the tier.
+                              type: string
+                            readySubnetIDs:
+                              description: ReadySubnetIDs are the subnets that the
+                                group has those rules for. A port on any other waits
+                                for them before it loses a group.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            subnets:
+                              description: Subnets hold every fixed address of the
+                                selected ports, in the families listed.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            virtualIPs:
+                              description: VirtualIPs are addresses that move between
+                                the ports.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - groupRef
+                          - name
+                          type: object
+                        maxItems: 400
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - tiers
+                    type: object
                   projectID:
                     description: ProjectID is the project that owns the ports, for
                       credentials that may act in others. It defaults to the credentials'
@@ -141,6 +440,23 @@ spec:
                           - message: write a name of letters, digits, dots, hyphens
                               and underscores that starts with a letter or a digit
                             rule: self.matches('^[A-Za-z0-9][A-Za-z0-9._-]*$')
+                        networks:
+                          description: Networks, by name or id, narrows the selection
+                            to the ports on these networks. Alone, it selects all
+                            of the project's ports on them.
+                          items:
+                            description: A NetworkName is the name or the id of a
+                              Neutron network.
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave networks out'
+                            rule: size(self) > 0
                         portIDs:
                           description: PortIDs selects ports by id.
                           items:
@@ -194,9 +510,10 @@ spec:
                       x-kubernetes-validations:
                       - message: 'a target needs groups: set groupRefs or groupIDs'
                         rule: has(self.groupRefs) || has(self.groupIDs)
-                      - message: 'a target needs ports: set portIDs, serverIDs or
-                          portTags'
+                      - message: 'a target needs ports: set portIDs, serverIDs, portTags
+                          or networks'
                         rule: has(self.portIDs) || has(self.serverIDs) || has(self.portTags)
+                          || has(self.networks)
                     maxItems: 256
                     type: array
                     x-kubernetes-list-map-keys:
@@ -290,6 +607,116 @@ spec:
               atProvider:
                 description: AtProvider is what was last read from Neutron.
                 properties:
+                  adoptedGroupIDs:
+                    description: AdoptedGroupIDs are the groups that were on a port
+                      before a target named them.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  policy:
+                    description: Policy is what was found of spec.forProvider.policy.
+                    properties:
+                      enforcement:
+                        description: Enforcement is the last verdict. It stays as
+                          it is while groups or ports are being changed.
+                        properties:
+                          groupGenerations:
+                            additionalProperties:
+                              format: int64
+                              type: integer
+                            description: GroupGenerations has, by name, the generation
+                              of each tier's SecurityGroup that was judged.
+                            type: object
+                          observedGeneration:
+                            description: ObservedGeneration is that of the attachment
+                              that was judged.
+                            format: int64
+                            type: integer
+                          violations:
+                            description: Violations are the first 10 ways in which
+                              the policy does not hold. With none, it holds.
+                            items:
+                              description: A Violation is one way in which a policy
+                                does not hold on a port.
+                              properties:
+                                groupID:
+                                  description: GroupID is the group at fault, if one
+                                    is.
+                                  type: string
+                                message:
+                                  description: Message names them, one connection
+                                    that shows it, and the way out.
+                                  type: string
+                                portID:
+                                  description: PortID is the port.
+                                  type: string
+                                reason:
+                                  description: Reason is PortUnfiltered, TestFailed,
+                                    DenyBypassed, PortOpen, GroupUnreadable or OutsideSubnets.
+                                  type: string
+                                ruleID:
+                                  description: RuleID is the rule at fault, if one
+                                    is.
+                                  type: string
+                              required:
+                              - message
+                              - portID
+                              - reason
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - observedGeneration
+                        type: object
+                      subnets:
+                        description: Subnets are those of the ports of the tiers that
+                          follow subnets, in order of id.
+                        items:
+                          description: A SubnetObservation is where the hosts of a
+                            subnet find the cloud's services.
+                          properties:
+                            cidr:
+                              description: CIDR is its prefix. It is absent if the
+                                login cannot read the subnet.
+                              type: string
+                            dhcpAgents:
+                              description: DHCPAgents are those of the DHCP servers
+                                that also answer DNS where a subnet names no resolver.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            dhcpServers:
+                              description: DHCPServers are where its IPv4 hosts renew
+                                their leases.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            id:
+                              description: ID of the subnet.
+                              type: string
+                            resolvers:
+                              description: Resolvers are the DNS servers that it names.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            tiers:
+                              description: 'Tiers have a port on it: one that carries
+                                the tier''s group, or is selected for it.'
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - id
+                          - tiers
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                   portCount:
                     description: PortCount is the number of ports that the targets
                       select.
@@ -321,6 +748,10 @@ spec:
                             type: string
                           type: array
                           x-kubernetes-list-type: atomic
+                        reason:
+                          description: Reason is the one that SubResourcesReady would
+                            have for this target alone.
+                          type: string
                         state:
                           description: State is Applied, Pending or Rejected.
                           type: string

@@ -1,6 +1,6 @@
-// Package reach says what can connect to what, and why: in a compiled policy, or
+// Package explain says what can connect to what, and why: in a compiled policy, or
 // between ports as they were read from a cloud. It does no I/O.
-package reach
+package explain
 
 import (
 	"fmt"

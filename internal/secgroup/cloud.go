@@ -1,0 +1,33 @@
+package secgroup
+
+import (
+	"cmp"
+	"net/netip"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// A Cloud is what was read of one project. Its maps are by id, and hold what was asked for.
+type Cloud struct {
+	ProjectID string
+	// Ports are in order of id.
+	Ports []Port
+	// Groups has those of other projects too. One that the login cannot read is left out, or Hidden.
+	Groups map[string]*Group
+	// AddressGroups and Subnets leave out those that the login cannot read.
+	AddressGroups map[string][]netip.Prefix
+	Subnets       map[string]Subnet
+	// NetworkNames has the name of each network.
+	NetworkNames map[string]string
+	// AddressGroupsEnforced is false if a rule with an address group may let everyone through.
+	AddressGroupsEnforced bool
+}
+
+// GroupsOf returns the groups that a port carries, in order of id.
+func (c *Cloud) GroupsOf(p Port) []*Group {
+	var groups []*Group
+	for _, id := range sets.List(p.Groups) {
+		groups = append(groups, cmp.Or(c.Groups[id], &Group{ID: id, Hidden: true}))
+	}
+	return groups
+}
