@@ -3,6 +3,7 @@ package contract
 
 import (
 	"net/url"
+	"slices"
 	"testing"
 
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
@@ -102,11 +103,11 @@ func testPortFilters(t *testing.T, f fixture) {
 
 func testPortAddresses(t *testing.T, f fixture) {
 	ctx, network := t.Context(), must(f.CreateNetwork(t.Context(), "net"))(t)
-	check(t, f.CreateSubnet(ctx, network.ID, "10.77.0.0/24"))
+	subnet := must(f.CreateSubnetWith(ctx, raw.Subnet{NetworkID: network.ID, CIDR: "10.77.0.0/24", DHCP: new(false)}))(t)
 	fixed, pairs := []raw.PortAddress{{IP: "10.77.0.5"}}, []raw.PortAddress{{IP: "10.78.0.0/24"}}
 	p := must(f.CreatePort(ctx, raw.Port{Name: "a", NetworkID: network.ID, FixedIPs: fixed, AddressPairs: pairs}))(t)
 	must(f.CreatePort(ctx, raw.Port{Name: "b", NetworkID: network.ID, FixedIPs: []raw.PortAddress{{IP: "10.77.0.50"}}}))(t)
-	same(t, "addresses", fixed, p.FixedIPs)
+	same(t, "addresses", []raw.PortAddress{{IP: "10.77.0.5", SubnetID: subnet.ID}}, p.FixedIPs)
 	same(t, "pairs", pairs, p.AddressPairs)
 	same(t, "admin state", new(true), p.AdminStateUp)
 	same(t, "admin state once set", new(false), must(f.UpdatePort(ctx, p.ID, raw.Port{AdminStateUp: new(false)}))(t).AdminStateUp)
@@ -114,4 +115,63 @@ func testPortAddresses(t *testing.T, f fixture) {
 		found := must(f.ListPorts(ctx, url.Values{"fixed_ips": {"ip_address=" + address}}))(t)
 		same(t, address, want, sorted(found, func(p raw.Port) string { return p.Name }))
 	}
+}
+
+// watchPorts returns a function that names the ports which are new or have another revision.
+func (f fixture) watchPorts(t *testing.T) func() []string {
+	list := func() []raw.Port {
+		return must(f.ListPorts(t.Context(), url.Values{"project_id": {f.ProjectID}, "fields": {"id", "name", "revision_number"}}))(t)
+	}
+	seen := map[string]int{}
+	for _, p := range list() {
+		seen[p.ID] = p.Revision
+	}
+	return func() []string {
+		changed := slices.DeleteFunc(list(), func(p raw.Port) bool { return seen[p.ID] == p.Revision })
+		return sorted(changed, func(p raw.Port) string { return p.Name })
+	}
+}
+
+func testPortChanges(t *testing.T, f fixture) {
+	ctx, web, network := t.Context(), f.group(t, "web"), must(f.CreateNetwork(t.Context(), "net"))(t)
+	ids := map[string]string{}
+	for _, name := range []string{"deleted", "grouped", "idle", "paired", "plugged", "tagged", "ungrouped", "untagged"} {
+		ids[name] = must(f.CreatePort(ctx, raw.Port{Name: name, NetworkID: network.ID}))(t).ID
+	}
+	check(t, f.SetPortTags(ctx, ids["untagged"], "front"))
+
+	changed := f.watchPorts(t)
+	same(t, "before any change", nil, changed())
+	check(t, f.DeletePort(ctx, ids["deleted"]))
+	must(f.SetPortGroups(ctx, ids["grouped"], web.ID))(t)
+	must(f.SetPortGroups(ctx, ids["ungrouped"]))(t)
+	must(f.UpdatePort(ctx, ids["paired"], raw.Port{AddressPairs: []raw.PortAddress{{IP: "10.0.0.9"}}}))(t)
+	must(f.UpdatePort(ctx, ids["plugged"], raw.Port{DeviceID: "vm"}))(t)
+	check(t, f.SetPortTags(ctx, ids["tagged"], "front"))
+	check(t, f.SetPortTags(ctx, ids["untagged"]))
+	must(f.CreateRule(ctx, tcp(f.defaultGroup(t), 22)))(t)
+	last := must(f.CreatePort(ctx, raw.Port{Name: "new", NetworkID: network.ID, VNICType: "direct"}))(t)
+	same(t, "changed", []string{"grouped", "new", "paired", "plugged", "tagged", "ungrouped", "untagged"}, changed())
+
+	same(t, "vnic type", "direct", last.VNICType)
+	same(t, "vnic type left out", "normal", must(f.GetPort(ctx, ids["idle"]))(t).VNICType)
+
+	// So nothing asks Neutron for the latest changes alone.
+	for _, query := range []url.Values{{"changed_since": {"2020-01-01T00:00:00Z"}}, {"sort_key": {"updated_at"}, "sort_dir": {"desc"}}} {
+		refused(t, query.Encode(), badRequest, errOf(f.ListPorts(ctx, query)))
+	}
+}
+
+func testHiddenGroups(t *testing.T, f fixture) {
+	ctx, web, hidden := t.Context(), f.group(t, "web"), newFixture(t, f.admin).group(t, "operator")
+	p := must(f.CreatePort(ctx, raw.Port{NetworkID: must(f.CreateNetwork(ctx, "net"))(t).ID}))(t)
+	must(f.admin.SetPortGroups(ctx, p.ID, hidden.ID))(t)
+
+	same(t, "the port shows it", []string{hidden.ID}, must(f.GetPort(ctx, p.ID))(t).Groups)
+	refused(t, "read it", noGroup(hidden.ID), errOf(f.GetGroup(ctx, hidden.ID)))
+	same(t, "list it", nil, must(f.ListGroups(ctx, url.Values{"id": {hidden.ID}}))(t))
+	refused(t, "keep it and add one", noGroup(hidden.ID), errOf(f.SetPortGroups(ctx, p.ID, hidden.ID, web.ID)))
+	same(t, "after another change", []string{hidden.ID}, must(f.UpdatePort(ctx, p.ID, raw.Port{Name: "renamed"}))(t).Groups)
+	must(f.SetPortGroups(ctx, p.ID, web.ID))(t)
+	same(t, "left out", []string{web.ID}, must(f.admin.GetPort(ctx, p.ID))(t).Groups)
 }

@@ -33,11 +33,11 @@ type backend struct {
 }
 
 // apiOnly has a driver that waits for agents, of which there are none.
-var apiOnly = backend{Driver: "openvswitch", NetworkType: "vxlan", ServicePlugins: "log"}
+var apiOnly = backend{Driver: "openvswitch", NetworkType: "vxlan", ServicePlugins: "log,trunk"}
 
 // withOVN needs a worker, since only workers connect to OVN, and the router
 // plugin, without which the driver's maintenance fails to start.
-var withOVN = backend{Driver: "ovn", NetworkType: "geneve", ServicePlugins: "log,ovn-router", APIWorkers: 1}
+var withOVN = backend{Driver: "ovn", NetworkType: "geneve", ServicePlugins: "log,trunk,ovn-router", APIWorkers: 1}
 
 // A config is what the templates see.
 type config struct {

@@ -6,16 +6,18 @@ import (
 	"slices"
 )
 
-// A network is only a place for ports.
+// A network is a place for subnets and ports.
 type network struct {
 	record
 
-	Name         string `json:"name"`
-	Description  string `json:"description"`
-	Status       string `json:"status"`
-	PortSecurity bool   `json:"port_security_enabled"`
+	Name         string   `json:"name"`
+	Description  string   `json:"description"`
+	Status       string   `json:"status"`
+	PortSecurity bool     `json:"port_security_enabled"`
+	Subnets      []string `json:"subnets"` // ids; replaced, never changed in place
 
-	ports int
+	ports   int
+	holders map[string]string // the id of the port that has each address
 }
 
 var networkSchema = schema{
@@ -42,6 +44,7 @@ func (c *Cloud) createNetwork(r *call) (reply, error) {
 		return reply{}, err
 	}
 	n, t := &network{record: c.newRecord(a.projectID(), 1), Status: "ACTIVE", PortSecurity: true}, c.tenant(a.projectID())
+	n.Subnets, n.holders = []string{}, map[string]string{}
 	if err := cmp.Or(
 		a.text("name", &n.Name), a.text("description", &n.Description), a.flag("port_security_enabled", &n.PortSecurity),
 		t.checkRoom(quotaNetworks, 1),
@@ -76,6 +79,9 @@ func (c *Cloud) deleteNetwork(r *call) (reply, error) {
 	}
 	if n.ports > 0 {
 		return reply{}, conflict("NetworkInUse", "Unable to complete operation on network %s. There are one or more ports still in use on the network.", n.ID)
+	}
+	for _, id := range n.Subnets {
+		delete(c.subnets, id)
 	}
 	delete(c.networks, n.ID)
 	delete(c.tenant(n.ProjectID).networks, n.ID)

@@ -27,6 +27,7 @@ const (
 	ExtensionRBAC           = "rbac-policies"
 	ExtensionLogging        = "logging"
 	ExtensionPortSecurity   = "port-security"
+	ExtensionTrunks         = "trunk"
 )
 
 // extensions maps each alias to the fields that it adds.
@@ -46,6 +47,8 @@ var extensions = map[string][]string{
 	ExtensionLogging:            nil,
 	"standard-attr-description": {"description"},
 	ExtensionPortSecurity:       {"port_security_enabled"},
+	ExtensionTrunks:             {"trunk_details"},
+	"binding":                   {"binding:vnic_type"},
 	"pagination":                nil,
 	"project-id":                nil,
 }
@@ -72,6 +75,9 @@ func (c *Cloud) routeNetwork() {
 			"GET /networks/{id}":    c.showNetwork,
 			"DELETE /networks/{id}": c.deleteNetwork,
 			"POST /subnets":         c.createSubnet,
+			"GET /subnets":          c.listSubnets,
+			"GET /subnets/{id}":     c.showSubnet,
+			"PUT /subnets/{id}":     c.updateSubnet,
 			"GET /ports":            c.listPorts,
 			"POST /ports":           c.createPort,
 			"GET /ports/{id}":       c.showPort,
@@ -98,6 +104,13 @@ func (c *Cloud) routeNetwork() {
 			"DELETE /address-groups/{id}":               c.deleteAddressGroup,
 			"PUT /address-groups/{id}/add_addresses":    c.changeAddresses("add_addresses", true),
 			"PUT /address-groups/{id}/remove_addresses": c.changeAddresses("remove_addresses", false),
+		},
+		ExtensionTrunks: {
+			"GET /trunks":                      c.listTrunks,
+			"POST /trunks":                     c.createTrunk,
+			"DELETE /trunks/{id}":              c.deleteTrunk,
+			"PUT /trunks/{id}/add_subports":    c.changeSubports(true),
+			"PUT /trunks/{id}/remove_subports": c.changeSubports(false),
 		},
 		ExtensionRBAC: {
 			"GET /rbac-policies":         c.listPolicies,

@@ -9,7 +9,6 @@ import (
 	"github.com/google/uuid"
 )
 
-// A port holds groups, and only the addresses that it was given.
 type port struct {
 	record
 
@@ -25,6 +24,11 @@ type port struct {
 	AdminStateUp bool          `json:"admin_state_up"`
 	FixedIPs     []portAddress `json:"fixed_ips"`
 	AddressPairs []portAddress `json:"allowed_address_pairs"`
+
+	VNICType string        `json:"binding:vnic_type"`
+	Trunk    *trunkDetails `json:"trunk_details,omitempty"` // replaced, never changed in place
+
+	carrier string // the id of the trunk that it is a subport of
 }
 
 var portSchema = schema{
@@ -32,7 +36,7 @@ var portSchema = schema{
 	required: []string{"network_id"},
 	mutable: []string{
 		"name", "description", "device_id", "device_owner", "port_security_enabled", "security_groups",
-		"admin_state_up", "fixed_ips", "allowed_address_pairs",
+		"admin_state_up", "fixed_ips", "allowed_address_pairs", "binding:vnic_type",
 	},
 	readOnly: []string{"status"},
 }
@@ -46,21 +50,21 @@ var portFilters = map[string]filter[*port]{
 	"security_groups": func(p *port, id string) bool { return slices.Contains(p.Groups, id) },
 }
 
-func (c *Cloud) findPort(r *call) (*port, error) {
-	p := c.ports[r.PathValue("id")]
-	if p == nil || !r.caller.sees(p.ProjectID) {
-		return nil, notFound("PortNotFound", "Port %s could not be found.", r.PathValue("id"))
+func (c *Cloud) findPort(caller *token, id string) (*port, error) {
+	p := c.ports[id]
+	if p == nil || !caller.sees(p.ProjectID) {
+		return nil, notFound("PortNotFound", "Port %s could not be found.", id)
 	}
 	return p, nil
 }
 
 // editPort applies the attributes to a port that is a copy or not yet stored.
-func (c *Cloud) editPort(p *port, a attributes) error {
+func (c *Cloud) editPort(caller *token, p *port, a attributes) error {
 	if err := cmp.Or(
 		a.text("name", &p.Name), a.text("description", &p.Description),
 		a.text("device_id", &p.DeviceID), a.text("device_owner", &p.DeviceOwner),
 		a.flag("port_security_enabled", &p.PortSecurity), a.flag("admin_state_up", &p.AdminStateUp),
-		a.addresses("fixed_ips", &p.FixedIPs), a.addresses("allowed_address_pairs", &p.AddressPairs),
+		a.text("binding:vnic_type", &p.VNICType), c.allocate(p, a), a.addresses("allowed_address_pairs", &p.AddressPairs),
 	); err != nil {
 		return err
 	}
@@ -76,7 +80,7 @@ func (c *Cloud) editPort(p *port, a attributes) error {
 		return err
 	}
 	p.Groups = ids
-	return c.checkPortGroups(p)
+	return c.checkPortGroups(caller, p)
 }
 
 func parseGroupIDs(v any) ([]string, error) {
@@ -100,13 +104,14 @@ func parseGroupIDs(v any) ([]string, error) {
 	return ids, nil
 }
 
-func (c *Cloud) checkPortGroups(p *port) error {
+// checkPortGroups lets an admin give a port any group, even one that its project cannot read.
+func (c *Cloud) checkPortGroups(caller *token, p *port) error {
 	if !p.PortSecurity && len(p.Groups) > 0 {
 		return invalid("PortSecurityAndIPRequiredForSecurityGroups", "Port security must be enabled and port must have an IP address in order to use security groups.")
 	}
 	for _, id := range p.Groups {
 		g := c.groups[id]
-		if g == nil || g.ProjectID != p.ProjectID && !c.sharedWith(p.ProjectID, id) {
+		if g == nil || !caller.admin() && g.ProjectID != p.ProjectID && !c.sharedWith(p.ProjectID, id) {
 			return notFound("SecurityGroupNotFound", "Security group %s does not exist", id)
 		}
 		if g.Stateful != c.groups[p.Groups[0]].Stateful {
@@ -116,9 +121,16 @@ func (c *Cloud) checkPortGroups(p *port) error {
 	return nil
 }
 
-// hold counts a port as a user of its network and groups, or with -1 no longer.
+// hold counts a port as a user of its network, addresses and groups, or with -1 no longer.
 func (c *Cloud) hold(p *port, delta int) {
-	c.networks[p.NetworkID].ports += delta
+	n := c.networks[p.NetworkID]
+	n.ports += delta
+	for _, a := range p.FixedIPs {
+		n.holders[a.IP] = p.ID
+		if delta < 0 {
+			delete(n.holders, a.IP)
+		}
+	}
 	for _, id := range p.Groups {
 		c.groups[id].ports += delta
 	}
@@ -134,11 +146,11 @@ func (c *Cloud) createPort(r *call) (reply, error) {
 		return reply{}, err
 	}
 	p := &port{record: c.newRecord(a.projectID(), 1), NetworkID: n.ID, Status: "DOWN", PortSecurity: n.PortSecurity, Groups: []string{}}
-	p.AdminStateUp, p.FixedIPs, p.AddressPairs = true, []portAddress{}, []portAddress{}
+	p.AdminStateUp, p.VNICType, p.AddressPairs = true, "normal", []portAddress{}
 	// Neutron trusts the ports of its own routers and DHCP servers.
 	p.PortSecurity = p.PortSecurity && !strings.HasPrefix(python(a["device_owner"]), "network:")
 	t := c.tenant(p.ProjectID)
-	if err := cmp.Or(t.checkRoom(quotaPorts, 1), c.editPort(p, a)); err != nil {
+	if err := cmp.Or(t.checkRoom(quotaPorts, 1), c.editPort(r.caller, p, a)); err != nil {
 		return reply{}, err
 	}
 	if _, sent := a["security_groups"]; !sent && p.PortSecurity {
@@ -158,7 +170,7 @@ func (c *Cloud) listPorts(r *call) (reply, error) {
 }
 
 func (c *Cloud) showPort(r *call) (reply, error) {
-	p, err := c.findPort(r)
+	p, err := c.findPort(r.caller, r.PathValue("id"))
 	if err != nil {
 		return reply{}, err
 	}
@@ -170,12 +182,12 @@ func (c *Cloud) updatePort(r *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	p, err := c.findPort(r)
+	p, err := c.findPort(r.caller, r.PathValue("id"))
 	if err != nil {
 		return reply{}, err
 	}
 	next := *p
-	if err := c.editPort(&next, a); err != nil {
+	if err := c.editPort(r.caller, &next, a); err != nil {
 		return reply{}, err
 	}
 	if _, sent := a["security_groups"]; sent && len(a) == 1 && slices.Equal(next.Groups, p.Groups) {
@@ -194,9 +206,15 @@ func (c *Cloud) updatePort(r *call) (reply, error) {
 }
 
 func (c *Cloud) deletePort(r *call) (reply, error) {
-	p, err := c.findPort(r)
+	p, err := c.findPort(r.caller, r.PathValue("id"))
 	if err != nil {
 		return reply{}, err
+	}
+	if p.Trunk != nil {
+		return reply{}, conflict("PortInUseAsTrunkParent", "Port %s is currently a parent port for trunk %s.", p.ID, p.Trunk.TrunkID)
+	}
+	if p.carrier != "" {
+		return reply{}, conflict("PortInUseAsSubPort", "Port %s is currently a subport for trunk %s.", p.ID, p.carrier)
 	}
 	c.hold(p, -1)
 	delete(c.ports, p.ID)

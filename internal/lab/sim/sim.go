@@ -42,7 +42,9 @@ type Cloud struct {
 	groups      map[string]*group
 	rules       map[string]*rule
 	networks    map[string]*network
+	subnets     map[string]*subnet
 	ports       map[string]*port
+	trunks      map[string]*trunk
 
 	addressGroups map[string]*addressGroup
 	logs          map[string]*log
@@ -105,7 +107,9 @@ func New(options ...Option) *Cloud {
 		groups:      map[string]*group{},
 		rules:       map[string]*rule{},
 		networks:    map[string]*network{},
+		subnets:     map[string]*subnet{},
 		ports:       map[string]*port{},
+		trunks:      map[string]*trunk{},
 
 		addressGroups: map[string]*addressGroup{},
 		logs:          map[string]*log{},

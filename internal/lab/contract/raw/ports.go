@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"strings"
 )
 
 // A Network is a place for ports.
@@ -31,26 +30,26 @@ type Port struct {
 
 	AdminStateUp *bool         `json:"admin_state_up,omitempty"`
 	FixedIPs     []PortAddress `json:"fixed_ips,omitzero"`
-	AddressPairs []PortAddress `json:"allowed_address_pairs,omitempty"`
+	AddressPairs []PortAddress `json:"allowed_address_pairs,omitzero"`
+
+	VNICType string        `json:"binding:vnic_type,omitempty"`
+	Trunk    *TrunkDetails `json:"trunk_details,omitempty"`
 }
 
 // A PortAddress is a fixed IP or an allowed address pair.
 type PortAddress struct {
-	IP string `json:"ip_address"`
-}
-
-// CreateSubnet gives a network addresses, with no DHCP. The subnet goes with the network.
-func (c *Client) CreateSubnet(ctx context.Context, networkID, cidr string) error {
-	version := 4
-	if strings.Contains(cidr, ":") {
-		version = 6
-	}
-	return c.Neutron(ctx, http.MethodPost, "/subnets", Object{"subnet": Object{"network_id": networkID, "cidr": cidr, "ip_version": version, "enable_dhcp": false}}, nil)
+	IP       string `json:"ip_address,omitempty"`
+	SubnetID string `json:"subnet_id,omitempty"`
 }
 
 // CreateNetwork creates a network with no subnets.
 func (c *Client) CreateNetwork(ctx context.Context, name string) (Network, error) {
 	return exchange[Network](ctx, c.Neutron, http.MethodPost, "/networks", "network", Network{Name: name})
+}
+
+// ListNetworks reads all networks that match the query, which may be nil.
+func (c *Client) ListNetworks(ctx context.Context, query url.Values) ([]Network, error) {
+	return list[Network](ctx, c, "networks", query)
 }
 
 // DeleteNetwork deletes a network.

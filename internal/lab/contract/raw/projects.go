@@ -162,9 +162,9 @@ func (p *Project) Abandon(ctx context.Context) error {
 // Delete removes whatever is left of the project, its user and its resources.
 func (p *Project) Delete(ctx context.Context) error {
 	var errs []error
-	// In this order, since ports hold networks and groups, and rules hold address groups.
+	// In this order, since trunks hold ports, ports hold networks and groups, and rules hold address groups.
 	// An RBAC policy goes with what it shares.
-	for _, collection := range []string{"log/logs", "ports", "networks", "security-groups", "address-groups"} {
+	for _, collection := range []string{"log/logs", "trunks", "ports", "networks", "security-groups", "address-groups"} {
 		found, err := list[entity](ctx, p.admin, collection, url.Values{"project_id": {p.ProjectID}, "fields": {"id"}})
 		errs = append(errs, ignoreNotFound(err))
 		for _, e := range found {
