@@ -139,3 +139,14 @@ type Rule struct {
 	RemoteGroupRef string `json:"remote_group_ref,omitempty"`
 	RemoteFQDN     string `json:"remote_fqdn,omitempty"`
 }
+
+// NewRule spells a rule. tier is the one whose group is its remote, if any.
+func NewRule(r rule.Rule, tier string) Rule {
+	out, remote := Rule{Fields: r.Fields(), RemoteTier: tier}, r.Spec().Remote
+	if name, ok := remote.GroupRef(); ok {
+		out.RemoteGroupRef, out.RemoteGroupID = name, ""
+	} else if name, ok := remote.FQDN(); ok {
+		out.RemoteFQDN, out.RemoteGroupID = name, ""
+	}
+	return out
+}

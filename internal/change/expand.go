@@ -3,7 +3,6 @@ package change
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
@@ -13,24 +12,22 @@ import (
 )
 
 // expand returns a tier's entries as the provider has them. What only the provider
-// can resolve, a DNS name or a groupRef, becomes a made-up group.
+// can resolve, a DNS name or a groupRef, stays a remote of that sort.
 func (p *planner) expand(g policy.Group) ([]plan.Entry, error) {
-	// No object's name has a colon, so a tier is never taken for a groupRef.
-	spec := g.Parameters(func(tier string) string { return madeUpTier + tier })
-	peers := plan.Peers{Self: p.ids[g.Tier], ByName: map[string]string{}, AddressGroupsEnforced: true}
+	spec := g.Parameters(func(tier string) string { return tier })
 	sources := make([]plan.Source, len(spec.Rules))
 	for i, r := range spec.Rules {
 		sources[i] = plan.Source{Marker: plan.Marker(r.Name), Rule: r.Rule}
-		if ref := r.Remote.GroupRef; ref != nil {
-			peers.ByName[ref.Name] = madeUpName + neutron.SecurityGroupKind + "/" + ref.Name
-			if tier, ok := strings.CutPrefix(ref.Name, madeUpTier); ok {
-				peers.ByName[ref.Name] = p.ids[tier]
-			}
+		// Any group does, since the rules are replaced below.
+		if r.Remote.GroupRef != nil {
+			sources[i].Rule.Remote = neutron.Remote{Self: new(true)}
 		}
 	}
-	entries, err := plan.Expand(sources, peers)
+	entries, err := plan.Expand(sources, plan.Peers{Self: p.ids[g.Tier], AddressGroupsEnforced: true})
 	for i := 0; err == nil && i < len(entries); i++ {
-		err = makeUpNames(entries[i].Rules, sources[i].Rule.Remote.FQDNs)
+		if e := g.Entries[i]; e.Peer.Name != "" {
+			entries[i].Rules, err = p.peerRules(e)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("tier %q: %w", g.Tier, err)
@@ -38,24 +35,16 @@ func (p *planner) expand(g policy.Group) ([]plan.Entry, error) {
 	return entries, nil
 }
 
-func makeUpNames(rules []rule.Rule, names []neutron.FQDN) (err error) {
-	for _, name := range names {
-		for i, r := range rules {
-			if s := r.Spec(); s.Remote == rule.StandIn(string(name)) {
-				s.Remote = rule.FromGroup(madeUpName + string(name))
-				if rules[i], err = rule.New(s); err != nil {
-					return err
-				}
-			}
-		}
+// peerRules returns the rules of an entry for a peer, with a tier's group by its id.
+func (p *planner) peerRules(e policy.Entry) ([]rule.Rule, error) {
+	rules, err := e.Rules()
+	for i := 0; err == nil && e.Peer.Remote == nil && i < len(rules); i++ {
+		s := rules[i].Spec()
+		s.Remote = rule.FromGroup(p.ids[e.Peer.Name])
+		rules[i], err = rule.New(s)
 	}
-	return nil
-}
-
-// unresolved returns the DNS name or groupRef that a rule names, if it does.
-func unresolved(r rule.Rule) (string, bool) {
-	id, _ := r.Spec().Remote.Group()
-	return strings.CutPrefix(id, madeUpName)
+	slices.SortFunc(rules, rule.Compare)
+	return rules, err
 }
 
 // presume takes the rules that the provider has made for a DNS name or a groupRef
@@ -63,15 +52,15 @@ func unresolved(r rule.Rule) (string, bool) {
 func (p *planner) presume(tier string, e *plan.Entry, found []plan.Found) {
 	var rules []rule.Rule
 	for _, r := range e.Rules {
-		name, ok := unresolved(r)
-		if !ok {
+		name := r.Spec().Remote
+		if !name.Unresolved() {
 			rules = append(rules, r)
 			continue
 		}
 		say(&p.Unknown, "Only the provider can resolve %s, so it may add or revoke other rules for it in tier %s.", name, tier)
 		before := len(rules)
 		for _, f := range found {
-			if f.Marker == e.Marker && mayStandFor(f.Rule, r, name) {
+			if f.Marker == e.Marker && mayStandFor(f.Rule, r) {
 				rules = append(rules, f.Rule)
 			}
 		}
@@ -84,13 +73,13 @@ func (p *planner) presume(tier string, e *plan.Entry, found []plan.Found) {
 }
 
 // mayStandFor lets the families of a DNS name differ, as it may have only one.
-func mayStandFor(found, wanted rule.Rule, name string) bool {
+func mayStandFor(found, wanted rule.Rule) bool {
 	f, w := found.Spec(), wanted.Spec()
 	if !found.IsValid() || f.Direction != w.Direction || traffic.SpanOf(found) != traffic.SpanOf(wanted) {
 		return false
 	}
 	prefix, isPrefix := f.Remote.Prefix()
-	if strings.HasPrefix(name, neutron.SecurityGroupKind+"/") {
+	if _, isRef := w.Remote.GroupRef(); isRef {
 		return !isPrefix && f.Family == w.Family
 	}
 	return isPrefix && prefix.IsSingleIP()

@@ -8,7 +8,6 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
-	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
@@ -37,7 +36,6 @@ const defaultGroup = "default"
 // What has no id in a cloud gets a made-up one, which starts with one of these.
 const (
 	madeUpTier = "tier:"
-	madeUpName = "name:"
 	madeUpRule = "rule:"
 )
 
@@ -104,20 +102,14 @@ func tierList(tiers []string) string {
 
 // peerText names a remote that is not a prefix.
 func (p *planner) peerText(r rule.Remote) string {
-	id, _ := r.Group()
-	addressGroup, isAddressGroup := r.AddressGroup()
-	if name, ok := strings.CutPrefix(id, madeUpName); ok {
-		return name
-	}
-	switch {
-	case isAddressGroup:
-		return "address group " + addressGroup
+	switch id, isGroup := r.Group(); {
+	case !isGroup:
 	case p.tiers[id] != "":
 		return "tier " + p.tiers[id]
 	case p.cloud != nil && p.cloud.Groups[id] != nil:
 		return fmt.Sprintf("group %q (%s)", p.cloud.Groups[id].Name, id)
 	}
-	return "group " + id
+	return r.String()
 }
 
 func (p *planner) ruleText(r rule.Rule) string {
@@ -145,12 +137,6 @@ func (p *planner) ruleStep(a Action, tier, id string, r rule.Rule, verb, why str
 	if !r.IsValid() {
 		return
 	}
-	s.Rule = &Rule{Fields: r.Fields()}
-	remote := s.Rule.RemoteGroupID
-	s.Rule.RemoteGroupID, s.Rule.RemoteTier = realID(remote), p.tiers[remote]
-	if name, ok := strings.CutPrefix(remote, madeUpName+neutron.SecurityGroupKind+"/"); ok {
-		s.Rule.RemoteGroupRef = name
-	} else if name, ok := unresolved(r); ok {
-		s.Rule.RemoteFQDN = name
-	}
+	s.Rule = new(NewRule(r, p.tiers[r.Fields().RemoteGroupID]))
+	s.Rule.RemoteGroupID = realID(s.Rule.RemoteGroupID)
 }

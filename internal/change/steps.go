@@ -123,10 +123,10 @@ func (p *planner) ruleSteps(tier string, g *Group, made plan.Plan) {
 
 // doubt says what is not known of a rule that comes or goes.
 func (p *planner) doubt(tier string, r rule.Rule) {
-	switch name, ok := unresolved(r); {
+	switch name := r.Spec().Remote; {
 	case !r.IsValid() || r.Spec().Protocol == 0:
 		say(&p.Unknown, "Tier %s loses a rule whose meaning cannot be told, or depends on the cloud's backend.", tier)
-	case ok && p.cloud == nil:
+	case name.Unresolved() && p.cloud == nil:
 		say(&p.Unknown, "Only the provider can resolve %s: other rules of tier %s may cover it, and it may take more rules or fewer.", name, tier)
 	}
 }

@@ -8,19 +8,21 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/explain"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
-	"github.com/provider-neutron/provider-neutron/internal/traffic"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // An inspector reads from a cloud what one question needs.
 type inspector struct {
 	*cloud
 
-	remotes map[string]explain.Remote
-	notes   []string
+	read  explain.Cloud
+	notes []string
 }
 
 func (c *explainCmd) askCloud(ctx context.Context, env *Env, declared []v1alpha1.Service, families []rule.Family) (explain.Answer, error) {
@@ -33,7 +35,10 @@ func (c *explainCmd) askCloud(ctx context.Context, env *Env, declared []v1alpha1
 		return explain.Answer{}, err
 	}
 	defer env.progress("Reading ports and groups")()
-	in := &inspector{cloud: login, remotes: map[string]explain.Remote{}}
+	in := &inspector{cloud: login, read: explain.Cloud{
+		Cloud: secgroup.Cloud{Groups: map[string]*secgroup.Group{}, AddressGroups: map[string][]netip.Prefix{}},
+		Names: map[rule.Remote]string{}, Incomplete: sets.New[rule.Remote](),
+	}}
 	from, err := in.endpoints(ctx, c.From, rule.Egress)
 	if err != nil {
 		return explain.Answer{}, fmt.Errorf("from: %w", err)
@@ -42,7 +47,7 @@ func (c *explainCmd) askCloud(ctx context.Context, env *Env, declared []v1alpha1
 	if err != nil {
 		return explain.Answer{}, fmt.Errorf("to: %w", err)
 	}
-	a, err := explain.InCloud(from, to, service, in.remotes)
+	a, err := explain.InCloud(&in.read, from, to, service)
 	a.Notes = append(in.notes, a.Notes...)
 	return a, err
 }
@@ -74,7 +79,7 @@ func (in *inspector) endpoints(ctx context.Context, text string, d rule.Directio
 		if err != nil {
 			return nil, err
 		}
-		addresses := neutron.Prefixes(p.FixedIPs)
+		addresses := port.Fixed()
 		if prefix.IsValid() {
 			addresses = []netip.Prefix{prefix}
 		} else if len(addresses) == 0 {
@@ -148,85 +153,68 @@ func onlyOnePort(ports []neutron.Port, what string) error {
 }
 
 // port reads a port's groups, and the remotes of their rules in one direction, or both if replies need rules.
-func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction) (*explain.Port, error) {
-	port := &explain.Port{ID: p.ID, Name: p.Name, Down: p.AdminStateUp != nil && !*p.AdminStateUp}
-	if p.Unsecured() {
-		port.Unfiltered = "port security is off, so nothing is filtered"
-	} else if strings.HasPrefix(p.DeviceOwner, "network:") && len(p.SecurityGroups) == 0 {
-		port.Unfiltered = "Neutron does not filter its own " + p.DeviceOwner + " port"
-	}
+func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction) (*secgroup.Port, error) {
 	groups, err := in.GroupsByID(ctx, p.SecurityGroups)
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range slices.Sorted(slices.Values(p.SecurityGroups)) {
-		g := groups[id]
-		if g == nil {
-			port.Groups = append(port.Groups, explain.Group{ID: id, Hidden: true})
-			continue
-		}
-		group := explain.Group{ID: id, Name: g.Name, Stateless: !g.IsStateful()}
+	for id, read := range groups {
+		g := groupModel(read)
+		in.read.Groups[id] = g
 		for _, r := range g.Rules {
-			meaning := r.Meaning()
-			group.Rules = append(group.Rules, explain.Rule{ID: r.ID, Meaning: meaning})
-			if s := meaning.Spec(); s.Direction == d || group.Stateless {
+			if s := r.Meaning.Spec(); s.Direction == d || g.Stateless {
 				if err := in.readRemote(ctx, s.Remote); err != nil {
 					return nil, err
 				}
 			}
 		}
-		port.Groups = append(port.Groups, group)
 	}
-	return port, nil
+	return new(portModel(p)), nil
 }
 
 func (in *inspector) readRemote(ctx context.Context, r rule.Remote) (err error) {
-	id := explain.RemoteID(r)
-	if _, known := in.remotes[id]; known || id == "" {
+	if _, known := in.read.Names[r]; known {
 		return nil
 	}
-	if _, isGroup := r.Group(); isGroup {
-		in.remotes[id], err = in.members(ctx, id)
-	} else {
-		in.remotes[id], err = in.addressGroup(ctx, id)
+	whole := true
+	if id, ok := r.Group(); ok {
+		in.read.Names[r], whole, err = in.members(ctx, id)
+	} else if id, ok := r.AddressGroup(); ok {
+		in.read.Names[r], whole, err = in.addressGroup(ctx, id)
+	}
+	if !whole {
+		in.read.Incomplete.Insert(r)
 	}
 	return err
 }
 
-func (in *inspector) members(ctx context.Context, id string) (explain.Remote, error) {
-	remote := explain.Remote{Incomplete: true}
+// members reads the ports of a group. whole is false if the login may not see them all.
+func (in *inspector) members(ctx context.Context, id string) (name string, whole bool, err error) {
 	if g, err := in.GetGroup(ctx, id); err == nil {
-		remote = explain.Remote{Name: g.Name, Incomplete: g.ProjectID != in.ProjectID}
+		name, whole = g.Name, g.ProjectID == in.ProjectID
 	} else if !errors.Is(err, neutron.ErrNotFound) {
-		return remote, err
+		return "", false, err
 	}
 	ports, err := in.PortsUsing(ctx, id)
-	var fixed, pairs []netip.Prefix
 	for _, p := range ports {
-		fixed, pairs = append(fixed, neutron.Prefixes(p.FixedIPs)...), append(pairs, neutron.Prefixes(p.AddressPairs)...)
+		in.read.Ports = append(in.read.Ports, portModel(p))
 		// Only an admin sees the ports of another project, and then sees them all.
-		remote.Incomplete = remote.Incomplete && p.ProjectID == in.ProjectID
+		whole = whole || p.ProjectID != in.ProjectID
 	}
-	remote.Addresses, remote.Pairs = traffic.AddressesOf(fixed...), traffic.AddressesOf(pairs...)
-	return remote, err
+	return name, whole, err
 }
 
-func (in *inspector) addressGroup(ctx context.Context, id string) (explain.Remote, error) {
+func (in *inspector) addressGroup(ctx context.Context, id string) (name string, whole bool, err error) {
 	g, err := in.AddressGroups().Get(ctx, id)
 	if errors.Is(err, neutron.ErrNotFound) || neutron.Hidden(err) {
-		return explain.Remote{Incomplete: true}, nil
+		return "", false, nil
 	} else if err != nil {
-		return explain.Remote{}, err
+		return "", false, err
 	}
-	remote := explain.Remote{Name: g.Name}
-	var prefixes []netip.Prefix
 	for _, text := range g.Addresses {
 		if p, err := rule.ParsePrefix(text); err == nil {
-			prefixes = append(prefixes, p)
-		} else {
-			remote.Incomplete = true
+			in.read.AddressGroups[id] = append(in.read.AddressGroups[id], p)
 		}
 	}
-	remote.Addresses = traffic.AddressesOf(prefixes...)
-	return remote, nil
+	return g.Name, len(in.read.AddressGroups[id]) == len(g.Addresses), nil
 }

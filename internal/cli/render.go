@@ -97,15 +97,9 @@ func renderJSON(w io.Writer, groups []policy.Group) error {
 }
 
 func newRenderedRule(peer policy.Peer, r rule.Rule) renderedRule {
-	out := renderedRule{change.Rule{Fields: r.Fields()}, r}
-	switch remote := peer.Remote; {
-	case peer.Name == "":
-	case remote == nil:
+	out := renderedRule{change.NewRule(r, ""), r}
+	if peer.Name != "" && peer.Remote == nil {
 		out.RemoteTier, out.RemoteGroupID = peer.Name, ""
-	case remote.GroupRef != nil:
-		out.RemoteGroupRef, out.RemoteGroupID = remote.GroupRef.Name, ""
-	case remote.FQDNs != nil:
-		out.RemoteFQDN, out.RemoteAddressGroupID = out.RemoteAddressGroupID, ""
 	}
 	return out
 }

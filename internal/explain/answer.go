@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
@@ -45,28 +46,30 @@ type Case struct {
 	Steps   []Step `json:"steps"`
 }
 
-// judge gives the case the verdict of its steps.
-func (c *Case) judge() {
-	i := slices.IndexFunc(c.Steps, func(s Step) bool { return !s.Allowed })
-	c.Allowed, c.OneWay = i < 0, i >= 0 && (c.Steps[i].Stage == ReplyEgress || c.Steps[i].Stage == ReplyIngress)
+// newCase words a case of the engine. step words each of its decisions.
+func newCase[D any](k reach.Case[D], from, to string, step func(D) Step) Case {
+	c := Case{OneWay: k.Unanswered() != nil, Family: k.Family, Service: k.Service.String(), From: from, To: to}
+	if c.Allowed = k.Allowed && !c.OneWay; k.Partly {
+		c.Example = example(k.Example, from, to)
+	}
+	add := func(stage reach.Stage, d D, more string) {
+		s := step(d)
+		s.Stage, s.Reason = stage, s.Reason+more
+		c.Steps = append(c.Steps, s)
+	}
+	add(reach.Egress, k.Egress, "")
+	add(reach.Ingress, k.Ingress, "")
+	for _, r := range k.Replies {
+		add(r.Stage, r.Decision, fmt.Sprintf("; stateless, so a reply such as %s needs a rule", example(r.Example, to, from)))
+	}
+	return c
 }
-
-// A Stage is a point at which a connection can be stopped.
-type Stage string
-
-// The stages, in order. Only a stateless group looks at replies.
-const (
-	Egress       Stage = "egress"
-	Ingress      Stage = "ingress"
-	ReplyEgress  Stage = "reply egress"
-	ReplyIngress Stage = "reply ingress"
-)
 
 // A Step is what happens at one stage.
 type Step struct {
-	Stage   Stage  `json:"stage"`
-	Allowed bool   `json:"allowed"`
-	Reason  string `json:"reason"`
+	Stage   reach.Stage `json:"stage"`
+	Allowed bool        `json:"allowed"`
+	Reason  string      `json:"reason"`
 
 	Tier string `json:"tier,omitempty"`
 	Flow string `json:"flow,omitempty"`

@@ -6,50 +6,28 @@ import (
 	"fmt"
 	"net/netip"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/spell"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
-// A Port is a Neutron port, with every group that it carries.
-type Port struct {
-	ID, Name string
-	Groups   []Group
-	// Unfiltered says why no group applies to it, if none does.
-	Unfiltered string
-	Down       bool
-}
+// A Cloud has the ports asked about, their groups, and all that those groups' remotes hold.
+type Cloud struct {
+	secgroup.Cloud
 
-// A Group is a security group.
-type Group struct {
-	ID, Name  string
-	Stateless bool
-	// Hidden is true if the login may not read it.
-	Hidden bool
-	Rules  []Rule
-}
-
-func (g Group) String() string { return fmt.Sprintf("%s (%s)", cmp.Or(g.Name, "group"), g.ID) }
-
-// A Rule is a Neutron rule. Its meaning is the zero value if that cannot be told.
-type Rule struct {
-	ID      string
-	Meaning rule.Rule
-}
-
-// A Remote is what a remote group or an address group holds. A backend knows it only as addresses.
-type Remote struct {
-	Name      string
-	Addresses traffic.Addresses
-	// Pairs are the allowed address pairs of a group's members, which OVN does not count.
-	Pairs traffic.Addresses
-	// Incomplete is true if the login may not see all of it.
-	Incomplete bool
+	// Names are those of the remote groups and address groups.
+	Names map[rule.Remote]string
+	// Incomplete are the remotes of which the login may not see all.
+	Incomplete sets.Set[rule.Remote]
 }
 
 // An Endpoint is one address of a port, or with no port some addresses outside.
 type Endpoint struct {
-	Port   *Port
+	Port   *secgroup.Port
 	Prefix netip.Prefix
 }
 
@@ -64,12 +42,14 @@ func (e Endpoint) String() string {
 type inquiry struct {
 	Answer
 
-	remotes map[string]Remote
+	cloud *Cloud
+	// network gives the verdicts, and lenient tells where a backend may let more through.
+	network, lenient reach.Network
 }
 
-// InCloud answers for every pair of endpoints of one family. The remotes are those that their rules name, by id.
-func InCloud(from, to []Endpoint, service Service, remotes map[string]Remote) (Answer, error) {
-	q := inquiry{remotes: remotes}
+// InCloud answers for every pair of endpoints of one family.
+func InCloud(cloud *Cloud, from, to []Endpoint, service Service) (Answer, error) {
+	q := inquiry{cloud: cloud, network: reach.Narrowest(&cloud.Cloud), lenient: reach.Widest(&cloud.Cloud)}
 	looped := false
 	for _, a := range from {
 		for _, b := range to {
@@ -98,72 +78,39 @@ func InCloud(from, to []Endpoint, service Service, remotes map[string]Remote) (A
 
 // ask adds a case that passes and one that fails, where there are such.
 func (q *inquiry) ask(from, to Endpoint, span traffic.Span) {
-	f := rule.FamilyOf(from.Prefix)
-	passes, fails := traffic.Probe(q.host(from, to), q.host(to, from), f, span)
-	for _, p := range []*traffic.Packet{passes, fails} {
-		if p == nil {
-			continue
+	asked := reach.Question{From: q.host(from), To: q.host(to), Family: rule.FamilyOf(from.Prefix), Service: span, ClientPorts: traffic.LinuxPorts()}
+	cases, _ := reach.Query(q.network, asked, func(s reach.Stage, p traffic.Packet) Step { // No work is refused.
+		near, _ := reach.Ends(s, from, to)
+		return q.decide(near, s.Direction(), p)
+	})
+	stateful := func(h reach.Host) bool { return h.Filtered && !h.Stateless() }
+	for _, k := range cases {
+		if k.Allowed && (stateful(asked.From) || stateful(asked.To)) {
+			q.doubtUnasked(span)
 		}
-		c := Case{Family: f, Service: span.String(), From: from.String(), To: to.String()}
-		c.Steps = []Step{q.decide(Egress, from, *p), q.decide(Ingress, to, *p)}
-		a, b, passing := from, to, span
-		if passes != nil && fails != nil {
-			c.Example = example(*p, "", "")
-			a.Prefix, b.Prefix, passing = netip.PrefixFrom(p.From, p.From.BitLen()), netip.PrefixFrom(p.To, p.To.BitLen()), p.Service
+		for _, r := range k.Replies {
+			q.doubtClientPorts(asked, r)
 		}
-		if p == passes {
-			if from.stateful() || to.stateful() {
-				q.doubtUnasked(span)
-			}
-			c.Steps = append(c.Steps, q.replies(a, b, passing)...)
-		}
-		c.judge()
-		q.Cases = append(q.Cases, c)
+		q.Cases = append(q.Cases, newCase(k, from.String(), to.String(), func(s Step) Step { return s }))
 	}
 }
 
-// host returns an endpoint with its rules, whose remotes are turned into the peer's addresses that they hold.
-func (q *inquiry) host(e, peer Endpoint) traffic.Host {
-	h := traffic.Host{Addresses: traffic.AddressesOf(e.Prefix), Filtered: e.Port != nil && (e.Port.Down || e.Port.Unfiltered == "")}
-	if !h.Filtered || e.Port.Down {
-		return h
+// host stops everything at a port that is down.
+func (q *inquiry) host(e Endpoint) reach.Host {
+	if e.Port == nil || e.Port.Down {
+		return reach.Host{Addresses: traffic.AddressesOf(e.Prefix), Filtered: e.Port != nil}
 	}
-	asked := traffic.AddressesOf(peer.Prefix)
-	for _, g := range e.Port.Groups {
-		for _, r := range g.Rules {
-			if !certain(r.Meaning) {
-				continue
-			}
-			s := r.Meaning.Spec()
-			for p := range q.holds(s).Intersect(asked).Prefixes() {
-				s.Remote = rule.FromPrefix(p)
-				if narrowed, err := rule.New(s); err == nil { // A valid rule takes any prefix of its family.
-					h.Rules = append(h.Rules, narrowed)
-				}
-			}
-		}
-	}
-	return h
+	return reach.HostOf(&q.cloud.Cloud, *e.Port, e.Prefix)
 }
 
-// certain reports whether every backend reads a rule alike.
-func certain(r rule.Rule) bool { return r.IsValid() && r.Spec().Protocol != 0 }
-
-// holds returns the addresses of a rule's remote.
-func (q *inquiry) holds(s rule.Spec) traffic.Addresses {
-	if p, ok := s.Remote.Prefix(); ok {
-		return traffic.AddressesOf(p)
+// doubtClientPorts notes a stopped reply that would pass to some other port.
+func (q *inquiry) doubtClientPorts(asked reach.Question, r reach.Reply[Step]) {
+	service, _ := r.Service.Service()
+	if r.Allowed || !r.Service.IsPorts() || service.Protocol.PortsIgnored() {
+		return
 	}
-	return q.remotes[RemoteID(s.Remote)].Addresses.In(s.Family)
-}
-
-// RemoteID returns the id of a remote group or an address group, and none for a prefix.
-func RemoteID(r rule.Remote) string {
-	if id, ok := r.Group(); ok {
-		return id
+	service.Ports = rule.UnprivilegedPorts()
+	if some, _ := q.network.ProbeAt(r.Stage, asked.From, asked.To, asked.Family, service.Span()); some != nil {
+		q.doubt("Some replies do pass, such as %s: it depends on the client's port, which was taken to be any of %s.", example(*some, "", ""), asked.ClientPorts)
 	}
-	if id, ok := r.AddressGroup(); ok {
-		return id
-	}
-	return ""
 }

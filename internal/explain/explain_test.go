@@ -5,8 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
@@ -29,24 +32,24 @@ func TestDescribe(t *testing.T) {
 }
 
 func TestADoubtNeverAllows(t *testing.T) {
-	read := func(f rule.Fields) Rule {
+	read := func(f rule.Fields) secgroup.Rule {
 		f.Ethertype = "IPv4"
 		r, err := f.Rule()
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Rule{"r", r}
+		return secgroup.Rule{ID: "r", Meaning: r}
 	}
 	cases := map[string]struct {
-		group Group
+		group secgroup.Group
 		doubt string
 	}{
-		"Unreadable":            {Group{Rules: []Rule{{ID: "r"}}}, "cannot be read"},
-		"ProtocolZero":          {Group{Rules: []Rule{read(rule.Fields{Direction: "ingress", Protocol: "0"})}}, "protocol 0"},
-		"ProtocolZeroElsewhere": {Group{Rules: []Rule{read(rule.Fields{Direction: "ingress", Protocol: "0", RemoteIPPrefix: "10.0.0.0/8"})}}, ""},
-		"HiddenGroup":           {Group{Hidden: true}, "cannot read group"},
-		"HiddenMembers":         {Group{Rules: []Rule{read(rule.Fields{Direction: "ingress", RemoteGroupID: "theirs"})}}, "cannot see in full"},
-		"SomeReplies": {Group{Stateless: true, Rules: []Rule{
+		"Unreadable":            {secgroup.Group{Rules: []secgroup.Rule{{ID: "r"}}}, "cannot be read"},
+		"ProtocolZero":          {secgroup.Group{Rules: []secgroup.Rule{read(rule.Fields{Direction: "ingress", Protocol: "0"})}}, "protocol 0"},
+		"ProtocolZeroElsewhere": {secgroup.Group{Rules: []secgroup.Rule{read(rule.Fields{Direction: "ingress", Protocol: "0", RemoteIPPrefix: "10.0.0.0/8"})}}, ""},
+		"HiddenGroup":           {secgroup.Group{Hidden: true}, "cannot read group"},
+		"HiddenMembers":         {secgroup.Group{Rules: []secgroup.Rule{read(rule.Fields{Direction: "ingress", RemoteGroupID: "theirs"})}}, "cannot see in full"},
+		"SomeReplies": {secgroup.Group{Stateless: true, Rules: []secgroup.Rule{
 			read(rule.Fields{Direction: "ingress"}),
 			read(rule.Fields{Direction: "egress", Protocol: "tcp", PortRangeMin: new(49152), PortRangeMax: new(65535)}),
 		}}, "Some replies do pass"},
@@ -58,8 +61,9 @@ func TestADoubtNeverAllows(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			from := []Endpoint{{Prefix: netip.MustParsePrefix("192.0.2.1/32")}}
-			to := []Endpoint{{&Port{ID: "p", Groups: []Group{tc.group}}, netip.MustParsePrefix("10.0.0.1/32")}}
-			a, err := InCloud(from, to, ssh, map[string]Remote{"theirs": {Incomplete: true}})
+			to := []Endpoint{{&secgroup.Port{ID: "p", Groups: sets.New("g")}, netip.MustParsePrefix("10.0.0.1/32")}}
+			cloud := &Cloud{Cloud: secgroup.Cloud{Groups: map[string]*secgroup.Group{"g": &tc.group}}, Incomplete: sets.New(rule.FromGroup("theirs"))}
+			a, err := InCloud(cloud, from, to, ssh)
 			doubts := strings.Join(a.Doubts, " ")
 			if err != nil || a.All(true) || !strings.Contains(doubts, tc.doubt) || (doubts == "") != (tc.doubt == "") {
 				t.Errorf("want a denial with the doubt %q, got %+v, %v", tc.doubt, a, err)

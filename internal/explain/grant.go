@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
@@ -50,33 +51,20 @@ func grantsOf(g policy.Group, d rule.Direction, f rule.Family, within []traffic.
 	return out
 }
 
-// mute returns a function that finds the addresses of a grant whose replies the group stops.
-func (s Survey) mute(m *policy.Model, g policy.Group, f rule.Family) func(grant) traffic.Addresses {
-	if !g.Stateless {
-		return func(grant) traffic.Addresses { return traffic.Addresses{} }
-	}
-	back, ports := grantsOf(g, s.Direction.Opposite(), f, []traffic.Span{traffic.Any()}), traffic.LinuxPorts()
+// mute returns a function that finds the addresses of a grant whose replies the tier's host stops.
+func (s Survey) mute(m *policy.Model, h reach.Host, f rule.Family) func(grant) traffic.Addresses {
+	ports := traffic.LinuxPorts()
 	if s.Direction == rule.Egress {
-		ports = m.ClientPorts(g.Tier)
+		ports = m.ClientPorts(s.Tier)
 	}
-	return func(g grant) traffic.Addresses { return unanswered(g, back, f, ports) }
-}
-
-// unanswered returns the addresses of a grant to which some reply is stopped. back
-// are the tier's grants in the other direction.
-func unanswered(g grant, back []grant, f rule.Family, ports rule.PortRange) traffic.Addresses {
-	addresses := traffic.AddressesOf(g.Prefixes...)
-	if g.Peer.Name != "" {
-		addresses = traffic.Everywhere(f)
-	}
-	var allowed traffic.Builder
-	for _, b := range back {
-		for _, p := range b.Prefixes {
-			allowed.Add(b.span, p)
+	return func(g grant) (stopped traffic.Addresses) {
+		if g.Peer.Name == "" {
+			return reach.Network{}.Unanswered(h, s.Direction, reach.Host{Addresses: traffic.AddressesOf(g.Prefixes...)}, f, g.span, ports)
 		}
-		if b.Peer.Name != "" && b.Peer.Name == g.Peer.Name {
-			allowed.Add(b.span, f.Everything())
+		for _, remote := range g.Remotes() {
+			peer := reach.Host{Addresses: traffic.Everywhere(f), MemberOf: []rule.Remote{remote}}
+			stopped = stopped.Union(reach.Network{}.Unanswered(h, s.Direction, peer, f, g.span, ports))
 		}
+		return stopped
 	}
-	return traffic.Product(addresses, traffic.Merge(traffic.NeededReplies(g.span, f, ports))...).Subtract(allowed.Set()).Addresses()
 }

@@ -33,13 +33,14 @@ type Listing struct {
 func List(m *policy.Model, spec *v1alpha1.PolicySpec, s Survey) (Listing, error) {
 	groups := m.Groups()
 	i := slices.IndexFunc(groups, func(g policy.Group) bool { return g.Tier == s.Tier })
-	if i < 0 {
-		return Listing{}, fmt.Errorf("%q is not a tier: name one, or give both --from and --to", s.Tier)
+	host, err := m.Host(s.Tier)
+	if err != nil {
+		return Listing{}, fmt.Errorf("%w: name one, or give both --from and --to", err)
 	}
 	rows, unsure := []Row{}, map[string]bool{}
 	for _, f := range rule.Families() {
 		near := grantsOf(groups[i], s.Direction, f, s.Service[f])
-		found := outsiders(near, placesOf(spec, f), s.mute(m, groups[i], f))
+		found := outsiders(near, placesOf(spec, f), s.mute(m, host, f))
 		for _, far := range groups {
 			more, err := s.between(m, f, near, far, unsure)
 			if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
@@ -23,8 +24,8 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 		groups[g.Tier] = g
 	}
 	stateful := func(d policy.Decision) bool { return d.Tier != "" && !groups[d.Tier].Stateless }
-	step := func(stage Stage, d policy.Decision) Step {
-		s := Step{Stage: stage, Allowed: d.Allowed, Reason: d.String(), Tier: d.Tier, Flow: d.Flow, Group: groups[d.Tier].Name}
+	step := func(d policy.Decision) Step {
+		s := Step{Allowed: d.Allowed, Reason: d.String(), Tier: d.Tier, Flow: d.Flow, Group: groups[d.Tier].Name}
 		if d.Rule.IsValid() {
 			s.Rule = ruleText(d)
 		}
@@ -32,17 +33,9 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 	}
 	var a Answer
 	for _, k := range found.Cases {
-		c := Case{
-			Family: k.Family, Service: k.Service.String(), From: q.From, To: q.To,
-			Steps: []Step{step(Egress, k.Egress), step(Ingress, k.Ingress)},
-		}
-		if k.Partly {
-			c.Example = example(k.Example, q.From, q.To)
-		}
+		a.Cases = append(a.Cases, newCase(k, q.From, q.To, step))
 		for _, r := range k.Replies {
-			s := step(map[rule.Direction]Stage{rule.Egress: ReplyEgress, rule.Ingress: ReplyIngress}[r.Direction], r.Decision)
-			s.Reason += needsRule(example(r.Example, q.To, q.From))
-			if c.Steps = append(c.Steps, s); r.Partly {
+			if r.Partly {
 				a.doubt("Some replies do pass: it depends on the client's port, or on an address.")
 			}
 		}
@@ -51,14 +44,12 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 		} else if stateful(k.Egress) || stateful(k.Ingress) {
 			a.doubtUnasked(k.Service)
 		}
-		c.judge()
-		a.Cases = append(a.Cases, c)
 	}
 	if len(found.Assumed) > 0 {
 		a.Notes = append(a.Notes, fmt.Sprintf("The policy does not tell the address of %s: it is assumed to be one that no flow singles out.", strings.Join(found.Assumed, " or ")))
 	}
 	if slices.ContainsFunc(found.Cases, func(k policy.Case) bool {
-		return slices.ContainsFunc(k.Replies, func(r policy.Reply) bool { return r.Example.Service.IsPorts() })
+		return slices.ContainsFunc(k.Replies, func(r reach.Reply[policy.Decision]) bool { return r.Example.Service.IsPorts() })
 	}) {
 		a.Notes = append(a.Notes, fmt.Sprintf("A stateless tier knows a reply only by the client's port, which is assumed to be one of %s.", found.ClientPorts))
 	}
@@ -69,12 +60,10 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 func ruleText(d policy.Decision) string {
 	name := d.Entry.Peer.Name
 	switch r := d.Entry.Peer.Remote; {
-	case name == "":
+	case name == "" || r != nil && r.FQDNs != nil:
 		return d.Rule.String()
 	case r == nil:
 		name = "tier " + name
-	case r.FQDNs != nil:
-		name = RemoteID(d.Rule.Spec().Remote)
 	default:
 		name = "network " + name
 	}

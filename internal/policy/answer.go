@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
-	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
 // A Question asks about the connections from one host to another. Hosts and the
@@ -32,21 +32,9 @@ func (a Answer) All(allowed bool) bool {
 	return !slices.ContainsFunc(a.Cases, func(c Case) bool { return c.Allowed != allowed })
 }
 
-// A Case is some connections with one verdict, and why one of them has it.
-type Case struct {
-	Family  rule.Family
-	Service traffic.Span
-	// Allowed is the verdict on the packet that opens a connection.
-	Allowed bool
-	// Partly is true when the rest of Service, or of the hosts' addresses, has the other verdict.
-	Partly bool
-
-	// Example is the connection that Egress and Ingress speak of. An assumed address is not set.
-	Example         traffic.Packet
-	Egress, Ingress Decision
-	// Replies are set if the case is Allowed, and an end is stateless.
-	Replies []Reply
-}
+// A Case is some connections with one verdict, and why one of them has it. An assumed
+// address is not set in its examples.
+type Case = reach.Case[Decision]
 
 // A Decision is what one end does with a packet.
 type Decision struct {

@@ -115,7 +115,7 @@ func TestCompile(t *testing.T) {
 			spec: `tiers: [{name: a}], networks: [{name: ref, groupRef: {name: a}}, {name: id, groupID: ` + strings.ToUpper(someID) + `}, {name: set, addressGroupID: ` + otherID + `}],
 				flows: [{name: f, from: [ref, id], to: [a], services: [ssh]}, {name: g, from: [a], to: [set], services: [ssh], ipFamilies: [IPv6]}]`,
 			want: []string{
-				"a: ingress tcp/22 from group SecurityGroup/a (IPv4)", "a: ingress tcp/22 from group " + someID + " (IPv4)",
+				"a: ingress tcp/22 from SecurityGroup/a (IPv4)", "a: ingress tcp/22 from group " + someID + " (IPv4)",
 				"a: egress tcp/22 to address group " + otherID + " (IPv6)",
 			},
 		},

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -18,19 +20,13 @@ type Model struct {
 	tiers      []*tier
 	families   families
 	elsewhere  func() *byFamily[traffic.Addresses]
-	rules      map[*tier]tierRules
-}
-
-// tierRules are a tier's Neutron rules, and the entry that each comes from.
-type tierRules struct {
-	rules   []rule.Rule
-	entries []*Entry
+	rules      map[*tier]*secgroup.Group
 }
 
 func newModel(c *compiler, a *Attachment) *Model {
 	policy, platform := c.policy, c.platform
 	return &Model{
-		attachment: a, scope: policy, tiers: c.tiers, families: c.families, rules: map[*tier]tierRules{},
+		attachment: a, scope: policy, tiers: c.tiers, families: c.families, rules: map[*tier]*secgroup.Group{},
 		elsewhere: sync.OnceValue(func() *byFamily[traffic.Addresses] { return unnamed(policy, platform) }),
 	}
 }
@@ -142,19 +138,16 @@ func (m *Model) cases(q question, f rule.Family, span traffic.Span, afford func(
 	var passing, failing []Case
 	for _, from := range q.from.each() {
 		for _, to := range q.to.each() {
-			if !afford(stepsPerRange * traffic.ProbeCost(from.Host, to.Host, f, span)) {
+			cases, ok := m.query(from, to, f, span, afford)
+			if !ok {
 				return nil, false
 			}
-			passes, fails := traffic.Probe(from.Host, to.Host, f, span)
-			if passes != nil {
-				c, ok := m.passingCase(from, to, span, *passes, fails != nil, afford)
-				if !ok {
-					return nil, false
+			for _, c := range cases {
+				if c.Allowed {
+					passing = preferUnanswered(passing, c)
+				} else if failing == nil {
+					failing = []Case{c}
 				}
-				passing = preferUnanswered(passing, c)
-			}
-			if fails != nil && failing == nil {
-				failing = []Case{m.newCase(from, to, span, *fails)}
 			}
 		}
 	}
@@ -167,42 +160,31 @@ func (m *Model) cases(q question, f rule.Family, span traffic.Span, afford func(
 	return append(passing, failing...), true
 }
 
-func (m *Model) loadRules(h *host) error {
-	for _, t := range h.tiers {
-		loaded, ok := m.rules[t]
-		for i := 0; !ok && i < len(t.group.Entries); i++ {
-			e := &t.group.Entries[i]
-			rules, err := e.Rules()
-			if err != nil {
-				return err
-			}
-			loaded.rules, loaded.entries = append(loaded.rules, rules...), append(loaded.entries, slices.Repeat([]*Entry{e}, len(rules))...)
-		}
-		if m.rules[t] = loaded; len(h.tiers) == 1 {
-			h.Rules = loaded.rules
-		} else {
-			h.Rules = append(h.Rules, loaded.rules...)
-		}
+// preferUnanswered returns the case to show: the first, unless only the new one loses replies.
+func preferUnanswered(first []Case, c Case) []Case {
+	if first == nil || first[0].Unanswered() == nil && c.Unanswered() != nil {
+		return []Case{c}
 	}
-	return nil
+	return first
 }
 
-// passingCase has the replies to all of a span, or only to the packet if just part passes.
-func (m *Model) passingCase(from, to *host, span traffic.Span, p traffic.Packet, partly bool, afford func(steps int) bool) (c Case, ok bool) {
-	if c = m.newCase(from, to, span, p); partly {
-		from, to, span = from.only(p.From), to.only(p.To), p.Service
+// query takes the verdicts from the rules, and only their reasons from the flows.
+func (m *Model) query(from, to *host, f rule.Family, span traffic.Span, afford func(steps int) bool) ([]Case, bool) {
+	q := reach.Question{
+		From: from.Host, To: to.Host, Family: f, Service: span, ClientPorts: clientPortsOf(from.tiers...),
+		Afford: func(ranges int) bool { return afford(stepsPerRange * ranges) },
 	}
-	c.Replies, ok = m.replies(from, to, p.Family(), span, afford)
-	return c, ok
-}
-
-func (m *Model) newCase(from, to *host, span traffic.Span, p traffic.Packet) Case {
-	c := Case{
-		Family: p.Family(), Service: span, Example: hideAssumed(p, from, to),
-		Egress: m.decide(from, rule.Egress, to, p), Ingress: m.decide(to, rule.Ingress, from, p),
+	cases, ok := reach.Query(reach.Network{}, q, func(s reach.Stage, p traffic.Packet) Decision {
+		near, far := reach.Ends(s, from, to)
+		return m.decide(near, s.Direction(), far, p)
+	})
+	for i, c := range cases {
+		cases[i].Example = hideAssumed(c.Example, from, to)
+		for j, r := range c.Replies {
+			c.Replies[j].Example = hideAssumed(r.Example, to, from)
+		}
 	}
-	c.Allowed = c.Egress.Allowed && c.Ingress.Allowed
-	return c
+	return cases, ok
 }
 
 func hideAssumed(p traffic.Packet, from, to *host) traffic.Packet {
@@ -215,18 +197,15 @@ func hideAssumed(p traffic.Packet, from, to *host) traffic.Packet {
 	return p
 }
 
-// decide takes the verdict from the rules, and only the reason from the flows.
+// decide names the flow by which a host lets a packet through, or stops it.
 func (m *Model) decide(h *host, d rule.Direction, far *host, p traffic.Packet) Decision {
 	if !h.Filtered {
 		return Decision{Allowed: true}
 	}
-	for _, t := range h.tiers {
-		i := slices.IndexFunc(m.rules[t].rules, func(r rule.Rule) bool { return traffic.Admits(r, d, far.Host, p) })
-		if i < 0 {
-			continue
-		}
-		e := m.rules[t].entries[i]
-		out := Decision{Allowed: true, Tier: t.group.Tier, Flow: e.Flows[0], Reply: e.Reply, Entry: e, Rule: m.rules[t].rules[i]}
+	if match, ok := (reach.Network{}).Admits(h.Host, d, far.Host, p); ok {
+		t := m.scope.tiers[match.Group.ID]
+		e := &t.group.Entries[slices.IndexFunc(t.group.Entries, func(e Entry) bool { return e.Name == match.Rule.ID })]
+		out := Decision{Allowed: true, Tier: t.group.Tier, Flow: e.Flows[0], Reply: e.Reply, Entry: e, Rule: match.Rule.Meaning}
 		if cl := t.side(d, p.Family()).firstMatch(false, far, p); cl != nil {
 			out.Flow, out.Reply = cl.flow.name, false
 		}

@@ -130,8 +130,7 @@ func (g Group) Rules() ([]rule.Rule, error) {
 }
 
 // Rules returns the entry's Neutron rules. A peer tier appears as a remote group
-// whose id is the tier's name, a groupRef as one whose id is SecurityGroup/NAME, and
-// a DNS name as an address group whose id is that name.
+// whose id is the tier's name.
 func (e Entry) Rules() ([]rule.Rule, error) {
 	ports := e.Ports
 	if len(ports) == 0 {
@@ -139,7 +138,7 @@ func (e Entry) Rules() ([]rule.Rule, error) {
 	}
 	var rules []rule.Rule
 	for _, f := range e.families() {
-		for _, remote := range e.remotes() {
+		for _, remote := range e.Remotes() {
 			for _, p := range ports {
 				r, err := rule.New(rule.Spec{Direction: e.Direction, Family: f, Protocol: e.Protocol, Ports: p, ICMP: e.ICMP, Remote: remote})
 				if err != nil {
@@ -152,21 +151,14 @@ func (e Entry) Rules() ([]rule.Rule, error) {
 	return rules, nil
 }
 
-func (e Entry) remotes() []rule.Remote {
-	var remotes []rule.Remote
-	switch r := e.Peer.Remote; {
-	case e.Peer.Name == "":
-		for _, p := range e.Prefixes {
-			remotes = append(remotes, rule.FromPrefix(p))
-		}
-	case r != nil && r.FQDNs != nil:
-		for _, name := range r.FQDNs {
-			remotes = append(remotes, rule.FromAddressGroup(string(name)))
-		}
-	case r != nil && r.AddressGroupID != "":
-		remotes = append(remotes, rule.FromAddressGroup(e.Peer.id()))
-	default:
-		remotes = append(remotes, rule.FromGroup(e.Peer.id()))
+// Remotes returns those of the entry's rules.
+func (e Entry) Remotes() []rule.Remote {
+	if e.Peer.Name != "" {
+		return e.Peer.remotes()
+	}
+	remotes := make([]rule.Remote, len(e.Prefixes))
+	for i, p := range e.Prefixes {
+		remotes[i] = rule.FromPrefix(p)
 	}
 	return remotes
 }

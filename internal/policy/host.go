@@ -6,12 +6,16 @@ import (
 	"strings"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/reach"
+	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
 // A host is one end of a question.
 type host struct {
-	traffic.Host
+	reach.Host
+
 	text  string
 	tiers []*tier
 	// peers are its tiers, or the network that it is known only as.
@@ -39,7 +43,7 @@ func (m *Model) resolveHost(r *reporter, text string) (*host, error) {
 		if t == nil {
 			return nil, fmt.Errorf("%q is not a tier%s: write a host as web, web+base or web@10.0.1.5", name, r.suggest(name, maps.Keys(m.scope.tiers)))
 		}
-		h.tiers, h.peers, h.MemberOf = append(h.tiers, t), append(h.peers, t.peer), append(h.MemberOf, t.peer.id())
+		h.tiers, h.peers, h.MemberOf = append(h.tiers, t), append(h.peers, t.peer), append(h.MemberOf, t.peer.remotes()...)
 		subnets = append(subnets, t.subnets)
 	}
 	h.Filtered = true
@@ -62,7 +66,7 @@ func (m *Model) place(h *host, subnets []traffic.Addresses) error {
 		}
 		switch {
 		case !known:
-			here = *m.elsewhere().in(f)
+			here = m.Elsewhere(f)
 			h.assumed = h.assumed.Union(here)
 		case here.IsEmpty():
 			return fmt.Errorf("the tiers of %q share no %s subnet: give the host's address, as in %s@10.0.1.5", h.text, f, h.text)
@@ -81,7 +85,7 @@ func (m *Model) resolveOutsider(r *reporter, h *host) error {
 		h.Addresses, h.written = traffic.UnionOf(append(b.written, b.builtin...)...), len(b.written) > 0
 		return nil
 	}
-	h.peers, h.MemberOf = b.named, []string{b.named[0].id()}
+	h.peers, h.MemberOf = b.named, b.named[0].remotes()
 	h.names = b.named[0].fqdns()
 	return m.place(h, nil)
 }
@@ -92,12 +96,15 @@ func (h *host) each() []*host {
 		return []*host{h}
 	}
 	hosts := make([]*host, len(h.names))
-	for i, name := range h.names {
+	for i := range hosts {
 		hosts[i] = new(*h)
-		hosts[i].MemberOf = []string{string(name)}
+		hosts[i].MemberOf = h.MemberOf[i : i+1]
 	}
 	return hosts
 }
+
+// Elsewhere returns where the hosts of a tier with no subnets in a family are taken to be.
+func (m *Model) Elsewhere(f rule.Family) traffic.Addresses { return *m.elsewhere().in(f) }
 
 // unnamed returns the addresses that no flow singles out. Flows treat them all
 // alike, so they stand for a host whose address is unknown. If there are none,
@@ -118,4 +125,52 @@ func unnamed(scopes ...*scope) *byFamily[traffic.Addresses] {
 		}
 	}
 	return out
+}
+
+// Host returns a host of a tier, with its rules and no address.
+func (m *Model) Host(name string) (reach.Host, error) {
+	t := m.scope.tiers[name]
+	if t == nil {
+		return reach.Host{}, fmt.Errorf("%q is not a tier", name)
+	}
+	h := &host{Host: reach.Host{Filtered: true, MemberOf: t.peer.remotes()}, tiers: []*tier{t}}
+	err := m.loadRules(h)
+	return h.Host, err
+}
+
+// loadRules gives a host its groups. A group's id is its tier's name, and a rule's its entry's.
+func (m *Model) loadRules(h *host) error {
+	h.Groups = nil
+	for _, t := range h.tiers {
+		if m.rules[t] == nil {
+			g := &secgroup.Group{ID: t.group.Tier, Name: t.group.Name, Stateless: t.group.Stateless, Rules: make([]secgroup.Rule, 0, t.size)}
+			for _, e := range t.group.Entries {
+				rules, err := e.Rules()
+				if err != nil {
+					return err
+				}
+				for _, r := range rules {
+					g.Rules = append(g.Rules, secgroup.Rule{ID: e.Name, Meaning: r})
+				}
+			}
+			m.rules[t] = g
+		}
+		h.Groups = append(h.Groups, m.rules[t])
+	}
+	return nil
+}
+
+// ClientPorts returns those that the tier's hosts are taken to connect from.
+func (m *Model) ClientPorts(tier string) rule.PortRange {
+	return clientPortsOf(m.scope.tiers[tier])
+}
+
+// clientPortsOf believes an ephemeralPorts that is not the default.
+func clientPortsOf(tiers ...*tier) rule.PortRange {
+	for _, t := range tiers {
+		if t != nil && t.answers && t.ephemeralPorts != ownPorts {
+			return t.ephemeralPorts
+		}
+	}
+	return traffic.LinuxPorts()
 }

@@ -27,7 +27,26 @@ func (p Peer) fqdns() []neutron.FQDN {
 	return p.Remote.FQDNs
 }
 
-// id is the peer's id in the remote of a rule.Rule.
+// remotes returns the peer as rules name it: one remote, or one for each DNS name.
+func (p Peer) remotes() []rule.Remote {
+	switch r := p.Remote; {
+	case r == nil:
+		return []rule.Remote{rule.FromGroup(p.Name)}
+	case r.GroupRef != nil:
+		return []rule.Remote{rule.FromGroupRef(r.GroupRef.Name)}
+	case r.GroupID != "":
+		return []rule.Remote{rule.FromGroup(string(r.GroupID))}
+	case r.AddressGroupID != "":
+		return []rule.Remote{rule.FromAddressGroup(string(r.AddressGroupID))}
+	}
+	remotes := make([]rule.Remote, len(p.Remote.FQDNs))
+	for i, name := range p.Remote.FQDNs {
+		remotes[i] = rule.FromFQDN(string(name))
+	}
+	return remotes
+}
+
+// id is the same for peers that are made of the same.
 func (p Peer) id() string {
 	switch r := p.Remote; {
 	case r == nil:

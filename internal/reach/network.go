@@ -90,20 +90,36 @@ func (n Network) Allows(h Host, d rule.Direction, peer Host, f rule.Family, span
 	if !h.Filtered || asked.IsEmpty() {
 		return asked
 	}
-	var byPrefix traffic.Builder
-	var byMembers traffic.Set
+	byPrefix, byMembers := n.gather(h, d, peer, f, span)
+	return asked.Intersect(byPrefix.Set().Union(byMembers))
+}
+
+// gather returns what a host's rules allow the peer within a span.
+func (n Network) gather(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.Span) (byPrefix *traffic.Builder, byMembers traffic.Set) {
+	byPrefix = &traffic.Builder{}
 	for _, r := range n.rules(h, d, f) {
 		part, ok := traffic.SpanOf(r).Intersect(span)
 		if !ok {
 			continue
 		}
 		if p, ok := peer.prefix(r.Spec()); ok {
-			byPrefix.Add(part, p)
+			if peer.Addresses.OverlapsPrefix(p) {
+				byPrefix.Add(part, p)
+			}
 		} else if members := n.members(r.Spec(), peer); members.Overlaps(peer.Addresses) {
 			byMembers = byMembers.Union(traffic.Product(members, part))
 		}
 	}
-	return asked.Intersect(byPrefix.Set().Union(byMembers))
+	return byPrefix, byMembers
+}
+
+// cost is about how many address ranges Allows handles. It reads each rule once.
+func (n Network) cost(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.Span) int {
+	if !h.Filtered {
+		return 0
+	}
+	byPrefix, byMembers := n.gather(h, d, peer, f, span)
+	return byPrefix.IntersectCost(peer.Addresses) + byMembers.Size()
 }
 
 // Admits returns the first rule of a host that lets a packet in from the peer, or out to it.

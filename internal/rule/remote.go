@@ -16,6 +16,8 @@ const (
 	byPrefix remoteKind = iota + 1
 	byGroup
 	byAddressGroup
+	byGroupRef
+	byFQDN
 	standIn
 )
 
@@ -36,6 +38,13 @@ func FromGroup(id string) Remote { return Remote{kind: byGroup, id: id} }
 // FromAddressGroup returns the addresses of an address group.
 func FromAddressGroup(id string) Remote { return Remote{kind: byAddressGroup, id: id} }
 
+// FromGroupRef returns the members of the group of a SecurityGroup object. Only the
+// provider can resolve it, so a rule with it describes a policy and is never sent.
+func FromGroupRef(name string) Remote { return Remote{kind: byGroupRef, id: name} }
+
+// FromFQDN returns the addresses of a DNS name. Like FromGroupRef, it is never sent.
+func FromFQDN(name string) Remote { return Remote{kind: byFQDN, id: name} }
+
 // StandIn returns a remote that takes the place of one that is unknown or may not
 // be used. It may overlap any other, and equals none that is read from Neutron.
 func StandIn(what string) Remote { return Remote{kind: standIn, id: what} }
@@ -49,6 +58,15 @@ func (r Remote) Group() (string, bool) { return r.id, r.kind == byGroup }
 // AddressGroup returns the remote's address group, if it is one.
 func (r Remote) AddressGroup() (string, bool) { return r.id, r.kind == byAddressGroup }
 
+// GroupRef returns the name of the remote's SecurityGroup object, if it is one.
+func (r Remote) GroupRef() (string, bool) { return r.id, r.kind == byGroupRef }
+
+// FQDN returns the remote's DNS name, if it is one.
+func (r Remote) FQDN() (string, bool) { return r.id, r.kind == byFQDN }
+
+// Unresolved reports whether the remote is a groupRef or a DNS name.
+func (r Remote) Unresolved() bool { return r.kind == byGroupRef || r.kind == byFQDN }
+
 // String describes the remote for people.
 func (r Remote) String() string {
 	switch r.kind {
@@ -58,7 +76,9 @@ func (r Remote) String() string {
 		return "group " + r.id
 	case byAddressGroup:
 		return "address group " + r.id
-	case standIn:
+	case byGroupRef:
+		return "SecurityGroup/" + r.id
+	case byFQDN, standIn:
 		return r.id
 	}
 	return "nowhere"

@@ -157,6 +157,11 @@ func (a Addresses) In(f rule.Family) Addresses {
 	return Addresses{a.ranges[v6:]}
 }
 
+// OverlapsPrefix reports whether some of the addresses are in a prefix.
+func (a Addresses) OverlapsPrefix(p netip.Prefix) bool {
+	return len(a.window(netipx.RangeOfPrefix(p))) > 0
+}
+
 // Overlaps reports whether the sets share an address.
 func (a Addresses) Overlaps(b Addresses) bool {
 	if a.Size() > b.Size() {

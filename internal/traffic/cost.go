@@ -1,10 +1,6 @@
 package traffic
 
-import (
-	"slices"
-
-	"github.com/provider-neutron/provider-neutron/internal/rule"
-)
+import "slices"
 
 // Cost is about how many address ranges it takes to combine two sets. Like the other
 // costs here it is cheap, so that a caller can refuse work before doing it.
@@ -65,16 +61,5 @@ func (b *Builder) Cost() int {
 	return n
 }
 
-// ProbeCost is about how many address ranges Probe handles. It reads each rule once.
-func ProbeCost(from, to Host, f rule.Family, span Span) int {
-	return from.cost(rule.Egress, f, span, to) + to.cost(rule.Ingress, f, span, from)
-}
-
-// cost is that of split.
-func (h Host) cost(d rule.Direction, f rule.Family, span Span, peer Host) int {
-	if !h.Filtered {
-		return 0
-	}
-	b := h.gather(d, f, span, peer)
-	return b.Cost() + (2*len(b.prefixes)+1)*peer.Addresses.Size()
-}
+// IntersectCost is about how many address ranges it takes to make b.Set, and to compare it with some addresses.
+func (b *Builder) IntersectCost(a Addresses) int { return b.Cost() + (2*len(b.prefixes)+1)*a.Size() }

@@ -38,12 +38,3 @@ func NeededReplies(span Span, f rule.Family, ports rule.PortRange) []Span {
 	}
 	return spans
 }
-
-// OneSide returns the source and the target of packets in a direction of the host,
-// such that only the host's own rules judge them.
-func OneSide(h Host, d rule.Direction, peer Host) (from, to Host) {
-	if peer.Filtered = false; d == rule.Ingress {
-		return peer, h
-	}
-	return h, peer
-}
