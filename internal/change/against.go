@@ -9,20 +9,17 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // A Cloud is what was read of one project.
 type Cloud struct {
-	// Groups has, by id, the project's own, and those that a policy or a port names.
-	Groups map[string]*Group
-	// Shared are those of Groups that belong to another project.
-	Shared map[string]bool
-	// Ports has at least those that a policy selects, or that carry a tier's group.
-	Ports []attach.Port
-	Logs  []Log
+	// Its groups are the project's own, and those that a policy or a port names.
+	secgroup.Cloud
+
+	Logs []Log
 	// LogsErr is why the logs could not be read.
 	LogsErr error
 }
@@ -34,19 +31,19 @@ type Log struct {
 }
 
 // carriers returns the ports that have a group. A nil cloud has none.
-func (c *Cloud) carriers(id string) []attach.Port {
+func (c *Cloud) carriers(id string) []secgroup.Port {
 	if c == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(c.Ports), func(p attach.Port) bool { return !p.Groups.Has(id) })
+	return slices.DeleteFunc(slices.Clone(c.Ports), func(p secgroup.Port) bool { return !p.Groups.Has(id) })
 }
 
 // matching returns the groups that an import finds, in order of id.
-func (c *Cloud) matching(i neutron.Import) []*Group {
-	var out []*Group
+func (c *Cloud) matching(i neutron.Import) []*secgroup.Group {
+	var out []*secgroup.Group
 	for _, id := range slices.Sorted(maps.Keys(c.Groups)) {
 		g := c.Groups[id]
-		if (id == string(i.ID) || i.ID == "" && !c.Shared[id]) && (i.Name == "" || i.Name == g.Name) &&
+		if (id == string(i.ID) || i.ID == "" && g.ProjectID == c.ProjectID) && (i.Name == "" || i.Name == g.Name) &&
 			!slices.ContainsFunc(i.Tags, func(t neutron.Tag) bool { return !slices.Contains(g.Tags, string(t)) }) {
 			out = append(out, g)
 		}
@@ -81,7 +78,7 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 			p.remove(tier, deletes)
 		}
 	}
-	p.compareTraffic(newVocabulary(next.Spec))
+	p.compareTraffic(newVocabulary(next))
 	return p.Report, nil
 }
 
@@ -129,7 +126,7 @@ func locate(cloud *Cloud, next *Policy) (*planner, error) {
 
 // find returns nil for a tier whose group the provider would create. Its id is
 // that of the policy's status, if there is one.
-func (p *planner) find(want policy.Group, id string, hasStatus bool) (*Group, error) {
+func (p *planner) find(want policy.Group, id string, hasStatus bool) (*secgroup.Group, error) {
 	g := p.cloud.Groups[id]
 	if want.Import != nil {
 		return p.findImport(want.Import, g)
@@ -156,7 +153,7 @@ func (p *planner) find(want policy.Group, id string, hasStatus bool) (*Group, er
 	return nil, nil //nolint:nilnil // No group is an answer.
 }
 
-func (p *planner) findImport(i *neutron.Import, has *Group) (*Group, error) {
+func (p *planner) findImport(i *neutron.Import, has *secgroup.Group) (*secgroup.Group, error) {
 	found := p.cloud.matching(*i)
 	switch {
 	// The provider may have changed the name or the tags by which it found the group.
@@ -172,17 +169,19 @@ func (p *planner) findImport(i *neutron.Import, has *Group) (*Group, error) {
 	return found[0], nil
 }
 
-func idsOf(groups []*Group) string { return plan.Each(groups, func(g *Group) string { return g.ID }) }
+func idsOf(groups []*secgroup.Group) string {
+	return plan.Each(groups, func(g *secgroup.Group) string { return g.ID })
+}
 
 // madeByProvider reports whether a group has a rule with the marker of an entry, or
 // else just what the provider leaves of a tier that needs no such rule.
-func madeByProvider(g *Group, want policy.Group) bool {
-	if slices.ContainsFunc(g.Rules, func(f plan.Found) bool { return f.Marker != "" && !f.Marker.OfObject() }) {
+func madeByProvider(g *secgroup.Group, want policy.Group) bool {
+	if slices.ContainsFunc(foundIn(g), func(f plan.Found) bool { return f.Marker != "" && !f.Marker.OfObject() }) {
 		return true
 	}
 	rules, err := want.Rules()
 	defaults := defaultRules()
-	return err == nil && g.Description == want.Description && len(rules) == len(g.Rules) && !slices.ContainsFunc(g.Rules, func(f plan.Found) bool {
+	return err == nil && g.Description == want.Description && len(rules) == len(g.Rules) && !slices.ContainsFunc(foundIn(g), func(f plan.Found) bool {
 		return !slices.Contains(rules, f.Rule) || !slices.Contains(defaults, f.Rule)
 	})
 }

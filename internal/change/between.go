@@ -13,6 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // Between compares two versions of a policy, and takes the old one to be wholly in
@@ -66,7 +67,7 @@ func Between(old, next *Policy) (Report, error) {
 		delete(p.before, from)
 		delete(p.after, from)
 	}
-	p.compareTraffic(newVocabulary(next.Spec, old.Spec))
+	p.compareTraffic(newVocabulary(next, old))
 	return p.Report, nil
 }
 
@@ -81,9 +82,9 @@ func byTier(groups []policy.Group) map[string]policy.Group {
 // suppose makes up the group that the provider has made of a tier.
 func (p *planner) suppose(g policy.Group) error {
 	entries, err := p.expand(g)
-	made := &Group{ID: p.ids[g.Tier], Name: GroupName(g), Description: g.Description, Tags: sorted(g.Tags), Stateless: g.Stateless}
+	made := &secgroup.Group{ID: p.ids[g.Tier], Name: GroupName(g), Description: g.Description, Tags: sorted(g.Tags), Stateless: g.Stateless}
 	for _, w := range plan.Make(plan.State{Actor: plan.Owner{Entries: entries}}).Add {
-		made.Rules = append(made.Rules, plan.Found{ID: fmt.Sprint(madeUpRule, len(made.Rules)), Rule: w.Rule, Marker: w.Entry.Marker})
+		made.Rules = append(made.Rules, secgroup.Rule{ID: fmt.Sprint(madeUpRule, len(made.Rules)), Meaning: w.Rule, Description: w.Entry.Marker.Describe(w.Entry.Description)})
 	}
 	p.found[g.Tier] = made
 	p.rules.used += len(made.Rules)
@@ -92,7 +93,7 @@ func (p *planner) suppose(g policy.Group) error {
 
 // adoptUnseen plans as if an imported group were empty.
 func (p *planner) adoptUnseen(g policy.Group, old []policy.Group) {
-	p.found[g.Tier] = &Group{ID: p.ids[g.Tier], Name: GroupName(g), Stateless: g.Stateless}
+	p.found[g.Tier] = &secgroup.Group{ID: p.ids[g.Tier], Name: GroupName(g), Stateless: g.Stateless}
 	p.step(AdoptGroup, g.Tier, "", "adopt the group with %s", importText(g.Import))
 	say(&p.Unknown, "Tier %s imports a group, which is planned as if it were empty. To see what it has and would lose, plan against the cloud.", g.Tier)
 	for _, o := range old {
@@ -156,4 +157,4 @@ func KeepsOthers(g policy.Group) bool {
 }
 
 // GroupName returns a group's name in Neutron. The compiler gives the default group none.
-func GroupName(g policy.Group) string { return cmp.Or(g.Name, defaultGroup) }
+func GroupName(g policy.Group) string { return cmp.Or(g.Name, secgroup.DefaultName) }

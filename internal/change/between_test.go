@@ -19,23 +19,26 @@ func tryCompile(t *testing.T, spec string) (*change.Policy, policy.Result) {
 		t.Fatal(err)
 	}
 	result := policy.Compile(p.Name, p.Spec, nil)
-	p.Groups, p.Attachment = result.Groups, result.Attachment
+	p.Groups, p.Attachment, p.Model = result.Groups, result.Attachment, result.Model
 	return p, result
+}
+
+// mustCompile returns nil for no spec.
+func mustCompile(t *testing.T, spec string) *change.Policy {
+	t.Helper()
+	if spec == "" {
+		return nil
+	}
+	p, result := tryCompile(t, "{"+spec+"}")
+	if p.Groups == nil {
+		t.Fatal(result.Findings)
+	}
+	return p
 }
 
 func between(t *testing.T, old, next string) change.Report {
 	t.Helper()
-	compile := func(spec string) *change.Policy {
-		if spec == "" {
-			return nil
-		}
-		p, result := tryCompile(t, "{"+spec+"}")
-		if p.Groups == nil {
-			t.Fatal(result.Findings)
-		}
-		return p
-	}
-	r, err := change.Between(compile(old), compile(next))
+	r, err := change.Between(mustCompile(t, old), mustCompile(t, next))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,6 +52,9 @@ func spell(r change.Report) []string {
 			sign += " so"
 		}
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s > %s: %s %s", sign, c.From.Text, c.To.Text, strings.Join(c.Services, ", "), c.Only)))
+		if c.Through != nil {
+			lines[len(lines)-1] += fmt.Sprint(" ", c.Through)
+		}
 	}
 	for _, c := range r.Gained {
 		add("+", c)

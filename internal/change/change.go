@@ -25,6 +25,8 @@ type Policy struct {
 	Status     v1alpha1.PolicyStatus
 	Groups     []policy.Group
 	Attachment *policy.Attachment
+	// Model is nil for a policy that does not exist.
+	Model *policy.Model
 }
 
 // A Report is the change to one policy.
@@ -74,6 +76,9 @@ type Connection struct {
 	// Implied is set between tiers that only a rule for addresses, which is listed
 	// too, brings together or parts.
 	Implied bool `json:"implied,omitempty"`
+	// Through are the names of the groups outside the policy that ports get or lose, and
+	// that allow some of it.
+	Through []string `json:"through,omitempty"`
 
 	// Only is the one family, if the names alone would suggest another.
 	Only rule.Family `json:"-"`
@@ -86,8 +91,10 @@ type End struct {
 	// Text is the end in words.
 	Text string `json:"text"`
 	Tier string `json:"tier,omitempty"`
-	// CIDRs are the addresses. With Tier, they narrow it to some of its subnets.
+	// CIDRs are the addresses. With Tier, they narrow it to some of its addresses.
 	CIDRs []string `json:"cidrs,omitempty"`
+	// PortIDs narrow Tier to some of its ports, whose groups differ from the others'.
+	PortIDs []string `json:"portIDs,omitempty"`
 }
 
 // A OneSided is a change at one end of connections that pass neither before nor after.

@@ -7,31 +7,25 @@ import (
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/provider-neutron/provider-neutron/internal/attach"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
-// A Group is a security group as it stands.
-type Group struct {
-	ID, Name, Description string
-	Tags                  []string
-	Stateless             bool
-	Rules                 []plan.Found
-}
-
-func (g *Group) meanings() []rule.Rule {
-	rules := make([]rule.Rule, len(g.Rules))
-	for i, f := range g.Rules {
-		rules[i] = f.Rule
+// foundIn returns a group's rules as the provider's planner takes them.
+func foundIn(g *secgroup.Group) []plan.Found {
+	rules := make([]plan.Found, len(g.Rules))
+	for i, r := range g.Rules {
+		text, marker := plan.SplitDescription(r.Description)
+		rules[i] = plan.Found{ID: r.ID, Rule: r.Meaning, Prefixed: r.Prefixed, Description: text, Marker: marker}
 	}
 	return rules
 }
-
-// defaultGroup is the name of the group that Neutron gives each project.
-const defaultGroup = "default"
 
 // What has no id in a cloud gets a made-up one, which starts with one of these.
 const (
@@ -53,17 +47,21 @@ type planner struct {
 	// cloud is nil between two policies.
 	cloud *Cloud
 	// found has each tier's group before the change, if it has one.
-	found map[string]*Group
+	found map[string]*secgroup.Group
 	// ids has the group id of every tier, and tiers the reverse.
 	ids, tiers map[string]string
 	// before and after are each tier's rules.
-	before, after map[string][]rule.Rule
+	before, after map[string][]secgroup.Rule
+	// moves are the writes to ports, by id, and deleted the groups that go.
+	moves   map[string]attach.Step
+	deleted sets.Set[string]
 }
 
 func newPlanner(p *Policy) *planner {
 	return &planner{
-		Report: newReport(p), found: map[string]*Group{}, ids: map[string]string{}, tiers: map[string]string{},
-		before: map[string][]rule.Rule{}, after: map[string][]rule.Rule{},
+		Report: newReport(p), found: map[string]*secgroup.Group{}, ids: map[string]string{}, tiers: map[string]string{},
+		before: map[string][]secgroup.Rule{}, after: map[string][]secgroup.Rule{},
+		moves: map[string]attach.Step{}, deleted: sets.New[string](),
 	}
 }
 

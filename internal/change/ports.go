@@ -10,6 +10,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/attach"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
@@ -23,7 +24,10 @@ func (p *planner) portSteps(next *Policy) {
 		}
 		self.Targets = append(self.Targets, target)
 	}
-	world := attach.World{Ports: p.cloud.Ports, Facts: map[string]attach.Fact{}}
+	world := attach.World{Facts: map[string]attach.Fact{}}
+	for _, port := range p.cloud.Ports {
+		world.Ports = append(world.Ports, attachPort(port))
+	}
 	for id, g := range p.cloud.Groups {
 		world.Facts[id] = attach.Fact{Name: g.Name, Stateless: g.Stateless}
 	}
@@ -38,6 +42,7 @@ func (p *planner) portSteps(next *Policy) {
 	ports, removed := map[string][]attach.Port{}, map[string]attach.IDs{}
 	for _, s := range made.Writes() {
 		move := p.moveText(s)
+		p.moves[s.Port.ID] = s
 		p.step(SetPorts, "", s.Port.ID, "%s %s", s.Port, move)
 		if ports[move] == nil {
 			moves = append(moves, move)
@@ -59,9 +64,9 @@ func (p *planner) portSteps(next *Policy) {
 	}
 	for _, t := range self.Targets {
 		id, alone := t.Groups[0].ID, attach.Attachment{Targets: []attach.Target{t}}
-		strays := slices.DeleteFunc(p.cloud.carriers(id), func(port attach.Port) bool { return alone.Concerns(port) || removed[port.ID].Has(id) })
+		strays := slices.DeleteFunc(p.cloud.carriers(id), func(port secgroup.Port) bool { return alone.Concerns(attachPort(port)) || removed[port.ID].Has(id) })
 		if len(strays) > 0 {
-			say(&p.Unknown, "Tier %s comes off the ports that its attachTo does not select, if the provider put it there: %s.", t.Name, plan.Each(strays, attach.Port.String))
+			say(&p.Unknown, "Tier %s comes off the ports that its attachTo does not select, if the provider put it there: %s.", t.Name, plan.Each(strays, secgroup.Port.String))
 		}
 	}
 }
@@ -80,4 +85,8 @@ func (p *planner) moveText(s attach.Step) string {
 	describe("gets ", s.Add)
 	describe("loses ", s.Remove)
 	return strings.Join(parts, " and ")
+}
+
+func attachPort(p secgroup.Port) attach.Port {
+	return attach.Port{ID: p.ID, Name: p.Name, DeviceID: p.DeviceID, DeviceOwner: p.DeviceOwner, Tags: p.Tags, Groups: p.Groups, Unsecured: p.Unsecured}
 }

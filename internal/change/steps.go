@@ -9,6 +9,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
@@ -34,15 +35,15 @@ func (p *planner) converge(want policy.Group, h history) error {
 	}
 	g, existing := p.found[want.Tier], 0
 	if g != nil {
-		p.before[want.Tier], existing = g.meanings(), len(g.Rules)
+		p.before[want.Tier], existing = g.Rules, len(g.Rules)
 	} else {
 		g = p.create(want, &state.Actor.Record)
 	}
-	state.Found = g.Rules
+	state.Found = foundIn(g)
 	for i := 0; p.cloud != nil && i < len(entries); i++ {
-		p.presume(want.Tier, &entries[i], g.Rules)
+		p.presume(want.Tier, &entries[i], state.Found)
 	}
-	for _, f := range g.Rules {
+	for _, f := range state.Found {
 		// Only the rule objects of the group's own namespace have a say in it.
 		if f.Marker.OfObject() && p.Namespace != "" && !inNamespace(f.Marker, p.Namespace) {
 			state.GraceOver.Add(f.ID)
@@ -72,10 +73,10 @@ func inNamespace(m plan.Marker, namespace string) bool {
 }
 
 // create returns a new group, with the rules that Neutron gives one by default.
-func (p *planner) create(want policy.Group, record *plan.Record) *Group {
-	g := &Group{ID: p.ids[want.Tier], Name: want.Name, Stateless: want.Stateless}
+func (p *planner) create(want policy.Group, record *plan.Record) *secgroup.Group {
+	g := &secgroup.Group{ID: p.ids[want.Tier], Name: want.Name, Stateless: want.Stateless}
 	for i, r := range defaultRules() {
-		g.Rules = append(g.Rules, plan.Found{ID: fmt.Sprint(madeUpRule, i), Rule: r})
+		g.Rules = append(g.Rules, secgroup.Rule{ID: fmt.Sprint(madeUpRule, i), Meaning: r})
 		record.Defaults.Add(g.Rules[i].ID)
 	}
 	kind := "group"
@@ -91,7 +92,7 @@ func defaultRules() []rule.Rule {
 	return []rule.Rule{rule.OpenEgress(rule.IPv4), rule.OpenEgress(rule.IPv6)}
 }
 
-func (p *planner) ruleSteps(tier string, g *Group, made plan.Plan) {
+func (p *planner) ruleSteps(tier string, g *secgroup.Group, made plan.Plan) {
 	gone := map[string]bool{}
 	revoke := func(rules []plan.Found) {
 		for _, f := range rules {
@@ -102,7 +103,7 @@ func (p *planner) ruleSteps(tier string, g *Group, made plan.Plan) {
 	}
 	revoke(made.Before)
 	for _, w := range made.Add {
-		p.after[tier] = append(p.after[tier], w.Rule)
+		p.after[tier] = append(p.after[tier], secgroup.Rule{Meaning: w.Rule})
 		p.ruleStep(AddRule, tier, "", w.Rule, "add", w.Entry.Description)
 		p.doubt(tier, w.Rule)
 		if _, ok := w.Rule.Spec().Remote.AddressGroup(); ok {
@@ -115,7 +116,7 @@ func (p *planner) ruleSteps(tier string, g *Group, made plan.Plan) {
 	}
 	for _, f := range g.Rules {
 		if !gone[f.ID] {
-			p.after[tier] = append(p.after[tier], f.Rule)
+			p.after[tier] = append(p.after[tier], f)
 		}
 	}
 	p.noteKept(tier, made, gone)
@@ -152,9 +153,9 @@ func (p *planner) noteKept(tier string, made plan.Plan, gone map[string]bool) {
 	}
 }
 
-func (p *planner) attributeSteps(want policy.Group, g *Group) {
+func (p *planner) attributeSteps(want policy.Group, g *secgroup.Group) {
 	var texts []string
-	if want.Name != g.Name && want.Name != "" && g.Name != defaultGroup {
+	if want.Name != g.Name && want.Name != "" && g.Name != secgroup.DefaultName {
 		texts = append(texts, fmt.Sprintf("name to %q", want.Name))
 	}
 	if want.Description != g.Description {
@@ -181,7 +182,7 @@ func sorted[T ~string](list []T) []string {
 }
 
 // setStateful reports whether Neutron can be expected to accept the change.
-func (p *planner) setStateful(want policy.Group, g *Group) bool {
+func (p *planner) setStateful(want policy.Group, g *secgroup.Group) bool {
 	p.step(UpdateGroup, want.Tier, g.ID, "set stateful to %t", !want.Stateless)
 	effect := "stateful: replies pass with no rule of their own"
 	if want.Stateless {
@@ -201,10 +202,10 @@ func (p *planner) setStateful(want policy.Group, g *Group) bool {
 // remove adds the step for a tier that has left the policy, and reports whether its group goes.
 func (p *planner) remove(tier string, deletes bool) bool {
 	g := p.found[tier]
-	p.before[tier] = g.meanings()
-	if !deletes || g.Name == defaultGroup {
+	p.before[tier] = g.Rules
+	if !deletes || g.Name == secgroup.DefaultName {
 		why := "managementPolicies lack Delete"
-		if g.Name == defaultGroup {
+		if g.Name == secgroup.DefaultName {
 			why = "it belongs to the project"
 		}
 		p.after[tier] = p.before[tier]
@@ -212,6 +213,7 @@ func (p *planner) remove(tier string, deletes bool) bool {
 		return false
 	}
 	p.step(DeleteGroup, tier, g.ID, "delete group %q and its %s, once no port has it", g.Name, spell.Count(len(g.Rules), "rule"))
+	p.deleted.Insert(g.ID)
 	p.rules.add(0, -len(g.Rules))
 	p.groups.add(0, -1)
 	return true

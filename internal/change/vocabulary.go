@@ -7,6 +7,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/spell"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
@@ -17,7 +18,9 @@ type vocabulary struct {
 	networks spell.Places
 	services []service
 	subnets  map[string]traffic.Addresses
-	// elsewhere are the addresses that no flow singles out.
+	// portCounts has the number of each tier's real ports.
+	portCounts map[string]int
+	// elsewhere is where the policies take the hosts of a tier with no subnets to be.
 	elsewhere map[rule.Family]traffic.Addresses
 	uses      map[rule.Family]bool
 }
@@ -29,15 +32,16 @@ type service struct {
 
 var metadata = spell.Place{Name: "metadata", Addresses: traffic.Metadata}
 
-// newVocabulary gives each name the meaning that it has in the first spec to declare it.
-func newVocabulary(specs ...*v1alpha1.PolicySpec) *vocabulary {
-	v := &vocabulary{subnets: map[string]traffic.Addresses{}, elsewhere: map[rule.Family]traffic.Addresses{}, uses: map[rule.Family]bool{}}
+// newVocabulary gives each name the meaning that it has in the first policy to declare it.
+func newVocabulary(policies ...*Policy) *vocabulary {
+	v := &vocabulary{subnets: map[string]traffic.Addresses{}, portCounts: map[string]int{}, elsewhere: map[rule.Family]traffic.Addresses{}, uses: map[rule.Family]bool{}}
 	for _, f := range rule.Families() {
-		v.elsewhere[f] = traffic.Assignable.In(f)
+		v.elsewhere[f] = traffic.Everywhere(f)
 	}
 	taken, declared := map[v1alpha1.Name]bool{}, map[string]bool{}
 	catalogue := policy.Catalogue()
-	for i, spec := range specs {
+	for i, p := range policies {
+		spec := p.Spec
 		for _, t := range spec.Tiers {
 			if v.subnets[string(t.Name)].IsEmpty() {
 				v.subnets[string(t.Name)] = spell.Addresses(t.Subnets)
@@ -56,7 +60,7 @@ func newVocabulary(specs ...*v1alpha1.PolicySpec) *vocabulary {
 				v.learn(declared, string(s.Name), sorted(s.Ports))
 			}
 		}
-		v.noteFlows(spec)
+		v.noteFamilies(p)
 	}
 	for _, name := range slices.Sorted(maps.Keys(catalogue)) {
 		v.learn(declared, name, catalogue[name])
@@ -76,35 +80,23 @@ func (v *vocabulary) learn(declared map[string]bool, name string, literals []str
 	v.services = append(v.services, service{name, policy.LiteralSpans(literals)})
 }
 
-// noteFlows learns the families that a policy uses, and the addresses that it singles out.
-func (v *vocabulary) noteFlows(spec *v1alpha1.PolicySpec) {
-	named := map[string]traffic.Addresses{}
-	for _, n := range spec.Networks {
-		named[string(n.Name)] = spell.Network(n)
+// noteFamilies learns the families that a policy uses, and where in each it puts a host with no subnets.
+func (v *vocabulary) noteFamilies(p *Policy) {
+	if p.Model == nil {
+		return
 	}
-	for _, t := range spec.Tiers {
-		if t.MatchBy == v1alpha1.MatchBySubnets {
-			named[string(t.Name)] = spell.Addresses(t.Subnets)
-		}
-	}
-	v.uses[rule.IPv4] = v.uses[rule.IPv4] || len(spec.IPFamilies) == 0 && len(spec.Tiers) > 0
-	for _, f := range spec.IPFamilies {
+	v.uses[rule.IPv4] = v.uses[rule.IPv4] || len(p.Spec.IPFamilies) == 0
+	for _, f := range p.Spec.IPFamilies {
 		v.uses[rule.Family(f)] = true
 	}
-	for _, flow := range spec.Flows {
-		for _, end := range slices.Concat(flow.From, flow.To) {
-			a := named[strings.TrimSpace(string(end))].Union(spell.Addresses([]v1alpha1.Endpoint{end}))
-			for _, f := range rule.Families() {
-				if rest := v.elsewhere[f].Subtract(a); !rest.IsEmpty() {
-					v.elsewhere[f] = rest
-				}
-			}
+	for _, f := range rule.Families() {
+		if both := v.elsewhere[f].Intersect(p.Model.Elsewhere(f)); !both.IsEmpty() {
+			v.elsewhere[f] = both
 		}
 	}
 }
 
 // home returns the addresses of a tier's hosts, and whether a policy declares them.
-// As in a policy's tests, other hosts are taken to be at none that a flow singles out.
 func (v *vocabulary) home(tier string, f rule.Family) (traffic.Addresses, bool) {
 	if subnets := v.subnets[tier].In(f); !subnets.IsEmpty() {
 		return subnets, true
@@ -155,7 +147,7 @@ func (v *vocabulary) cover(a, within traffic.Addresses) (words []string, wide bo
 const protocols = 256
 
 // serviceWords names services. A name is used only for exactly its own ports.
-func (v *vocabulary) serviceWords(s services, f rule.Family) []string {
+func (v *vocabulary) serviceWords(s reach.Services, f rule.Family) []string {
 	var spans []traffic.Span
 	whole := 0
 	for n := range rule.Protocol(protocols) {
@@ -169,7 +161,7 @@ func (v *vocabulary) serviceWords(s services, f rule.Family) []string {
 	case whole == protocols:
 		return []string{"any"}
 	case whole > protocols/2:
-		return []string{"any except (" + strings.Join(v.serviceWords(servicesOf(traffic.Any()).Subtract(s), f), ", ") + ")"}
+		return []string{"any except (" + strings.Join(v.serviceWords(reach.ServicesOf(traffic.Any()).Subtract(s), f), ", ") + ")"}
 	}
 
 	var words []string

@@ -115,11 +115,7 @@ func (e *Env) projectSource(ctx context.Context, flags cloudFlags) (importer.Sou
 		return s, fmt.Errorf("cannot list security groups: %w", err)
 	}
 	for _, g := range groups {
-		out := importer.Group{ID: g.ID, Name: g.Name, Description: g.Description, Tags: g.Tags, Stateless: !g.IsStateful()}
-		for _, r := range g.Rules {
-			out.Rules = append(out.Rules, importer.Rule{Meaning: r.Meaning(), Description: r.Description, Origin: r.ID})
-		}
-		s.Groups = append(s.Groups, out)
+		s.Groups = append(s.Groups, importer.Group{Group: *groupModel(g)})
 	}
 	return s, nil
 }

@@ -103,7 +103,7 @@ func (c *planCmd) policies(env *Env, path string, old bool) ([]*change.Policy, e
 	for i, p := range all {
 		policies[i] = &change.Policy{
 			Kind: p.Kind, Namespace: p.Namespace, Name: p.Name, Composition: p.Composition,
-			Spec: p.Spec, Status: p.Status, Groups: p.Model.Groups(), Attachment: p.Model.Attachment(),
+			Spec: p.Spec, Status: p.Status, Groups: p.Model.Groups(), Attachment: p.Model.Attachment(), Model: p.Model,
 		}
 	}
 	return policies, err

@@ -10,11 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
 	"github.com/provider-neutron/provider-neutron/internal/change"
 	"github.com/provider-neutron/provider-neutron/internal/cloudconfig"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 func (c *planCmd) againstCloud(ctx context.Context, env *Env) (preview, error) {
@@ -33,7 +32,7 @@ func (c *planCmd) againstCloud(ctx context.Context, env *Env) (preview, error) {
 	}
 
 	defer env.progress("Reading the project")()
-	s := projectSurvey{cloud: conn, Cloud: change.Cloud{Groups: map[string]*change.Group{}, Shared: map[string]bool{}}}
+	s := projectSurvey{cloud: conn, Cloud: change.Cloud{Cloud: secgroup.Cloud{ProjectID: conn.ProjectID, Groups: map[string]*secgroup.Group{}}}}
 	if err := s.read(ctx, policies); err != nil {
 		return preview{}, err
 	}
@@ -88,11 +87,7 @@ func (s *projectSurvey) read(ctx context.Context, policies []*change.Policy) err
 
 func (s *projectSurvey) keep(groups []*neutron.Group) {
 	for _, g := range groups {
-		kept := &change.Group{ID: g.ID, Name: g.Name, Description: g.Description, Tags: g.Tags, Stateless: !g.IsStateful()}
-		for _, r := range g.Rules {
-			kept.Rules = append(kept.Rules, plan.NewFound(r.ID, r.Meaning(), r.RemoteIPPrefix, r.Description))
-		}
-		s.Groups[g.ID], s.Shared[g.ID] = kept, g.ProjectID != s.cloud.ProjectID
+		s.Groups[g.ID] = groupModel(g)
 	}
 }
 
@@ -146,11 +141,7 @@ func (s *projectSurvey) readPorts(ctx context.Context, policies []*change.Policy
 		maps.Copy(ports, selected)
 	}
 	for _, id := range slices.Sorted(maps.Keys(ports)) {
-		p := ports[id]
-		s.Ports = append(s.Ports, attach.Port{
-			ID: p.ID, Name: p.Name, DeviceID: p.DeviceID, DeviceOwner: p.DeviceOwner, Tags: p.Tags,
-			Groups: sets.New(p.SecurityGroups...), Unsecured: p.Unsecured(),
-		})
+		s.Ports = append(s.Ports, portModel(ports[id]))
 	}
 	return nil
 }
@@ -189,8 +180,8 @@ func (s *projectSurvey) quota(ctx context.Context, reports []change.Report, limi
 	}
 	if rules == nil {
 		rules = &neutron.Usage{}
-		for id, g := range s.Groups {
-			if !s.Shared[id] {
+		for _, g := range s.Groups {
+			if g.ProjectID == s.ProjectID {
 				rules.Used += len(g.Rules)
 			}
 		}

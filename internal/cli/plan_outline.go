@@ -73,6 +73,9 @@ func newPlanRow(c change.Connection) planRow {
 	if c.Only != "" {
 		r.services += " (" + string(c.Only) + ")"
 	}
+	if c.Through != nil {
+		r.services += ", through group " + strings.Join(c.Through, " or ")
+	}
 	return r
 }
 

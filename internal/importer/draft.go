@@ -88,7 +88,7 @@ func (d *draft) admit(t *tier, g Group) v1alpha1.Tier {
 			notef("this provider wrote some of its rules: let their policy or objects go before the takeover")
 		}
 		if why := inexpressible(r.Meaning); why != "" {
-			notef("rule %s %s, so it is left out, and unmanagedRules: Report keeps it in Neutron", r.Origin, why)
+			notef("rule %s %s, so it is left out, and unmanagedRules: Report keeps it in Neutron", r.ID, why)
 			spec.UnmanagedRules = neutron.UnmanagedRulesReport
 			continue
 		}

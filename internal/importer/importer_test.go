@@ -9,14 +9,15 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 func id(n int) string { return fmt.Sprintf("%08d-aaaa-4bbb-8ccc-dddddddddddd", n) }
 
 // rules reads lines such as "in 4 tcp 22-22 10.0.0.0/8 # Description". A remote is *, a
 // prefix, gN for the group id(N), or aN for the address group.
-func rules(lines ...string) []Rule {
-	var out []Rule
+func rules(lines ...string) []secgroup.Rule {
+	var out []secgroup.Rule
 	for i, line := range lines {
 		line, description, _ := strings.Cut(line, " # ")
 		w := strings.Fields(line)
@@ -36,7 +37,7 @@ func rules(lines ...string) []Rule {
 			f.RemoteIPPrefix = w[4]
 		}
 		meaning, _ := f.Rule()
-		out = append(out, Rule{Meaning: meaning, Description: description, Origin: fmt.Sprint("r", i)})
+		out = append(out, secgroup.Rule{Meaning: meaning, Description: description, ID: fmt.Sprint("r", i)})
 	}
 	return out
 }
@@ -54,13 +55,13 @@ func TestImport(t *testing.T) {
 	}{
 		"Folded": {
 			reason: "Both sides, both families and repeated addresses are each said once.",
-			source: Source{Groups: []Group{
+			source: Source{Groups: groups([]secgroup.Group{
 				{ID: id(1), Name: "shop-web", Tags: []string{"b", "a"}, Rules: rules(open4, open6,
 					"in 4 tcp 443-443 * # Public HTTPS", "in 6 tcp 443-443 ::/0 # Public HTTPS", "in 4 tcp 22-22 192.0.2.7", "in 4 tcp 22-22 10.0.0.0/8")},
 				{ID: id(2), Name: "shop-db", Description: "The data", Rules: rules(
 					"in 4 tcp 5432-5432 g1", "in 6 tcp 5432-5432 g1", "out 4 tcp 53-53 192.0.2.7", "out 4 tcp 53-53 10.0.0.0/8",
 					"out 4 udp 53-53 192.0.2.7", "out 4 udp 53-53 10.0.0.0/8", "in 4 vrrp * g2", "out 4 112 * g2")},
-			}},
+			})},
 			want: `
   ipFamilies: [IPv4, IPv6]
   networks:
@@ -78,10 +79,10 @@ func TestImport(t *testing.T) {
 		},
 		"AsItIs": {
 			reason: "A lone side, neighbours and a stateless group get no other rules than they have.",
-			source: Source{Others: map[string]string{id(9): "Load Balancer"}, Groups: []Group{
+			source: Source{Others: map[string]string{id(9): "Load Balancer"}, Groups: groups([]secgroup.Group{
 				{ID: id(1), Name: "a", Rules: rules("in 4 tcp 8080-8080 g2", "in 4 tcp 8081-8081 g2")},
 				{ID: id(2), Name: "b", Stateless: true, Rules: rules("in 4 icmp 0-0 g9")},
-			}},
+			})},
 			want: `
   networks:
     - {name: load-balancer, groupID: 00000009-ID}
@@ -95,12 +96,12 @@ func TestImport(t *testing.T) {
 		},
 		"Awkward": {
 			reason: "Any name gives a tier, text stays text, and what cannot be said is kept and told.",
-			source: Source{Groups: []Group{
+			source: Source{Groups: groups([]secgroup.Group{
 				{ID: id(1), Name: "default"},
 				{ID: id(2), Name: "anywhere", Description: "no"},
 				{ID: id(3), Name: "Anywhere!\nkind: x", Rules: rules("in 4 0 * *", "in 4 tcp 9-1 *", "in 4 tcp 22-22 * # A long text that tries\n- to add an item")},
 				{ID: id(4)},
-			}},
+			})},
 			want: `
   tiers:
     - {name: group, import: {id: 00000004-ID}}
@@ -116,7 +117,7 @@ func TestImport(t *testing.T) {
 		},
 		"Resources": {
 			reason: "A SecurityGroup keeps its rules' descriptions.",
-			source: Source{Groups: []Group{{ID: id(1), Name: "a", Rules: rules("in 4 tcp 22-22 10.0.0.0/8 # Admins", "in 4 udp * a7")}}},
+			source: Source{Groups: groups([]secgroup.Group{{ID: id(1), Name: "a", Rules: rules("in 4 tcp 22-22 10.0.0.0/8 # Admins", "in 4 udp * a7")}})},
 			form:   Resources,
 			want: `
   forProvider:
@@ -165,7 +166,7 @@ func wantNotes(t *testing.T, got, phrases []string) {
 }
 
 func TestVerifyFindsDifferences(t *testing.T) {
-	source := Source{Groups: []Group{{ID: id(1), Name: "a", Description: "text", Rules: rules("in 4 tcp 22-22 *", "in 4 tcp 80-80 *")}}}
+	source := Source{Groups: groups([]secgroup.Group{{ID: id(1), Name: "a", Description: "text", Rules: rules("in 4 tcp 22-22 *", "in 4 tcp 80-80 *")}})}
 	result, err := Import(source, Options{Name: "p", Config: &v1alpha1.ProviderConfigReference{Kind: "ProviderConfig", Name: "mine"}})
 	if err != nil {
 		t.Fatal(err)
@@ -183,16 +184,16 @@ func TestLongListsFitTheLimits(t *testing.T) {
 	for i := range 600 {
 		lines = append(lines, fmt.Sprintf("in 4 tcp 22-22 10.0.%d.%d", i/200, i%200), fmt.Sprintf("in 4 udp %d-%[1]d *", 10000+i))
 	}
-	got, err := Import(Source{Groups: []Group{{ID: id(1), Name: "a", Rules: rules(lines...)}}}, Options{Name: "p"})
+	got, err := Import(Source{Groups: groups([]secgroup.Group{{ID: id(1), Name: "a", Rules: rules(lines...)}})}, Options{Name: "p"})
 	if err != nil || got.Rules != 1200 || got.Flows != 4 {
 		t.Errorf("Import(...): got %d rules in %d flows and %v, want 1200 in 4", got.Rules, got.Flows, err)
 	}
 }
 
 func TestSelect(t *testing.T) {
-	source := Source{Groups: []Group{
+	source := Source{Groups: groups([]secgroup.Group{
 		{ID: id(1), Name: "default"}, {ID: id(2), Name: "web", Tags: []string{"x", "y"}}, {ID: id(3), Name: "db", Tags: []string{"x"}},
-	}}
+	})}
 	cases := map[string]struct{ names, tags, want []string }{
 		"AllButDefault": {want: []string{"web", "db"}},
 		"NameAndID":     {names: []string{"default", id(3)}, want: []string{"default", "db"}},
@@ -216,7 +217,7 @@ func TestSelect(t *testing.T) {
 }
 
 func TestPortsThatBackendsIgnore(t *testing.T) {
-	source := Source{Groups: []Group{{ID: id(1), Name: "a", Rules: rules("in 4 dccp 80-80 10.0.0.0/8", "in 4 udplite * 10.0.0.0/8")}}}
+	source := Source{Groups: groups([]secgroup.Group{{ID: id(1), Name: "a", Rules: rules("in 4 dccp 80-80 10.0.0.0/8", "in 4 udplite * 10.0.0.0/8")}})}
 	for _, form := range []Form{XR, Resources} {
 		got, err := Import(source, Options{Form: form, Name: "shop"})
 		if err != nil {
@@ -229,4 +230,12 @@ func TestPortsThatBackendsIgnore(t *testing.T) {
 			t.Errorf("as %s, want udplite alone, Report and a note on dccp; got:\n%s", form, got.YAML)
 		}
 	}
+}
+
+func groups(list []secgroup.Group) []Group {
+	out := make([]Group, len(list))
+	for i, g := range list {
+		out[i].Group = g
+	}
+	return out
 }

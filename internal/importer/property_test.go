@@ -13,6 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 func pick(r *rand.Rand, choices ...string) string { return choices[r.IntN(len(choices))] }
@@ -45,7 +46,7 @@ func randomSource(r *rand.Rand) Source {
 	}
 	var s Source
 	for i := range lines {
-		s.Groups = append(s.Groups, Group{ID: id(i), Name: text(), Description: text(), Tags: []string{text()}, Stateless: r.IntN(5) == 0, Rules: rules(lines[i]...)})
+		s.Groups = append(s.Groups, Group{Group: secgroup.Group{ID: id(i), Name: text(), Description: text(), Tags: []string{text()}, Stateless: r.IntN(5) == 0, Rules: rules(lines[i]...)}})
 	}
 	return s
 }

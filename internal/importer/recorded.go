@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // Records gathers groups and rules as terraform-provider-openstack records them, in
@@ -110,7 +111,7 @@ func (g *recordedGroup) add(r recordedRule) {
 		}
 		g.Doubts = append(g.Doubts, fmt.Sprintf("%s is read as %s, but the source cannot tell ICMP %s 0 from any %[3]s", r.origin, meaning, lost))
 	}
-	g.Rules = append(g.Rules, Rule{Meaning: meaning, Description: r.description, Origin: r.origin})
+	g.Rules = append(g.Rules, secgroup.Rule{Meaning: meaning, Description: r.description, ID: r.origin})
 }
 
 // complete adds what no record lists.
@@ -126,7 +127,7 @@ func (g *recordedGroup) complete() {
 		return
 	}
 	for _, f := range rule.Families() {
-		g.Rules = append(g.Rules, Rule{Meaning: rule.OpenEgress(f), Origin: "a default rule"})
+		g.Rules = append(g.Rules, secgroup.Rule{Meaning: rule.OpenEgress(f), ID: "a default rule"})
 	}
 	g.Doubts = append(g.Doubts, "it is taken to have Neutron's two default egress rules, which the source neither lists nor deletes")
 }

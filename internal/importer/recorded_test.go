@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
+
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // records reads YAML documents, in which ID1 and ID2 stand for ids.
@@ -134,15 +136,15 @@ func TestRecordsRefused(t *testing.T) {
 }
 
 func TestSettle(t *testing.T) {
-	live := Source{Groups: []Group{
+	live := Source{Groups: groups([]secgroup.Group{
 		{ID: id(1), Name: "web", Rules: rules("in 4 icmp 8-0 *")}, {ID: id(2), Name: "db"}, {ID: id(3), Name: "web"},
-	}}
-	got, err := Source{Groups: []Group{{ID: id(1), Rules: rules("in 4 icmp 8 *"), Doubts: []string{"code"}}, {Name: "db"}}}.Settle(live)
-	if diff := cmp.Diff(live.Groups[:2], got.Groups, cmp.Comparer(func(a, b Rule) bool { return a == b })); err != nil || diff != "" {
+	})}
+	got, err := Source{Groups: []Group{{Group: secgroup.Group{ID: id(1), Rules: rules("in 4 icmp 8 *")}, Doubts: []string{"code"}}, {Group: secgroup.Group{Name: "db"}}}}.Settle(live)
+	if diff := cmp.Diff(live.Groups[:2], got.Groups, cmp.Comparer(func(a, b secgroup.Rule) bool { return a == b })); err != nil || diff != "" {
 		t.Errorf("Settle(...): %v: -want, +got:\n%s", err, diff)
 	}
 	wantNotes(t, got.Notes, []string{"icmp/8:0 from 0.0.0.0/0 (r0) is in Neutron", "icmp/8 from 0.0.0.0/0 (r0) is in the source"})
-	for _, g := range []Group{{Name: "web"}, {ID: id(4), Name: "db"}} {
+	for _, g := range groups([]secgroup.Group{{Name: "web"}, {ID: id(4), Name: "db"}}) {
 		if _, err := (Source{Groups: []Group{g}}).Settle(live); err == nil {
 			t.Errorf("Settle(%+v): got no error, though the cloud has no one such group", g)
 		}

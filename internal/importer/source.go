@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // A Source is the groups to import.
@@ -28,34 +29,21 @@ type Source struct {
 	Others map[string]string
 }
 
-// A Group is a security group as a source tells it.
+// A Group is a security group as a source tells it. With no id, it is adopted by name.
+// A rule's id finds it in the source: it may be a resource's address or an object's name.
 type Group struct {
-	// ID is empty if the source does not tell. The group is then adopted by name.
-	ID                string
-	Name, Description string
-	Tags              []string
-	Stateless         bool
-	Rules             []Rule
+	secgroup.Group
 
-	// Project and Region are empty if the source does not tell.
-	Project, Region string
+	// Region is empty if the source does not tell, and so is ProjectID.
+	Region string
 	// Doubts are what the source leaves open, and only Neutron can settle.
 	Doubts []string
 	// Incomplete is set if the source has a rule that may be this group's, and is not in Rules.
 	Incomplete bool
 }
 
-// A Rule is one rule of a group.
-type Rule struct {
-	// Meaning is the zero value for a rule that cannot be read.
-	Meaning     rule.Rule
-	Description string
-	// Origin finds the rule in its source: an id, a resource's address or an object's name.
-	Origin string
-}
-
 // IsDefault reports whether this is the group that Neutron gives each project.
-func (g Group) IsDefault() bool { return g.Name == "default" }
+func (g Group) IsDefault() bool { return g.Name == secgroup.DefaultName }
 
 // Select keeps the groups that have one of the names or ids, if any are given, and
 // all of the tags. The default group is kept only if it is named.
@@ -133,14 +121,14 @@ func (s Source) Settle(live Source) (Source, error) {
 // differences says where Neutron overrules a record: its owner may not know of either rule.
 func (g Group) differences(recorded Group) []string {
 	var notes []string
-	note := func(these, those []Rule, text string) {
+	note := func(these, those []secgroup.Rule, text string) {
 		known := map[rule.Rule]bool{}
 		for _, r := range those {
 			known[r.Meaning] = true
 		}
 		for _, r := range these {
 			if !known[r.Meaning] {
-				notes = append(notes, fmt.Sprintf("group %q: %s (%s) %s", g.Name, r.Meaning, r.Origin, text))
+				notes = append(notes, fmt.Sprintf("group %q: %s (%s) %s", g.Name, r.Meaning, r.ID, text))
 			}
 		}
 	}
@@ -153,7 +141,7 @@ func (g Group) differences(recorded Group) []string {
 func (s Source) checkOneProject() error {
 	var projects, regions []string
 	for _, g := range s.Groups {
-		projects, regions = append(projects, g.Project), append(regions, g.Region)
+		projects, regions = append(projects, g.ProjectID), append(regions, g.Region)
 	}
 	for _, list := range [][]string{projects, regions} {
 		if list = slices.DeleteFunc(distinct(list), func(s string) bool { return s == "" }); len(list) > 1 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 const (
@@ -91,10 +92,10 @@ type attributes struct {
 }
 
 func (a attributes) group(origin string) recordedGroup {
-	return recordedGroup{origin: origin, deletesDefaults: a.DeletesDefaults, Group: Group{
+	return recordedGroup{origin: origin, deletesDefaults: a.DeletesDefaults, Group: Group{Region: a.Region, Group: secgroup.Group{
 		ID: a.ID, Name: a.Name, Description: a.Description, Tags: slices.Concat(a.Tags, a.AllTags),
-		Stateless: a.Stateful != nil && !*a.Stateful, Project: a.Project, Region: a.Region,
-	}}
+		Stateless: a.Stateful != nil && !*a.Stateful, ProjectID: a.Project,
+	}}}
 }
 
 func (a attributes) rule(origin string) recordedRule {
