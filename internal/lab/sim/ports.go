@@ -28,6 +28,7 @@ type port struct {
 	VNICType string        `json:"binding:vnic_type"`
 	Trunk    *trunkDetails `json:"trunk_details,omitempty"` // replaced, never changed in place
 
+	host    string // the hypervisor that it is bound to
 	carrier string // the id of the trunk that it is a subport of
 }
 
@@ -36,7 +37,7 @@ var portSchema = schema{
 	required: []string{"network_id"},
 	mutable: []string{
 		"name", "description", "device_id", "device_owner", "port_security_enabled", "security_groups",
-		"admin_state_up", "fixed_ips", "allowed_address_pairs", "binding:vnic_type",
+		"admin_state_up", "fixed_ips", "allowed_address_pairs", "binding:vnic_type", "binding:host_id",
 	},
 	readOnly: []string{"status"},
 }
@@ -65,6 +66,7 @@ func (c *Cloud) editPort(caller *token, p *port, a attributes) error {
 		a.text("device_id", &p.DeviceID), a.text("device_owner", &p.DeviceOwner),
 		a.flag("port_security_enabled", &p.PortSecurity), a.flag("admin_state_up", &p.AdminStateUp),
 		a.text("binding:vnic_type", &p.VNICType), c.allocate(p, a), a.addresses("allowed_address_pairs", &p.AddressPairs),
+		p.bind(caller, a),
 	); err != nil {
 		return err
 	}
@@ -81,6 +83,19 @@ func (c *Cloud) editPort(caller *token, p *port, a attributes) error {
 	}
 	p.Groups = ids
 	return c.checkPortGroups(caller, p)
+}
+
+// bind makes a port ACTIVE as soon as it has a host, as if a server ran there.
+func (p *port) bind(caller *token, a attributes) error {
+	if _, sent := a["binding:host_id"]; sent && !caller.admin() {
+		return forbidden("update_port:binding:host_id")
+	}
+	err := a.text("binding:host_id", &p.host)
+	p.Status = "DOWN"
+	if p.host != "" && p.AdminStateUp {
+		p.Status = "ACTIVE"
+	}
+	return err
 }
 
 func parseGroupIDs(v any) ([]string, error) {
@@ -145,7 +160,7 @@ func (c *Cloud) createPort(r *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	p := &port{record: c.newRecord(a.projectID(), 1), NetworkID: n.ID, Status: "DOWN", PortSecurity: n.PortSecurity, Groups: []string{}}
+	p := &port{record: c.newRecord(a.projectID(), 1), NetworkID: n.ID, PortSecurity: n.PortSecurity, Groups: []string{}}
 	p.AdminStateUp, p.VNICType, p.AddressPairs = true, "normal", []portAddress{}
 	// Neutron trusts the ports of its own routers and DHCP servers.
 	p.PortSecurity = p.PortSecurity && !strings.HasPrefix(python(a["device_owner"]), "network:")

@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -37,6 +38,26 @@ func newGroup(t *testing.T, c *raw.Client) raw.Group {
 		t.Fatal(err)
 	}
 	return g
+}
+
+func TestABoundPortIsActive(t *testing.T) {
+	ctx := t.Context()
+	project, err := serve(t, sim.New())("admin").NewProject(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	network, errNetwork := project.CreateNetwork(ctx, "net")
+	port, errPort := project.CreatePort(ctx, raw.Port{NetworkID: network.ID})
+	if err := errors.Join(errNetwork, errPort); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []struct{ host, want string }{{"hypervisor", "ACTIVE"}, {"", "DOWN"}} {
+		errBind := project.BindPort(ctx, port.ID, step.host)
+		got, err := project.SetPortGroups(ctx, port.ID)
+		if err := errors.Join(errBind, err); err != nil || got.Status != step.want {
+			t.Errorf("on the host %q: got %s and the error %v, want %s", step.host, got.Status, err, step.want)
+		}
+	}
 }
 
 func TestTokenLifetime(t *testing.T) {

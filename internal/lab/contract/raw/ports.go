@@ -34,6 +34,7 @@ type Port struct {
 
 	VNICType string        `json:"binding:vnic_type,omitempty"`
 	Trunk    *TrunkDetails `json:"trunk_details,omitempty"`
+	Status   string        `json:"status,omitempty"`
 }
 
 // A PortAddress is a fixed IP or an allowed address pair.
@@ -80,6 +81,12 @@ func (c *Client) UpdatePort(ctx context.Context, id string, p Port) (Port, error
 // SetPortGroups replaces a port's groups.
 func (c *Client) SetPortGroups(ctx context.Context, id string, groupIDs ...string) (Port, error) {
 	return c.UpdatePort(ctx, id, Port{Groups: append([]string{}, groupIDs...)})
+}
+
+// BindPort binds a port to a hypervisor, as Nova does for a server. The simulator then shows
+// it as ACTIVE, and so does OVN once it is plugged in. With no data plane it stays DOWN.
+func (p *Project) BindPort(ctx context.Context, id, host string) error {
+	return p.admin.Neutron(ctx, http.MethodPut, "/ports/"+id, Object{"port": Object{"binding:host_id": host}}, nil)
 }
 
 // SetPortTags replaces a port's tags.
