@@ -35,7 +35,6 @@ func (c *compiler) advise(spec *v1alpha1.PolicySpec, flows []*flow, a *Attachmen
 	for _, f := range flows {
 		if !f.baseline {
 			c.adviseOnFlow(f)
-			c.adviseOnFamilies(f)
 		}
 	}
 	for _, n := range spec.Networks {
@@ -54,17 +53,15 @@ func (c *compiler) advise(spec *v1alpha1.PolicySpec, flows []*flow, a *Attachmen
 			c.adviseOnEgress(t, needs)
 		}
 	}
-	c.adviseOnAttachment(a)
 }
 
 func (c *compiler) adviseOnFlow(f *flow) {
 	shadowed := func(o outcome) bool { return !o.granted && o.cutBy != nil }
 	switch {
 	case f.deny && !f.used:
+		// One that cuts no rule still guards the real ports against their other groups.
 		if by := c.allowedFirstBy(f); by != nil {
 			c.warnf(f.at, "%s is shadowed, since %s ranks before it and allows the traffic: give it a lower priority, or remove it", f, by)
-		} else {
-			c.warnf(f.at, "%s has no effect, since nothing that ranks after it allows its traffic: remove it, or state it as a test", f)
 		}
 	case shadowed(f.in):
 		c.warnf(f.at, "%s is shadowed and lets nothing in, since %s denies it first: %s", f, f.in.cutBy, outrank(f.in.cutBy))
@@ -75,30 +72,6 @@ func (c *compiler) adviseOnFlow(f *flow) {
 	}
 }
 
-// adviseOnFamilies warns of a Deny that misses an Allow only because its names are
-// not meant in the Allow's family.
-func (c *compiler) adviseOnFamilies(f *flow) {
-	for _, b := range f.bindings() {
-		for _, family := range bothFamilies() {
-			far, spans := b.far.unmeant.in(family), *f.spans.in(family)
-			missed := func(g grant) bool {
-				return !g.reply && compareRank(f, g.flows[0]) < 0 && traffic.Overlap(spans, []traffic.Span{g.span}) &&
-					(g.peer != nil && far.holds(g.peer) || g.peer == nil && far.addresses.Overlaps(traffic.AddressesOf(g.prefix)))
-			}
-			for _, t := range b.tiers {
-				grants := t.side(b.direction, family).grants
-				if far.addresses.IsEmpty() && len(far.named) == 0 || !c.spend(f.at, len(grants)) {
-					break
-				}
-				if i := slices.IndexFunc(grants, missed); i >= 0 {
-					c.warnf(f.at, "%s does not stop %s in %s, which the policy's ipFamilies leave out: give it ipFamilies: [IPv4, IPv6]", f, grants[i].flows[0], family)
-					return
-				}
-			}
-		}
-	}
-}
-
 func outrank(deny *flow) string {
 	if deny.baseline {
 		return "remove it"
@@ -106,7 +79,7 @@ func outrank(deny *flow) string {
 	return "give it a lower priority, or remove it"
 }
 
-// allowedFirstBy returns an Allow that ranks before a Deny and shares traffic with it.
+// allowedFirstBy returns an Allow that ranks before a Deny and has all its traffic on one side.
 func (c *compiler) allowedFirstBy(f *flow) *flow {
 	for _, b := range f.bindings() {
 		for _, family := range bothFamilies() {
@@ -116,12 +89,18 @@ func (c *compiler) allowedFirstBy(f *flow) *flow {
 				if compareRank(cl.flow, f) >= 0 || !c.spend(f.at, min(len(cl.spans), len(spans))) {
 					break
 				}
-				if !cl.flow.deny && traffic.Overlap(cl.spans, spans) && c.spend(f.at, len(far.named)+min(cl.addresses.Size(), far.addresses.Size())) &&
-					(cl.addresses.Overlaps(far.addresses) || slices.ContainsFunc(far.named, cl.holds) || far.everywhere) {
+				if !cl.flow.deny && traffic.Overlap(cl.spans, spans) &&
+					c.spend(f.at, len(spans)+len(cl.spans)+len(far.named)+far.addresses.Size()) && containsAll(cl.spans, spans) && cl.holdsAll(far) {
 					return cl.flow
 				}
 			}
 		}
 	}
 	return nil
+}
+
+// holdsAll reports whether there are some peers, and the clause has each.
+func (cl *clause) holdsAll(ps *peers) bool {
+	return len(ps.each()) > 0 && ps.addresses.Subtract(cl.addresses).IsEmpty() &&
+		!slices.ContainsFunc(ps.named, func(p *peer) bool { return !cl.holds(p) })
 }

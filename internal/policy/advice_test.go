@@ -83,11 +83,10 @@ func TestConflicts(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	const a = `tiers: [{name: a}], `
-	const attached = `tiers: [{name: a, attachTo: {portTags: [a]}}], `
 	blocked := flowsOf("deny 10.0.0.1 a ssh", "allow anywhere a ssh")
 	cases := map[string]struct{ spec, want string }{
 		"UsefulDeny":     {a + blocked, ""},
-		"IdleDeny":       {a + flowsOf("deny 10.0.0.1 a ssh", "allow anywhere a http"), `spec.flows[0]: flow "f0" has no effect`},
+		"IdleDeny":       {a + flowsOf("deny 10.0.0.1 a ssh", "allow anywhere a http"), ""}, // It binds the ports' other groups.
 		"ShadowedDeny":   {a + flowsOf("deny 10.0.0.1 a ssh", "allow anywhere a ssh priority: 1"), `spec.flows[0]: flow "f0" is shadowed, since flow "f1"`},
 		"NothingIn":      {a + flowsOf("deny anywhere a any", "allow 10.0.0.1 a ssh"), `spec.flows[1]: flow "f1" is shadowed and lets nothing in, since flow "f0"`},
 		"NothingOut":     {a + flowsOf("deny a anywhere any", "allow a 10.0.0.1 ssh"), `spec.flows[1]: flow "f1" is shadowed and lets nothing out`},
@@ -96,16 +95,13 @@ func TestWarnings(t *testing.T) {
 		"NeededForADeny": {a + flowsOf("allow 10.0.0.1 a ssh priority: 1", "deny 10.0.0.1 a ssh", "allow anywhere a any"), `spec.flows[1]: flow "f1" is shadowed`},
 		"OtherFamily": {
 			a + flowsOf("deny anywhere a ssh", "allow 10.0.0.1 a tcp", "allow 2001:db8::/32 a ssh"),
-			`spec.flows[0]: flow "f0" does not stop flow "f2" in IPv6, which the policy's ipFamilies leave out`,
+			`spec.flows[2]: flow "f2" is shadowed and lets nothing in, since flow "f0"`,
 		},
-		"OneFamilyOnPurpose":  {a + flowsOf("deny anywhere a ssh ipFamilies: [IPv4]", "allow 10.0.0.1 a tcp", "allow 2001:db8::/32 a ssh"), ""},
-		"UnusedNetwork":       {a + `networks: [{name: net, cidrs: [10.0.0.1]}]`, `spec.networks[0]: no flow or test names network "net"`},
-		"UnusedService":       {a + `services: [{name: s, ports: [tcp/1]}]`, `spec.services[0]: no flow or test names service "s"`},
-		"UsedByATest":         {a + `networks: [{name: net, cidrs: [10.0.0.1]}], services: [{name: s, ports: [tcp/1]}], tests: [{from: net, to: a, service: s, expect: Deny}]`, ""},
-		"UsedWhileDisabled":   {a + `networks: [{name: net, cidrs: [10.0.0.1]}], ` + flowsOf("allow net a ssh disabled: true"), ""},
-		"AdditiveUnderADeny":  {attached + blocked, `spec.attachmentMode: the ports of tier "a" keep their other groups`},
-		"ExclusiveUnderADeny": {attached + `attachmentMode: Exclusive, ` + blocked, ""},
-		"AdditiveWithNoDeny":  {attached + flowsOf("allow anywhere a ssh"), ""},
+		"OneFamilyOnPurpose": {a + flowsOf("deny anywhere a ssh ipFamilies: [IPv4]", "allow 10.0.0.1 a tcp", "allow 2001:db8::/32 a ssh"), ""},
+		"UnusedNetwork":      {a + `networks: [{name: net, cidrs: [10.0.0.1]}]`, `spec.networks[0]: no flow or test names network "net"`},
+		"UnusedService":      {a + `services: [{name: s, ports: [tcp/1]}]`, `spec.services[0]: no flow or test names service "s"`},
+		"UsedByATest":        {a + `networks: [{name: net, cidrs: [10.0.0.1]}], services: [{name: s, ports: [tcp/1]}], tests: [{from: net, to: a, service: s, expect: Deny}]`, ""},
+		"UsedWhileDisabled":  {a + `networks: [{name: net, cidrs: [10.0.0.1]}], ` + flowsOf("allow net a ssh disabled: true"), ""},
 		"DeniedReplies": {
 			`tiers: [{name: a, stateful: false}], ` + flowsOf("deny 10.0.0.1 a tcp", "allow a anywhere https"),
 			`spec.flows[0]: flow "f0" also drops replies to flow "f1"`,
@@ -134,16 +130,22 @@ func TestWayToDHCPMetadataAndDNS(t *testing.T) {
 	const taken = `networks: [{name: broadcast, cidrs: [10.0.0.255]}], services: [{name: dhcp, ports: [udp/68]}], `
 	for spec, want := range map[string]string{
 		a:                            dhcp + " or to metadata (http) or to a resolver (dns):",
-		a + flowsOf(lease, boot):     "a resolver (dns): add a flow,",
+		a + flowsOf(lease, boot):     "a resolver (dns): set essentials: [DNS],",
 		a + flowsOf("allow a a any"): dhcp + " or to metadata (http):",
-		a + flowsOf(boot, resolve):   dhcp + ": add a flow such as {name: lease, from: [a], to: [broadcast], services: [dhcp]},",
+		a + flowsOf(boot, resolve):   dhcp + ": set essentials: [DHCP],",
 		a + flowsOf(boot, resolve, "allow a 10.0.0.1 dhcp"): dhcp + ":",
-		a + taken + flowsOf(lease, boot, resolve):           dhcp + ": add a flow such as {name: lease, from: [a], to: [255.255.255.255], services: [udp/67]},",
+		a + taken + flowsOf(lease, boot, resolve):           dhcp + ":",
 		a + flowsOf(lease, boot, resolve):                   "",
 		a + flowsOf("allow a anywhere udp", boot):           "",
 		a + "ipFamilies: [IPv6], " + flowsOf(boot, resolve): "",
-		`tiers: [{name: a, egress: Open}]`:                  "",
-		`tiers: [{name: a, managementPolicies: [Observe]}]`: "",
+		// A name or a group is never the metadata service.
+		a + `networks: [{name: mirrors, fqdns: [mirror.example]}], ` + flowsOf(lease, resolve, "allow a mirrors http"): "metadata (http): set essentials: [Metadata],",
+		`tiers: [{name: a, essentials: [DHCP, DNS]}]`:                                                                  "metadata (http): set essentials: [DHCP, Metadata, DNS],",
+		`tiers: [{name: a, attachTo: {portTags: [a]}}]`:                                                                "",
+		`tiers: [{name: a, attachTo: {portTags: [a]}}], ` + flowsOf("deny a metadata any"):                             `metadata (http), since flow "f0" ranks before its essentials`,
+		`tiers: [{name: a, essentials: [DHCP, DNS]}], ` + flowsOf("deny a metadata any"):                               "",
+		`tiers: [{name: a, egress: Open}]`:                                                                             "",
+		`tiers: [{name: a, managementPolicies: [Observe]}]`:                                                            "",
 	} {
 		var wants []string
 		if want != "" {
@@ -168,10 +170,14 @@ func TestAnAddOnTierBootsThroughItsBase(t *testing.T) {
 		"OtherSortOfID":      {own: "serverIDs: [" + one + "]", others: base("b", "portIDs: ["+one+"]"), want: all},
 		"TagsUnderIDs":       {own: "portTags: [k8s]", others: base("b", "portIDs: ["+one+"]"), want: all},
 		"TwoBases":           {own: "portTags: [k8s], serverIDs: [" + one + "]", others: base("b", "portTags: [k8s]") + ", " + base("c", "serverIDs: ["+one+"]")},
+		"NarrowerThanBase":   {own: "portTags: [k8s], networks: [x]", others: base("b", "portTags: [k8s]")},
+		"WiderThanBase":      {own: "portTags: [k8s]", others: base("b", "portTags: [k8s], networks: [x]"), want: all},
+		"OnTheBasesNetwork":  {own: "portTags: [k8s], networks: [x]", others: base("b", "networks: [x, z]")},
+		"OnAnotherNetwork":   {own: "networks: [x, z]", others: base("b", "networks: [x]"), want: all},
 		"BaseWithNoSelector": {own: "portTags: [k8s]", others: "{name: b, egress: Open}", want: all},
 		"BaseLacksOne": {
 			own: "portTags: [k8s, etcd]", others: "{name: b, attachTo: {portTags: [k8s]}}",
-			flows: flowsOf("allow b broadcast dhcp", "allow a metadata http"), want: "a resolver (dns): add a flow,",
+			flows: flowsOf("allow b broadcast dhcp", "allow a metadata http"), want: "a resolver (dns): set essentials: [DNS],",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -179,7 +185,7 @@ func TestAnAddOnTierBootsThroughItsBase(t *testing.T) {
 			if tc.want != "" {
 				want = []string{`Warning spec.tiers[0]: tier "a" is Restricted and has no way to ` + tc.want}
 			}
-			got := Compile("p", parse(t, fmt.Sprintf("tiers: [{name: a, attachTo: {%s}}, %s], %s", tc.own, tc.others, tc.flows)), nil).Findings
+			got := Compile("p", parse(t, fmt.Sprintf("attachmentMode: Additive, tiers: [{name: a, attachTo: {%s}}, %s], %s", tc.own, tc.others, tc.flows)), nil).Findings
 			checkFindings(t, slices.DeleteFunc(got, func(f Finding) bool { return f.Severity == Warning && f.Path == "spec.tiers[1]" }), want)
 		})
 	}

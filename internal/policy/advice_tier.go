@@ -1,11 +1,10 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
@@ -21,24 +20,29 @@ func (c *compiler) adviseOnTier(t *tier) {
 	}
 }
 
-// A need is a built-in service at a built-in network, without which a host cannot boot.
+// A need is an essential without which a host cannot boot.
 type need struct {
-	service, network string
+	v1alpha1.Essential
 	// name is for messages.
 	name string
+	// families are those in which it may be met.
+	families families
 	// met are the ports of the tiers that reach it.
 	met portSet
 }
 
 func (c *compiler) needs(a *Attachment) []need {
-	needs := []need{{service: "http", network: metadata, name: "metadata (http)"}, {service: "dns", network: anywhere, name: "a resolver (dns)"}}
+	needs := []need{
+		{Essential: v1alpha1.EssentialMetadata, name: "metadata (http)", families: bothFamilies()},
+		{Essential: v1alpha1.EssentialDNS, name: "a resolver (dns)", families: bothFamilies()},
+	}
 	// DHCPv6 is not asked for, since a host may get its IPv6 address without it.
 	if c.families.has(rule.IPv4) {
-		needs = slices.Insert(needs, 0, need{service: "dhcp", network: broadcast, name: "DHCP (on OVN its hosts get no address)"})
+		needs = slices.Insert(needs, 0, need{Essential: v1alpha1.EssentialDHCP, name: "DHCP (on OVN its hosts get no address)", families: families{rule.IPv4}})
 	}
-	for i := 0; a != nil && i < len(needs); i++ {
+	for i := range needs {
 		for _, target := range a.Targets {
-			if c.policy.tiers[target.Tier].reaches(needs[i]) {
+			if c.reaches(c.policy.tiers[target.Tier], needs[i]) {
 				needs[i].met.add(target.Ports)
 			}
 		}
@@ -49,70 +53,71 @@ func (c *compiler) needs(a *Attachment) []need {
 // adviseOnEgress warns of the needs that a tier lacks, unless other tiers meet them on all its ports.
 func (c *compiler) adviseOnEgress(t *tier, needs []need) {
 	var missing []string
-	remedy := "add a flow"
+	wanted := slices.Clone(t.essentials)
 	for _, n := range needs {
-		if t.reaches(n) || t.ports != nil && n.met.holds(*t.ports) {
+		if c.reaches(t, n) || t.ports != nil && n.met.holds(*t.ports) {
 			continue
 		}
-		if missing = append(missing, n.name); n.network == broadcast {
-			remedy = "add a flow such as " + c.leaseFlow(t)
+		switch deny := c.denier(t, n); {
+		case deny == nil:
+			missing, wanted = append(missing, n.name), append(wanted, n.Essential)
+		// A baseline is the platform's to answer for, and leaving the essential out says that it is meant.
+		case !deny.baseline && t.has(n.Essential):
+			c.warnf(t.at, "tier %q is Restricted and has no way to %s, since %s ranks before its essentials: narrow that flow, or leave %s out of essentials", t.group.Tier, n.name, deny, n.Essential)
 		}
 	}
-	if len(missing) > 0 {
-		c.warnf(t.at, "tier %q is Restricted and has no way to %s: %s, unless another group on its ports allows it", t.group.Tier, strings.Join(missing, " or to "), remedy)
+	if len(missing) == 0 {
+		return
 	}
+	var names []string
+	for _, e := range allEssentials {
+		if slices.Contains(wanted, e) {
+			names = append(names, string(e))
+		}
+	}
+	c.warnf(t.at, "tier %q is Restricted and has no way to %s: set essentials: [%s], unless another group on its ports allows it",
+		t.group.Tier, strings.Join(missing, " or to "), strings.Join(names, ", "))
 }
 
-// leaseFlow spells the flow for DHCP, with no built-in name that the policy has taken.
-func (c *compiler) leaseFlow(t *tier) string {
-	to, service := broadcast, "dhcp"
-	if c.policy.tiers[to] != nil || c.policy.networks[to] != nil {
-		to = traffic.Broadcast.First().String()
+// where returns the addresses at which a need may be met.
+func (n need) where(f rule.Family) traffic.Addresses {
+	if n.Essential == v1alpha1.EssentialDNS {
+		return traffic.Everywhere(f)
 	}
-	if c.policy.services[service] != nil {
-		service = catalogue[service][0]
-	}
-	return fmt.Sprintf("{name: lease, from: [%s], to: [%s], services: [%s]}", t.group.Tier, to, service)
+	return essentials[n.Essential].fixed.In(f)
 }
 
-// reaches reports whether the tier may open a need's service at some of its addresses.
-func (t *tier) reaches(n need) bool {
-	addresses := builtinNetworks[n.network]
-	return slices.ContainsFunc(builtinServices()[n.service], func(s service) bool {
-		return slices.ContainsFunc(t.side(rule.Egress, s.family).rules, func(g grant) bool {
-			if g.reply || !g.span.Contains(s.span) {
-				return false
-			}
-			if g.peer != nil {
-				return addresses.Overlaps(g.peer.whereabouts(s.family))
-			}
-			return addresses.Overlaps(traffic.AddressesOf(g.prefix))
+// reaches reports whether a tier may open a need's service, or may once its subnets are known.
+func (c *compiler) reaches(t *tier, n need) bool {
+	isDNS := n.Essential == v1alpha1.EssentialDNS
+	if isDNS && t.has(n.Essential) && c.denier(t, n) == nil {
+		return true
+	}
+	return slices.ContainsFunc(n.families, func(f rule.Family) bool {
+		spans, where := essentials[n.Essential].spans(f), n.where(f)
+		return slices.ContainsFunc(t.side(rule.Egress, f).grants, func(g grant) bool {
+			// A resolver may be in a group or behind a name. The others are not.
+			return !g.reply && slices.ContainsFunc(spans, g.span.Contains) &&
+				(isDNS || g.peer == nil && where.Overlaps(traffic.AddressesOf(g.prefix)))
 		})
 	})
 }
 
-func (c *compiler) adviseOnAttachment(a *Attachment) {
-	if a == nil || a.Mode != neutron.Additive {
-		return
-	}
-	var bound []string
+// denier returns a Deny that leaves a tier nothing of a need, if each family has one.
+func (c *compiler) denier(t *tier, n need) *flow {
 	var deny *flow
-	for _, target := range a.Targets {
-		for s := range c.policy.tiers[target.Tier].eachSide() {
-			if i := slices.IndexFunc(s.clauses, func(cl clause) bool { return cl.flow.deny }); i >= 0 {
-				if bound = append(bound, target.Tier); deny == nil {
-					deny = s.clauses[i].flow
-				}
-				break
-			}
+	for _, f := range c.families {
+		if !n.families.has(f) {
+			continue
 		}
+		clauses, spans := t.side(rule.Egress, f).clauses, essentials[n.Essential].spans(f)
+		i := slices.IndexFunc(clauses, func(cl clause) bool {
+			return cl.flow.deny && containsAll(cl.spans, spans) && n.where(f).Subtract(cl.addresses).IsEmpty()
+		})
+		if i < 0 {
+			return nil
+		}
+		deny = clauses[i].flow
 	}
-	if deny == nil {
-		return
-	}
-	tiers := fmt.Sprintf("tier %q", bound[0])
-	if len(bound) > 1 {
-		tiers += fmt.Sprintf(" and %d more", len(bound)-1)
-	}
-	c.warnf(c.policy.root.Child("attachmentMode"), "the ports of %s keep their other groups, which may allow what %s denies: set attachmentMode: Exclusive", tiers, deny)
+	return deny
 }

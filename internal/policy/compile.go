@@ -10,15 +10,19 @@
 //     Neutron cannot follow (conflict.go);
 //  4. does so again for a stateless tier, with its replies (reply.go);
 //  5. merges what is left into few rules (merge.go, unmerged.go) and names them (entry_name.go);
-//  6. holds them against the guardrails and the policy's tests.
+//  6. adds the rules that no flow spells out (implied.go, essentials.go, virtual.go);
+//  7. holds them against the policy's tests and the guardrails;
+//  8. writes what must hold on the real ports (portpolicy.go).
 package policy
 
 import (
 	"maps"
 	"slices"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
@@ -29,8 +33,8 @@ type Result struct {
 	// finding is an error: part of a policy must never be applied.
 	Groups []Group
 
-	// Attachment puts the groups on ports. It is nil if no tier has attachTo, or
-	// if any finding is an error.
+	// Attachment puts the groups on ports, and says what must hold there. It is nil
+	// only if a finding is an error.
 	Attachment *Attachment
 
 	// Findings are the errors and warnings, all of them at once.
@@ -65,6 +69,7 @@ type compiler struct {
 	meter
 
 	families families
+	policies xpv2.ManagementPolicies
 	policy   *scope
 	platform *scope
 	// tiers are sorted by name.
@@ -82,6 +87,13 @@ type compiler struct {
 // Compile returns the groups of the policy with the given name. The guardrails may
 // be nil. It relies on neither having passed any validation or defaulting.
 func Compile(name string, spec *v1alpha1.PolicySpec, guardrails *v1alpha1.Guardrails) Result {
+	return CompileOn(name, spec, guardrails, nil)
+}
+
+// CompileOn is Compile with the subnets of the tiers' ports, whose DHCP servers and
+// resolvers the essentials then reach. Subnets change no entry but an essential's, and
+// the verdict of no test. They can break a guardrail.
+func CompileOn(name string, spec *v1alpha1.PolicySpec, guardrails *v1alpha1.Guardrails, subnets []neutron.SubnetObservation) Result {
 	if guardrails == nil {
 		guardrails = &v1alpha1.Guardrails{}
 	}
@@ -107,14 +119,24 @@ func Compile(name string, spec *v1alpha1.PolicySpec, guardrails *v1alpha1.Guardr
 	exact := c.errors == 0
 
 	attachment := c.resolveAttachment(spec)
+	c.resolveEssentials(spec, attachment)
 	c.checkConfig(spec.ProviderConfigRef, guardrails.AllowedProviderConfigs)
+	model := newModel(c, attachment)
+	tests := c.resolveTests(model, spec.Tests)
+	if exact {
+		c.writeFixed()
+		c.runTests(tests)
+		c.followSubnets(subnets)
+		for _, t := range c.tiers {
+			c.checkSize(t)
+		}
+	}
 	c.checkExposure(limits)
 	c.checkBudget(guardrails.MaxRules)
-	model := newModel(c, attachment)
-	c.runTests(model, spec.Tests, exact)
 	if !exact {
 		return Result{Findings: c.findings}
 	}
+	attachment.policy = c.portPolicy(tests)
 	c.advise(spec, flows, attachment)
 	if c.errors > 0 {
 		return Result{Findings: c.findings, Model: model}
@@ -147,6 +169,7 @@ func (c *compiler) write(flows []*flow) {
 			return
 		}
 		c.writeEntries(t)
+		c.checkSize(t)
 	}
 	c.reportConflicts()
 }

@@ -130,6 +130,13 @@ func TestCompile(t *testing.T) {
 				{name: g, from: [10.0.0.0/25], to: [a], services: [ssh], action: Deny}]`,
 			want: []string{"a: ingress tcp/1-21 from 10.0.0.0/24", "a: ingress tcp/22 from 10.0.0.128/25", "a: ingress tcp/23-100 from 10.0.0.0/24"},
 		},
+		"DenyCoversBothFamilies": {
+			reason: "Nothing gets past a Deny in a family that the policy leaves out, unless the Deny names its own.",
+			spec: `tiers: [{name: a}], flows: [{name: f, from: ["2001:db8::1"], to: [a], services: [ssh, http]},
+				{name: g, from: [anywhere], to: [a], services: [ssh], action: Deny},
+				{name: h, from: [anywhere], to: [a], services: [http], action: Deny, ipFamilies: [IPv4]}]`,
+			want: []string{"a: ingress tcp/80 from 2001:db8::1/128"},
+		},
 		"MatchBySubnets": {
 			reason: "A tier that is named by address can be subtracted.",
 			spec: `tiers: [{name: a}, {name: b, subnets: [10.0.0.0/25], matchBy: Subnets}], flows: [{name: f, from: [10.0.0.0/24], to: [a], services: [ssh]},

@@ -21,6 +21,8 @@ import (
 //
 // (1) A warning, if no subnets say where the group's members are.
 // (2) Unless the denied group is a tier whose own rules stop the connection.
+//
+// A virtual IP is a host of its tier, so it adds no conflict between that tier and another.
 type conflict struct {
 	side            *side
 	allow           *clause
@@ -30,7 +32,7 @@ type conflict struct {
 }
 
 // findConflicts holds what was written for a peer against each Deny.
-func (a *allowance) findConflicts(p *peer, written traffic.Set) {
+func (a *allowance) findConflicts(p *peer, granted traffic.Set) {
 	for _, d := range a.denies {
 		deny := &a.side.clauses[d]
 		denied := deny.each()
@@ -45,7 +47,7 @@ func (a *allowance) findConflicts(p *peer, written traffic.Set) {
 			if p != q && p.isGroup() && q.isGroup() {
 				continue
 			}
-			leak, exceptions := a.decided(written, d, p, q)
+			leak, exceptions := a.decided(a.lessVirtual(granted, deny, p, q), d, p, q)
 			// Even if they write no rule, the policy may be refused without them.
 			for _, f := range exceptions {
 				f.used = true
@@ -56,6 +58,17 @@ func (a *allowance) findConflicts(p *peer, written traffic.Set) {
 			}
 		}
 	}
+}
+
+// lessVirtual leaves out the virtual IPs whose tiers are held against the same peer anyway.
+func (a *allowance) lessVirtual(set traffic.Set, deny *clause, p, q *peer) traffic.Set {
+	switch {
+	case p != nil && q == nil:
+		return a.subtract(set, traffic.Product(deny.virtual, traffic.Any()))
+	case p == nil && q != nil && q.tier != nil:
+		return a.subtract(set, traffic.Product(a.clause.virtual, traffic.Any()))
+	}
+	return set
 }
 
 // reportConflicts reports each pair of flows once, by its worst conflict.

@@ -21,8 +21,11 @@ import (
 type end struct {
 	tiers []*tier
 	peers byFamily[peers]
-	// unmeant is what a Deny's names would hold in a family that the policy lacks.
-	unmeant byFamily[peers]
+	// meant are the families in which its names are.
+	meant families
+	// networks are those of cidrs, and loose are its addresses beside theirs.
+	networks []*network
+	loose    byFamily[[]traffic.Addresses]
 }
 
 // A reading is how a flow takes its endpoints.
@@ -83,6 +86,9 @@ type endBuilder struct {
 	tiers            []*tier
 	named            []*peer
 	written, builtin []traffic.Addresses
+	// networks and literals make up written.
+	networks []*network
+	literals []traffic.Addresses
 	// listed has the prefixes of each of written.
 	listed []iter.Seq[netip.Prefix]
 }
@@ -99,7 +105,7 @@ func (b *endBuilder) add(r *reporter, sc *scope, text string) error {
 		n.used, b.named = true, append(b.named, n.peer)
 	case n != nil:
 		n.used, b.written = true, append(b.written, n.addresses)
-		b.listed = append(b.listed, n.listed)
+		b.listed, b.networks = append(b.listed, n.listed), append(b.networks, n)
 	case isBuiltin:
 		b.builtin = append(b.builtin, builtin)
 	case strings.ContainsAny(text, ".:"): // No name has either.
@@ -107,7 +113,7 @@ func (b *endBuilder) add(r *reporter, sc *scope, text string) error {
 		if err != nil {
 			return err
 		}
-		b.written = append(b.written, traffic.AddressesOf(p))
+		b.written, b.literals = append(b.written, traffic.AddressesOf(p)), append(b.literals, traffic.AddressesOf(p))
 		b.listed = append(b.listed, slices.Values([]netip.Prefix{p}))
 	case slices.Contains(wordsForAnywhere, strings.ToLower(text)):
 		return fmt.Errorf("%q is not declared: for every address, write %q", text, anywhere)
@@ -128,7 +134,7 @@ func (b *endBuilder) cost() int {
 		n += a.Size()
 	}
 	for _, t := range b.tiers {
-		if t.bySubnets {
+		if n += t.virtual.Size(); t.bySubnets {
 			n += t.subnets.Size()
 		}
 	}
@@ -142,47 +148,55 @@ func (b *endBuilder) cost() int {
 func (b *endBuilder) end(how reading) *end {
 	slices.SortFunc(b.tiers, compareTiers)
 	b.tiers = slices.Compact(b.tiers)
-	e := &end{tiers: b.tiers}
+	e := &end{tiers: b.tiers, meant: how.families, networks: b.networks}
 	for _, f := range bothFamilies() {
-		var sets []traffic.Addresses
+		var sets, virtual []traffic.Addresses
 		var named []*peer
 		if how.families.has(f) {
-			sets, named = b.names(f, how.deny)
-		} else if how.deny && !how.strict {
-			sets, named := b.names(f, true)
-			*e.unmeant.in(f) = peersIn(f, sets, named)
+			sets, virtual, named = b.names(f, how.deny)
 		}
+		loose := slices.Concat(sets, virtual)
 		var listed []iter.Seq[netip.Prefix]
-		for _, set := range sets {
+		for _, set := range loose {
 			listed = append(listed, set.Prefixes())
 		}
 		if how.families.has(f) || !how.strict {
-			sets, listed = append(sets, b.written...), append(listed, b.listed...)
+			sets, listed, loose = append(sets, b.written...), append(listed, b.listed...), append(loose, b.literals...)
 		}
-		*e.peers.in(f) = peersIn(f, sets, named)
-		e.peers.in(f).listed = listed
+		addresses := traffic.UnionOf(narrow(f, sets)...)
+		onlyVirtual := traffic.UnionOf(narrow(f, virtual)...).Subtract(addresses)
+		if !onlyVirtual.IsEmpty() {
+			addresses = addresses.Union(onlyVirtual)
+		}
+		ps := newPeers(f, addresses, named)
+		ps.listed, ps.virtual = listed, onlyVirtual
+		*e.peers.in(f), *e.loose.in(f) = ps, narrow(f, loose)
 	}
 	return e
 }
 
 // names returns what the endpoints with no family of their own stand for in one.
-func (b *endBuilder) names(f rule.Family, deny bool) ([]traffic.Addresses, []*peer) {
-	sets, named := slices.Clone(b.builtin), slices.Clone(b.named)
+func (b *endBuilder) names(f rule.Family, deny bool) (sets, virtual []traffic.Addresses, named []*peer) {
+	sets, named = slices.Clone(b.builtin), slices.Clone(b.named)
 	for _, t := range b.tiers {
 		switch {
 		case t.bySubnets && t.peer.hasSubnets(f):
 			sets = append(sets, t.subnets)
 		// With no subnet in this family it is allowed nothing, yet a Deny still binds it.
 		case !t.bySubnets || deny:
-			named = append(named, t.peer)
+			// On OVN a remote group does not hold its members' address pairs.
+			if named = append(named, t.peer); !t.virtual.IsEmpty() {
+				virtual = append(virtual, t.virtual)
+			}
 		}
 	}
-	return sets, named
+	return sets, virtual, named
 }
 
-func peersIn(f rule.Family, sets []traffic.Addresses, named []*peer) peers {
+// narrow leaves each of some sets with its addresses of one family.
+func narrow(f rule.Family, sets []traffic.Addresses) []traffic.Addresses {
 	for i := range sets {
 		sets[i] = sets[i].In(f)
 	}
-	return newPeers(f, traffic.UnionOf(sets...), named)
+	return sets
 }

@@ -21,25 +21,42 @@ func (c *compiler) writeEntries(t *tier) {
 		entries = s.appendEntries(entries, c.spare.grants)
 	}
 	c.spare.entries = entries
-	t.group.Entries = slices.Grow(t.group.Entries, len(entries))
-	parts := make(map[string]int, len(entries))
-	var names []neutron.FQDN
+	t.parts = make(map[string]int, len(entries))
+	t.written = appendNamed(nil, entries, t.parts)
+	t.setEntries(t.written)
+}
+
+// appendNamed adds entries that fit a SecurityGroup. parts counts those of each base name.
+func appendNamed(list, entries []Entry, parts map[string]int) []Entry {
+	list = slices.Grow(list, len(entries))
 	for _, whole := range shareNames(entries) {
-		names = append(names, whole.Peer.fqdns()...)
-		base, first := whole.baseName(), len(t.group.Entries)
-		t.group.Entries = whole.appendParts(t.group.Entries)
-		for i := first; i < len(t.group.Entries); i++ {
-			e := &t.group.Entries[i]
+		base, first := whole.baseName(), len(list)
+		list = whole.appendParts(list)
+		for i := first; i < len(list); i++ {
 			parts[base]++
-			e.Name = entryName(base, parts[base])
-			t.size += e.size()
+			list[i].Name = entryName(base, parts[base])
 		}
 	}
-	sortLarge(t.group.Entries, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
+	return list
+}
 
+func (t *tier) setEntries(entries []Entry) {
+	sortLarge(entries, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
+	t.group.Entries, t.size = entries, 0
+	for i := range entries {
+		t.size += entries[i].size()
+	}
+}
+
+// checkSize reports a tier whose entries no SecurityGroup holds.
+func (c *compiler) checkSize(t *tier) {
 	if n := len(t.group.Entries); n > neutron.MaxRules || t.size > neutron.MaxNeutronRules {
 		c.errorf(t.at, "tier %q needs %d entries and %d Neutron rules, and a SecurityGroup holds %d and %d: name fewer peers, addresses or ports, or split the tier",
 			t.group.Tier, n, t.size, neutron.MaxRules, neutron.MaxNeutronRules)
+	}
+	var names []neutron.FQDN
+	for i := range t.group.Entries {
+		names = append(names, t.group.Entries[i].Peer.fqdns()...)
 	}
 	if n := len(distinct(names)); n > fqdn.MaxNames {
 		c.errorf(t.at, "the flows of tier %q have %d DNS names, and a SecurityGroup follows %d: write some as cidrs, or split the tier", t.group.Tier, n, fqdn.MaxNames)

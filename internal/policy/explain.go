@@ -21,6 +21,8 @@ type Model struct {
 	families   families
 	elsewhere  func() *byFamily[traffic.Addresses]
 	rules      map[*tier]*secgroup.Group
+	// onlyWritten leaves the implied rules out.
+	onlyWritten bool
 }
 
 func newModel(c *compiler, a *Attachment) *Model {
@@ -40,7 +42,7 @@ func (m *Model) Groups() []Group {
 	return groups
 }
 
-// Attachment is nil if no tier has attachTo. Only Result.Attachment may be applied.
+// Attachment has no targets if no tier has attachTo. Only Result.Attachment may be applied.
 func (m *Model) Attachment() *Attachment { return m.attachment }
 
 // A question is a Question with its names resolved.
@@ -69,6 +71,8 @@ func (m *Model) resolve(r *reporter, given Question) (question, []QuestionError)
 		return question{}, errs
 	}
 
+	m.avoidVirtualIPs(from)
+	m.avoidVirtualIPs(to)
 	q := question{from: from, to: to, spans: spansOf(services)}
 	for _, f := range bothFamilies() {
 		switch {

@@ -138,15 +138,21 @@ func (e exposure) most() *big.Int {
 
 func (c *compiler) reportExposure(e exposure, s *side, service traffic.Span, addresses traffic.Addresses, counted []grant) {
 	var at *field.Path
-	var names []string
+	var names, hints []string
 	for _, g := range counted {
 		if g.span.Overlaps(service) && addresses.Overlaps(traffic.AddressesOf(g.prefix)) {
 			name := g.flows[0].String()
 			if g.reply {
 				name = "the replies to " + name
 			}
+			if e := g.flows[0].essential; e != "" {
+				hints = append(hints, fmt.Sprintf(", or leave %s out of the tier's essentials", e))
+			}
 			at, names = cmp.Or(at, s.blame(g)), append(names, name)
 		}
+	}
+	if slices.ContainsFunc(s.clauses, func(cl clause) bool { return cl.virtual.Overlaps(addresses) }) {
+		hints = append(hints, ", or list fewer virtualIPs")
 	}
 	const most = 5
 	if names = distinct(names); len(names) > most {
@@ -162,8 +168,8 @@ func (c *compiler) reportExposure(e exposure, s *side, service traffic.Span, add
 	if !e.trusted.addresses.IsEmpty() {
 		allowed += ", beside those that it trusts"
 	}
-	c.errorf(at, "tier %q lets %s %s %s, and guardrail %q allows %s: narrow %s",
-		s.tier.group.Tier, service, way, describeCount(addresses, e.family), e.name, allowed, strings.Join(names, ", "))
+	c.errorf(at, "tier %q lets %s %s %s, and guardrail %q allows %s: narrow %s%s",
+		s.tier.group.Tier, service, way, describeCount(addresses, e.family), e.name, allowed, strings.Join(names, ", "), strings.Join(distinct(hints), ""))
 }
 
 func describeCount(a traffic.Addresses, f rule.Family) string {

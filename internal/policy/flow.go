@@ -21,14 +21,19 @@ const OpenEgress = "Open"
 // baselinePrefix starts the names of the guardrails' flows and networks.
 const baselinePrefix = "Baseline."
 
-// A flow is a flow of the spec or of the baseline with its names resolved, or the
-// egress of an Open tier.
+// A flow is a flow of the spec or of the baseline with its names resolved, the
+// egress of an Open tier, or an implied one.
 type flow struct {
 	at       *field.Path
 	name     string
 	deny     bool
 	baseline bool
 	priority int
+	// implied is true for an essential, and for the multicast of a vrrp flow. Their rules
+	// come once the others are settled, so they change none of those and bring no conflict.
+	implied bool
+	// essential is empty unless the flow is for one.
+	essential v1alpha1.Essential
 
 	// Flows share ends.
 	from, to        *end
@@ -48,6 +53,9 @@ func openFlow(t *tier) *flow {
 func (f *flow) String() string {
 	if f.name == OpenEgress {
 		return "egress: Open"
+	}
+	if e, ok := strings.CutPrefix(f.name, essentialPrefix); ok {
+		return "essential " + e
 	}
 	return fmt.Sprintf("flow %q", f.name)
 }
@@ -83,7 +91,7 @@ func (c *compiler) resolveFlows(specs []v1alpha1.Flow, declared bool) []*flow {
 		f.ingress, f.egress = spec.Sides != v1alpha1.SidesEgress, spec.Sides != v1alpha1.SidesIngress
 
 		owner := f.String()
-		how := reading{c.resolveFamilies(at.Child("ipFamilies"), spec.IPFamilies, c.families), spec.IPFamilies != nil, f.deny}
+		how := reading{c.resolveFamilies(at.Child("ipFamilies"), spec.IPFamilies, c.familiesOf(f)), spec.IPFamilies != nil, f.deny}
 		f.from = c.resolveEnd(c.policy, at.Child("from"), owner, how, spec.From)
 		f.to = c.resolveEnd(c.policy, at.Child("to"), owner, how, spec.To)
 		services := c.resolveServices(c.policy, at.Child("services"), owner, spec.Services)
@@ -95,6 +103,15 @@ func (c *compiler) resolveFlows(specs []v1alpha1.Flow, declared bool) []*flow {
 		}
 	}
 	return flows
+}
+
+// familiesOf returns those of a flow that names none. Nothing may get past a Deny in a
+// family that the policy leaves out.
+func (c *compiler) familiesOf(f *flow) families {
+	if f.deny {
+		return bothFamilies()
+	}
+	return c.families
 }
 
 func (c *compiler) newFlow(at *field.Path, name string, action v1alpha1.Action, priority *int32) *flow {

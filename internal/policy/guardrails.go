@@ -41,14 +41,16 @@ func (c *compiler) checkBudget(most *int32) {
 		c.errorf(c.platform.root.Child("maxRules"), "%d allows no policy: write 1 or more, or leave maxRules out", *most)
 		return
 	}
-	total := 0
+	total, hint := 0, ""
 	for _, t := range c.tiers {
-		total += t.size
+		if total += t.size; slices.ContainsFunc(t.group.Entries, Entry.Essential) {
+			hint = "list fewer essentials, "
+		}
 	}
 	if total > int(*most) {
 		largest := slices.MaxFunc(c.tiers, func(a, b *tier) int { return cmp.Compare(a.size, b.size) })
-		c.errorf(c.policy.root.Child("flows"), "the policy needs %d rules, %d of them in tier %q, and the guardrails allow %d: name fewer addresses and ports, or ask for a higher maxRules",
-			total, largest.size, largest.group.Tier, *most)
+		c.errorf(c.policy.root.Child("flows"), "the policy needs %d rules, %d of them in tier %q, and the guardrails allow %d: name fewer addresses and ports, %sor ask for a higher maxRules",
+			total, largest.size, largest.group.Tier, *most, hint)
 	}
 }
 
@@ -62,12 +64,7 @@ func (c *compiler) resolveBaseline(specs []v1alpha1.BaselineFlow, declared bool)
 		f := c.newFlow(at, baselinePrefix+string(spec.Name), spec.Action, spec.Priority)
 		f.baseline = true
 
-		// A policy must not get past a Deny by leaving a family out of its own.
-		meant := c.families
-		if f.deny {
-			meant = bothFamilies()
-		}
-		how := reading{families: c.resolveFamilies(at.Child("ipFamilies"), spec.IPFamilies, meant), strict: true, deny: f.deny}
+		how := reading{families: c.resolveFamilies(at.Child("ipFamilies"), spec.IPFamilies, c.familiesOf(f)), strict: true, deny: f.deny}
 		switch {
 		case (spec.From == nil) == (spec.To == nil):
 			c.errorf(at, "%s needs exactly one of from and to, since every tier is at its other end", f)

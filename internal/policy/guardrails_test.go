@@ -14,7 +14,7 @@ import (
 )
 
 func TestExposureCountsAddresses(t *testing.T) {
-	seen := tally{}
+	seen, places := tally{}, slices.Concat(places, multicast)
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, knownPeers)
 		w.Spec.Tiers[0].Stateful = new(pick(t, true, false))
@@ -34,7 +34,7 @@ func TestExposureCountsAddresses(t *testing.T) {
 				packet int
 			}
 			counts, want := map[key]*big.Int{}, false
-			eachSide(func(tier string, d neutron.Direction, peer machine) {
+			eachSideAt(places, func(tier string, d neutron.Direction, peer machine) {
 				if within(e.Trusted, peer.addr) || e.Sides != "Both" && (e.Sides == "Egress") != (d == neutron.DirectionEgress) {
 					return
 				}

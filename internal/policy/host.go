@@ -144,7 +144,11 @@ func (m *Model) loadRules(h *host) error {
 	for _, t := range h.tiers {
 		if m.rules[t] == nil {
 			g := &secgroup.Group{ID: t.group.Tier, Name: t.group.Name, Stateless: t.group.Stateless, Rules: make([]secgroup.Rule, 0, t.size)}
-			for _, e := range t.group.Entries {
+			entries := t.group.Entries
+			if m.onlyWritten {
+				entries = t.written
+			}
+			for _, e := range entries {
 				rules, err := e.Rules()
 				if err != nil {
 					return err

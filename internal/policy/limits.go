@@ -28,6 +28,7 @@ func (c *compiler) checkLimits(spec *v1alpha1.PolicySpec, g *v1alpha1.Guardrails
 	c.checkLimit(root, "flows", len(spec.Flows), maxFlows)
 	c.checkDeclarations(root, spec.Networks, spec.Services)
 	c.checkLimit(root, "tests", len(spec.Tests), maxTests)
+	c.checkLimit(root, "keepGroups", len(spec.KeepGroups), maxKeepGroups)
 	for i, f := range spec.Flows {
 		c.checkFlowLimits(root, "flows", i, len(f.From), len(f.To), len(f.Services))
 	}

@@ -22,7 +22,9 @@ import (
 // A network is addresses that the policy spells out, or else a remote whose
 // addresses only the provider or Neutron knows.
 type network struct {
-	at        *field.Path
+	at *field.Path
+	// name starts with baselinePrefix for one of the guardrails.
+	name      string
 	addresses traffic.Addresses
 	// listed are its cidrs, or what except leaves of them.
 	listed iter.Seq[netip.Prefix]
@@ -60,7 +62,7 @@ func (c *compiler) declareNetworks(s *scope, prefix string, networks []v1alpha1.
 			c.errorf(at.Child("name"), "%q is also a tier, and a flow could not tell them apart: rename one", name)
 		}
 		addresses, remote := c.resolveNetwork(at, n)
-		s.networks[name] = &network{at: at, addresses: addresses, listed: listedPrefixes(n, addresses)}
+		s.networks[name] = &network{at: at, name: prefix + name, addresses: addresses, listed: listedPrefixes(n, addresses)}
 		if n.CIDRs == nil {
 			remotes[name] = remote
 		}

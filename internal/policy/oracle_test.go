@@ -23,8 +23,8 @@ type packet struct {
 
 // packets lie on both sides of each edge of the services.
 var packets = slices.Concat(
-	packetsOf("tcp", 1, 21, 22, 23, 52, 53, 54, 1023, 1024, 32767, 32768, 65535),
-	packetsOf("udp", 21, 22, 23, 53, 1024, 32768),
+	packetsOf("tcp", 1, 21, 22, 23, 52, 53, 54, 80, 1023, 1024, 32767, 32768, 65535),
+	packetsOf("udp", 21, 22, 23, 53, 67, 547, 1024, 32768),
 	packetsOf("icmp", 0, 3, 8, 128, 129),
 	[]packet{{"icmp", 8, 1}, {"vrrp", 0, 0}, {"gre", 0, 0}},
 )
@@ -95,14 +95,17 @@ var places = func() []place {
 	at := func(addr string, bits uint, less int64) place {
 		return place{netip.MustParseAddr(addr), new(big.Int).Sub(new(big.Int).Lsh(big.NewInt(1), bits), big.NewInt(less))}
 	}
-	rest := at("2001:db8:0:1::", 128, 1)
+	rest := at("2001:db8:0:1::", 128, 2)
 	rest.count.Sub(rest.count, at("::", 64, 0).count)
 	return []place{
 		at("9.255.255.255", 31, 512), at("10.0.0.0", 7, 2), at("10.0.0.126", 0, 0), at("10.0.0.127", 0, 0), at("10.0.0.128", 7, 1), at("10.0.0.255", 0, 0),
-		at("10.0.1.0", 8, 0), at("128.0.0.0", 31, 1), at("169.254.169.254", 0, 0),
+		at("10.0.1.0", 8, 0), at("128.0.0.0", 31, 2), at("169.254.169.254", 0, 0),
 		at("2001:db8::", 64, 1), at("2001:db8::1", 0, 0), rest, at("fe80::a9fe:a9fe", 0, 0),
 	}
 }()
+
+// multicast are the two addresses that places leave out: those of VRRP's advertisements.
+var multicast = []place{{netip.MustParseAddr("224.0.0.18"), big.NewInt(1)}, {netip.MustParseAddr("ff02::12"), big.NewInt(1)}}
 
 var metadataPrefixes = []string{"169.254.169.254/32", "fe80::a9fe:a9fe/128"}
 
@@ -211,7 +214,7 @@ func (w *world) matches(f v1alpha1.Flow, tier string, d neutron.Direction, peer 
 	if f.Disabled || f.Sides == otherSide || !slices.Contains(own, v1alpha1.Endpoint(tier)) || f.IPFamilies != nil && !slices.Contains(f.IPFamilies, peer.family()) {
 		return 0
 	}
-	meant := f.IPFamilies != nil || w.hasFamily(peer)
+	meant := f.IPFamilies != nil || f.Action == v1alpha1.ActionDeny || w.hasFamily(peer)
 	if !slices.ContainsFunc(far, func(e v1alpha1.Endpoint) bool {
 		switch name := string(e); name {
 		case "a", "b", "c":

@@ -120,6 +120,8 @@ type peers struct {
 	// everywhere is true when addresses is the whole family, which holds every peer.
 	everywhere bool
 	named      []*peer
+	// virtual are those of addresses that are there only as the virtual IPs of named tiers.
+	virtual traffic.Addresses
 	// listed make up addresses, as the flow spells them. They may hold the other family too.
 	listed []iter.Seq[netip.Prefix]
 }

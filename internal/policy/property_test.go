@@ -114,7 +114,9 @@ func expressible(m mask) bool {
 }
 
 // eachSide calls f for each side of each tier, with an outsider at each place.
-func eachSide(f func(tier string, d neutron.Direction, peer machine)) {
+func eachSide(f func(tier string, d neutron.Direction, peer machine)) { eachSideAt(places, f) }
+
+func eachSideAt(places []place, f func(tier string, d neutron.Direction, peer machine)) {
 	for _, tier := range tierNames {
 		for _, d := range directions {
 			for _, p := range places {
@@ -262,6 +264,9 @@ func TestEntriesNameTheirFlows(t *testing.T) {
 					t.Fatalf("tier %s has a repeated or malformed name %q\n%v", tier, r.Name, w)
 				}
 				names[r.Name] = true
+				if len(r.cidrs) == 1 && r.cidrs[0].Addr().IsMulticast() {
+					continue // TestOnlyVRRPWithinATierOpensMulticast has these.
+				}
 				words := strings.Fields(strings.ReplaceAll(r.Description, ",", ""))
 				named := slices.DeleteFunc(slices.Clone(flows), func(f v1alpha1.Flow) bool { return !slices.Contains(words, string(f.Name)) })
 				useful := map[v1alpha1.Name]bool{}
@@ -291,7 +296,7 @@ func TestEntriesNameTheirFlows(t *testing.T) {
 
 // A warning that says "remove it" must be safe to follow.
 func TestNeedlessFlowsCanBeRemoved(t *testing.T) {
-	needless := regexp.MustCompile(`has no effect|is shadowed, since|writes no rule`)
+	needless := regexp.MustCompile(`is shadowed, since|writes no rule`)
 	seen := tally{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, everyPeer)
@@ -319,5 +324,5 @@ func TestNeedlessFlowsCanBeRemoved(t *testing.T) {
 			}
 		}
 	})
-	seen.require(t, "has no effect", "is shadowed, since", "writes no rule")
+	seen.require(t, "is shadowed, since", "writes no rule")
 }

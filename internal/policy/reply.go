@@ -27,7 +27,7 @@ func (c *compiler) addReplies(t *tier) {
 		if s.direction == rule.Egress {
 			ports = t.ephemeralPorts
 		}
-		replies[t.side(s.direction.Opposite(), s.family)] = s.replies(ports)
+		replies[t.side(s.direction.Opposite(), s.family)] = s.replies(s.grants, ports)
 	}
 	for s, clauses := range replies {
 		s.clauses = append(s.clauses, clauses...)
@@ -45,15 +45,15 @@ func compareClauses(a, b clause) int {
 	)
 }
 
-// replies returns the clauses that the opposite side needs.
-func (s *side) replies(ports rule.PortRange) []clause {
+// replies returns the clauses that the opposite side needs for some of its grants.
+func (s *side) replies(grants []grant, ports rule.PortRange) []clause {
 	type key struct {
 		flow *flow
 		span traffic.Span
 	}
 	var order []key
 	prefixes, named := map[key][]netip.Prefix{}, map[key][]*peer{}
-	for _, g := range s.grants {
+	for _, g := range grants {
 		for _, span := range g.replySpans(s.family, ports) {
 			k := key{g.flows[0], span}
 			if prefixes[k] == nil && named[k] == nil {
@@ -66,9 +66,16 @@ func (s *side) replies(ports rule.PortRange) []clause {
 			}
 		}
 	}
+	virtual := map[*flow]traffic.Addresses{}
+	for _, cl := range s.clauses {
+		if !cl.virtual.IsEmpty() {
+			virtual[cl.flow] = cl.virtual
+		}
+	}
 	clauses := make([]clause, len(order))
 	for i, k := range order {
 		far := newPeers(s.family, traffic.AddressesOf(prefixes[k]...), named[k])
+		far.virtual = virtual[k.flow]
 		clauses[i] = clause{flow: k.flow, spans: []traffic.Span{k.span}, peers: &far, reply: true}
 	}
 	return clauses

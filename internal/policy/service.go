@@ -30,6 +30,19 @@ func spansOf(services []service) byFamily[[]traffic.Span] {
 	return byFamily[[]traffic.Span]{traffic.Merge(out.v4), traffic.Merge(out.v6)}
 }
 
+// containsAll reports whether one result of traffic.Merge has every service of another.
+func containsAll(outer, inner []traffic.Span) bool {
+	for _, s := range inner {
+		for len(outer) > 0 && outer[0].Before(s) {
+			outer = outer[1:]
+		}
+		if len(outer) == 0 || !outer[0].Contains(s) {
+			return false
+		}
+	}
+	return true
+}
+
 // A namedService is a declared one.
 type namedService struct {
 	at       *field.Path

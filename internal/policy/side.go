@@ -19,8 +19,10 @@ type side struct {
 	clauses []clause
 	// grants are what is left of the Allows once the Denies are taken out.
 	grants []grant
-	// rules allow the same as grants, and are merged unless the tier forbids it.
+	// rules allow the same as the written flows' grants, and are merged unless the tier forbids it.
 	rules []grant
+	// implied are the other grants, less those that rules cover.
+	implied []grant
 }
 
 // A clause is what one flow says of one side.

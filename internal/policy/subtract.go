@@ -24,18 +24,23 @@ func (c *compiler) subtractSide(s *side) {
 			denies = append(denies, i)
 			continue
 		}
-		a := allowance{c: c, side: s, clause: cl, flows: []*flow{cl.flow}}
-		for _, d := range denies {
-			if a.overlap(s.clauses[d].spans, cl.spans) {
-				a.denies = append(a.denies, d)
-			}
+		c.allow(s, cl, denies)
+	}
+}
+
+// allow grants what the Denies at some indexes leave of a clause.
+func (c *compiler) allow(s *side, cl *clause, denies []int) {
+	a := allowance{c: c, side: s, clause: cl, flows: []*flow{cl.flow}}
+	for _, d := range denies {
+		if a.overlap(s.clauses[d].spans, cl.spans) {
+			a.denies = append(a.denies, d)
 		}
-		for _, p := range cl.each() {
-			if c.exhausted {
-				return
-			}
-			a.grant(p)
+	}
+	for _, p := range cl.each() {
+		if c.exhausted {
+			return
 		}
+		a.grant(p)
 	}
 }
 
@@ -91,7 +96,7 @@ func (a *allowance) grant(p *peer) {
 		}
 	}
 
-	written := left
+	granted := left
 	for _, span := range a.clause.spans {
 		part := left.Within(span)
 		if span.IsPorts() {
@@ -106,12 +111,15 @@ func (a *allowance) grant(p *peer) {
 			return
 		}
 		addresses := part.Addresses()
-		if all := traffic.Product(addresses, span); a.c.spend(a.clause.flow.at, traffic.Cost(written, all)) {
-			written = written.Union(all)
+		if all := traffic.Product(addresses, span); a.c.spend(a.clause.flow.at, traffic.Cost(granted, all)) {
+			granted = granted.Union(all)
 			a.write(span, p, addresses)
 		}
 	}
-	a.findConflicts(p, written)
+	// An implied flow yields by address alone.
+	if !a.clause.flow.implied {
+		a.findConflicts(p, granted)
+	}
 }
 
 func (a *allowance) write(span traffic.Span, p *peer, addresses traffic.Addresses) {

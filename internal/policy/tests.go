@@ -13,11 +13,21 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
-// runTests checks how each test is written, and, if the rules are whole, its verdict.
-func (c *compiler) runTests(m *Model, tests []v1alpha1.Test, whole bool) {
-	for i, t := range tests {
+// A test is one of the policy's, with its names resolved.
+type test struct {
+	at   *field.Path
+	spec v1alpha1.Test
+	question
+}
+
+func (t test) deny() bool { return t.spec.Expect == v1alpha1.ActionDeny }
+
+// resolveTests checks how each test is written, and returns the sound ones.
+func (c *compiler) resolveTests(m *Model, specs []v1alpha1.Test) []test {
+	var tests []test
+	for i, t := range specs {
 		if c.exhausted {
-			return
+			return nil
 		}
 		at, before := c.policy.root.Child("tests").Index(i), c.errors
 		checkEnum(c, at.Child("expect"), cmp.Or(t.Expect, `""`), v1alpha1.ActionAllow, v1alpha1.ActionDeny)
@@ -26,8 +36,24 @@ func (c *compiler) runTests(m *Model, tests []v1alpha1.Test, whole bool) {
 		for _, f := range faults {
 			c.errorf(at.Child(f.Field), "%v", f.Err)
 		}
-		if c.spend(at, stepsPerOperation*(len(t.From)+len(t.To))) && c.errors == before && c.spend(at, q.cost()) && whole {
-			c.runTest(m, at, t, q)
+		if c.spend(at, stepsPerOperation*(len(t.From)+len(t.To))) && c.errors == before && c.spend(at, q.cost()) {
+			tests = append(tests, test{at, t, q})
+		}
+	}
+	return tests
+}
+
+// runTests comes before followSubnets, so that a policy passes or fails alike in every cloud.
+func (c *compiler) runTests(tests []test) {
+	withFixed, without := newModel(c, nil), newModel(c, nil)
+	without.onlyWritten = true
+	for _, t := range tests {
+		switch {
+		case c.exhausted, t.needsSubnets(c.families):
+		case t.countsFixed():
+			c.runTest(withFixed, t.at, t.spec, t.question)
+		default:
+			c.runTest(without, t.at, t.spec, t.question)
 		}
 	}
 }

@@ -29,9 +29,12 @@ type tier struct {
 	peer  *peer
 	// ports is nil without attachTo.
 	ports *neutron.PortSelector
+	// essentials is empty for an Open tier, which needs none.
+	essentials []v1alpha1.Essential
 
 	open           bool
 	subnets        traffic.Addresses
+	virtual        traffic.Addresses
 	bySubnets      bool
 	ephemeralPorts rule.PortRange
 	// answers is true for a stateless tier that gets rules for replies.
@@ -41,6 +44,9 @@ type tier struct {
 	ingress, egress byFamily[side]
 	// size counts Neutron rules, and a DNS name as one address in each family.
 	size int
+	// written are the entries of the written flows, and parts counts them by base name.
+	written []Entry
+	parts   map[string]int
 }
 
 func compareTiers(a, b *tier) int { return cmp.Compare(a.group.Tier, b.group.Tier) }
@@ -50,14 +56,14 @@ func (c *compiler) declareTiers(policy string, spec *v1alpha1.PolicySpec) {
 	if len(spec.Tiers) == 0 {
 		c.errorf(list, "a policy needs a tier: to remove every group, delete the policy")
 	}
-	policies := c.resolvePolicies(c.policy.root.Child("managementPolicies"), spec.ManagementPolicies, xpv2.ManagementPolicies{xpv2.ManagementActionAll})
+	c.policies = c.resolvePolicies(c.policy.root.Child("managementPolicies"), spec.ManagementPolicies, xpv2.ManagementPolicies{xpv2.ManagementActionAll})
 	seen := map[v1alpha1.Name]bool{}
 	owners, importers := map[string]v1alpha1.Name{}, map[string]v1alpha1.Name{}
 	for i, spec := range spec.Tiers {
 		at := list.Index(i)
 		c.checkName(at.Child("name"), spec.Name, seen)
 		c.checkNotBuiltin(at.Child("name"), string(spec.Name))
-		t := c.resolveTier(at, policy, spec, policies)
+		t := c.resolveTier(at, policy, spec)
 		c.policy.tiers[t.group.Tier] = t
 
 		// Groups that exist already may well share a name.
@@ -76,7 +82,7 @@ func (c *compiler) declareTiers(policy string, spec *v1alpha1.PolicySpec) {
 	}
 }
 
-func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier, policies xpv2.ManagementPolicies) *tier {
+func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier) *tier {
 	c.checkSettings(at, spec)
 	t := &tier{
 		at: at, open: spec.Egress == v1alpha1.EgressOpen, bySubnets: spec.MatchBy == v1alpha1.MatchBySubnets,
@@ -90,7 +96,7 @@ func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier
 			UnmanagedRules:     spec.UnmanagedRules,
 			UpdateStrategy:     spec.UpdateStrategy,
 			Import:             c.resolveImport(at.Child("import"), spec.Import),
-			ManagementPolicies: c.resolvePolicies(at.Child("managementPolicies"), spec.ManagementPolicies, policies),
+			ManagementPolicies: c.resolvePolicies(at.Child("managementPolicies"), spec.ManagementPolicies, c.policies),
 			Logging:            spec.Logging,
 		},
 	}
@@ -106,6 +112,7 @@ func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier
 	}
 
 	checkCount(c, at.Child("subnets"), spec.Subnets, MaxItems)
+	c.resolveVirtualIPs(t, spec.VirtualIPs)
 	if t.bySubnets && spec.Subnets == nil {
 		c.errorf(at.Child("matchBy"), "tier %q has no subnets to be matched by: list them, or leave matchBy out", spec.Name)
 	}

@@ -26,7 +26,9 @@ func listedPrefixes(n v1alpha1.Network, addresses traffic.Addresses) iter.Seq[ne
 }
 
 // isListed reports whether the clause's services and peers are those of a flow's lists.
-func (cl *clause) isListed() bool { return !cl.reply && cl.flow.name != OpenEgress }
+func (cl *clause) isListed() bool {
+	return !cl.reply && cl.flow.name != OpenEgress && !cl.flow.implied
+}
 
 // grantAsListed writes a rule for each listed service and prefix, or for each
 // service and a named peer.

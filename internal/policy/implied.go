@@ -1,0 +1,68 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
+)
+
+// writeFixed adds the implied rules whose addresses are the same in every cloud.
+func (c *compiler) writeFixed() {
+	for _, t := range c.tiers {
+		for _, e := range t.essentials {
+			c.allowEssential(t, e, essentials[e].fixed)
+		}
+		c.allowAdvertisements(t)
+		c.writeImplied(t)
+	}
+}
+
+// imply adds a clause of addresses to a side, and returns what the Denies before it leave.
+func (c *compiler) imply(s *side, cl clause) []grant {
+	if cl.addresses.IsEmpty() {
+		return nil
+	}
+	i := len(s.clauses)
+	for i > 0 && compareClauses(s.clauses[i-1], cl) > 0 {
+		i--
+	}
+	s.clauses = slices.Insert(s.clauses, i, cl)
+	var denies []int
+	for d := range i {
+		if s.clauses[d].flow.deny {
+			denies = append(denies, d)
+		}
+	}
+	before := len(s.grants)
+	c.allow(s, &s.clauses[i], denies)
+	granted := s.grants[before:]
+	for _, g := range granted {
+		if c.spend(cl.flow.at, len(s.rules)) && !s.covers(g) {
+			s.implied = append(s.implied, g)
+		}
+	}
+	return granted
+}
+
+// covers reports whether the written rules allow all of a grant to a prefix.
+func (s *side) covers(g grant) bool {
+	var b traffic.Builder
+	for _, r := range s.rules {
+		if part, ok := r.span.Intersect(g.span); ok && r.peer == nil && r.prefix.Overlaps(g.prefix) {
+			b.Add(part, r.prefix)
+		}
+	}
+	return traffic.Product(traffic.AddressesOf(g.prefix), g.span).Subtract(b.Set()).IsEmpty()
+}
+
+// writeImplied puts a tier's implied rules into its group, beside the written ones.
+func (c *compiler) writeImplied(t *tier) {
+	var entries []Entry
+	for s := range t.eachSide() {
+		entries = s.appendEntries(entries, merge(s.implied, func(n int) bool { return c.spend(t.at, n) }))
+	}
+	if len(entries) > 0 {
+		t.setEntries(appendNamed(slices.Clone(t.written), entries, maps.Clone(t.parts)))
+	}
+}
