@@ -100,6 +100,7 @@ linters:
             - github.com/provider-neutron/provider-neutron/internal/neutron$
             - github.com/provider-neutron/provider-neutron/internal/plan$
             - github.com/provider-neutron/provider-neutron/internal/rule$
+            - github.com/provider-neutron/provider-neutron/internal/seal$
             - github.com/provider-neutron/provider-neutron/internal/secgroup$
             - github.com/provider-neutron/provider-neutron/internal/controller/cloud$
             - github.com/provider-neutron/provider-neutron/internal/controller/index$
@@ -138,6 +139,7 @@ linters:
             - github.com/provider-neutron/provider-neutron/internal/plan$
             - github.com/provider-neutron/provider-neutron/internal/policy$
             - github.com/provider-neutron/provider-neutron/internal/rollout$
+            - github.com/provider-neutron/provider-neutron/internal/seal$
             - github.com/provider-neutron/provider-neutron/internal/spell$
             - github.com/provider-neutron/provider-neutron/internal/version$
         # netpol runs the function, to show just what it would compose.

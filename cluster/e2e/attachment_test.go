@@ -3,10 +3,8 @@
 package e2e
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,40 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
-	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/internal/lab/tenant"
 )
-
-// A fleet is a tenant with ports, whose provider reaches Neutron through a proxy.
-type fleet struct {
-	*user
-
-	proxy *proxy.Proxy
-	// ports has ids by name.
-	ports map[string]string
-}
-
-// newFleet makes a port for each name, with the default group and the tag shop-NAME.
-func newFleet(t *testing.T, names ...string) fleet {
-	t.Helper()
-	f := fleet{user: newUser(t), ports: map[string]string{}}
-	var err error
-	f.proxy, err = proxy.Start(shared.Admin.NetworkURL)
-	f.Must(err)
-	t.Cleanup(f.proxy.Close)
-	f.StoreLogin(f.Project.Cloud.Via(raw.Endpoints{NetworkURL: f.proxy.URL}))
-
-	network, err := f.Project.CreateNetwork(t.Context(), "net")
-	f.Must(err)
-	for _, name := range names {
-		port, err := f.Project.CreatePort(t.Context(), raw.Port{NetworkID: network.ID, Name: name})
-		f.Must(err)
-		f.Must(f.Project.SetPortTags(t.Context(), port.ID, "shop-"+name))
-		f.ports[name] = port.ID
-	}
-	return f
-}
 
 func TestPortsFollowThePolicy(t *testing.T) {
 	f := newFleet(t, "web", "app", "db", "cache")
@@ -148,69 +114,4 @@ func TestWhatAPolicyLacksReachesTheClaim(t *testing.T) {
 	})
 	f.wantWrites("db: default")
 	f.Remove(claim, web)
-}
-
-func (f fleet) readPorts() map[string]raw.Port {
-	f.Helper()
-	ports := map[string]raw.Port{}
-	for name, id := range f.ports {
-		port, err := f.Project.GetPort(f.Context(), id)
-		f.Must(err)
-		ports[name] = port
-	}
-	return ports
-}
-
-// wantWrites checks every write to a port since the last call, each given as
-// "PORT: GROUP...", and that the ports hold what was written.
-func (f fleet) wantWrites(want ...string) {
-	f.Helper()
-	groups, err := f.Project.ListGroups(f.Context(), nil)
-	f.Must(err)
-	describe := func(ids []string) string {
-		names := slices.Clone(ids)
-		for _, g := range groups {
-			if i := slices.Index(ids, g.ID); i >= 0 {
-				names[i] = g.Name
-			}
-		}
-		slices.Sort(names)
-		return strings.Join(names, " ")
-	}
-
-	var got []string
-	ports := f.readPorts()
-	for _, req := range f.proxy.Writes() {
-		for name, port := range ports {
-			if !strings.Contains(req.Path, "/ports/"+port.ID) {
-				continue
-			}
-			var body struct{ Port raw.Port }
-			f.Must(json.Unmarshal(req.Body, &body))
-			written := describe(body.Port.Groups)
-			if held := describe(port.Groups); held != written {
-				f.Errorf("%s set the groups %q, and the port has %q", req, written, held)
-			}
-			got = append(got, name+": "+written)
-		}
-	}
-	f.proxy.Reset()
-	slices.Sort(got)
-	if diff := cmp.Diff(want, got); diff != "" {
-		f.Fatalf("writes to ports: -want, +got:\n%s", diff)
-	}
-}
-
-// awaitNoGroup waits for a removed tier's group to go. Crossplane forgets a composed
-// resource as soon as it has asked for its deletion, so the claim does not wait.
-func (f fleet) awaitNoGroup(name string) {
-	f.Helper()
-	start := time.Now()
-	f.Eventually(name+" to go", func() error {
-		if _, ok := f.Groups()[name]; ok {
-			return errors.New("it is still in Neutron")
-		}
-		return nil
-	})
-	f.Logf("%s went after %v.", name, time.Since(start).Round(time.Second))
 }

@@ -41,6 +41,8 @@ func TestProbesAndMetrics(t *testing.T) {
 	awaitMetric(provider, above(2), requestsMetric, "service=neutron", create, "code=201")
 	awaitMetric(provider, above(2), "upjet_resource_external_api_calls_total", "service=neutron", create)
 
+	awaitMetric(provider, is(1), "provider_neutron_policy_enforced", "namespace="+tn.Namespace, "policy="+claim.GetName())
+
 	mended := tn.metrics(provider).Sum(driftMetric, "kind=SecurityGroup")
 	tn.mendDrift("shop-db")
 	awaitMetric(provider, above(mended), driftMetric, "kind=SecurityGroup")

@@ -3,6 +3,14 @@
 groups:
   - name: provider-neutron
     rules:
+      - alert: NetworkPolicyNotEnforced
+        expr: min by (namespace, policy) (min_over_time(provider_neutron_policy_enforced{job="provider-neutron"}[2m])) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Policy {{ $labels.namespace }}/{{ $labels.policy }} does not hold on its ports."
+          description: The message of its PolicyEnforced condition names the port, the group, the rule and the way out.
+
       - alert: NeutronRevocationBlocked
         expr: max by (kind, namespace, name) (max_over_time(provider_neutron_revocations_blocked{job="provider-neutron"}[2m])) > 0
         for: 5m

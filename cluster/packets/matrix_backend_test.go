@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
-	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -38,8 +36,8 @@ func TestWhatRulesDoNotTell(t *testing.T) {
 	file := m.install(m.PolicyOf(`
 tiers:
 - {name: open, egress: Open, attachTo: {portTags: [shop-open]}}
-- {name: server, attachTo: {portTags: [shop-server]}}
-- {name: leased, attachTo: {portTags: [shop-leased]}}
+- {name: server, essentials: [], attachTo: {portTags: [shop-server]}}
+- {name: leased, essentials: [], attachTo: {portTags: [shop-leased]}}
 flows:
 - {name: by-group, from: [open], to: [server], services: [udp/1000]}
 - {name: by-address, from: [10.0.9.9], to: [server], services: [udp/1001]}
@@ -49,7 +47,7 @@ flows:
 	t.Log("DHCP needs a rule for its request, and none for the answer.")
 	for r, want := range map[*resident]bool{leased: true, server: false} {
 		said, _ := m.explain(file, r.tiers, "255.255.255.255", "udp/67")
-		if got := m.getsLease(r, want); got != want || (said == answered) != want {
+		if _, got := m.lease(r.Lease, want); got != want || (said == answered) != want {
 			t.Errorf("that %s gets a lease is %t, want %t; netpol says %s", r.tiers, got, want, said)
 		}
 	}
@@ -101,34 +99,6 @@ func doubts(a explain.Answer, text string) bool {
 	return strings.Contains(all, text) && (all == "") == (text == "")
 }
 
-// enableDHCP has OVN itself serve the IPv4 subnet, which needs a gateway for that.
-func (s *site) enableDHCP() {
-	s.Helper()
-	var list struct{ Subnets []struct{ ID string } }
-	s.Must(s.Project.Neutron(s.Context(), http.MethodGet, "/subnets?ip_version=4&network_id="+s.network.ID, nil, &list))
-	change := raw.Object{"enable_dhcp": true, "gateway_ip": "10.0.0.1", "allocation_pools": []raw.Object{{"start": "10.0.0.2", "end": "10.0.255.254"}}}
-	s.Must(s.Project.Neutron(s.Context(), http.MethodPut, "/subnets/"+list.Subnets[0].ID, raw.Object{"subnet": change}, nil))
-}
-
-// getsLease broadcasts one DHCPDISCOVER, and reports whether an offer comes.
-func (s *site) getsLease(r *resident, expected bool) bool {
-	s.Helper()
-	mac, err := net.ParseMAC(r.MAC)
-	s.Must(err)
-	const idAt, macAt, optionsAt = 4, 28, 236
-	id, discover := []byte(rand.Text()[:4]), make([]byte, optionsAt)
-	copy(discover, []byte{1, 1, 6}) // A request, from an Ethernet address of six bytes.
-	copy(discover[idAt:], id)
-	copy(discover[macAt:], mac)
-	discover = slices.Concat(discover, []byte{99, 130, 83, 99, 53, 1, 1, 255}) // The cookie, the message's type, the end.
-
-	conn := s.listen(r, "udp4", ":68")
-	defer conn.Close()
-	_, err = conn.WriteTo(discover, net.UDPAddrFromAddrPort(netip.MustParseAddrPort("255.255.255.255:67")))
-	s.Must(err)
-	return s.receives(conn, id, expected)
-}
-
 // arrives sends one ICMPv6 message, with the hop limit of neighbour discovery.
 func (s *site) arrives(from, to *resident, kind uint8, expected bool) bool {
 	s.Helper()
@@ -154,7 +124,7 @@ func (s *site) listen(r *resident, network, address string) (conn net.PacketConn
 // receives waits for a packet that holds the token, and far longer if one is expected.
 func (s *site) receives(conn net.PacketConn, token []byte, expected bool) bool {
 	s.Helper()
-	s.Must(conn.SetReadDeadline(time.Now().Add(map[bool]time.Duration{true: 30 * time.Second, false: 2 * time.Second}[expected])))
+	s.Must(conn.SetReadDeadline(time.Now().Add(patienceFor(expected))))
 	for buffer := make([]byte, 1500); ; {
 		n, _, err := conn.ReadFrom(buffer)
 		if errors.Is(err, os.ErrDeadlineExceeded) {

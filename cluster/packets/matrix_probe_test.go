@@ -15,7 +15,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/lab/wire"
 )
 
-// A cell of the matrix is one connection, and what netpol says of it.
+// A cell of the matrix is one connection, and what should become of it.
 type cell struct {
 	from, to *resident
 	ipv6     bool
@@ -25,6 +25,14 @@ type cell struct {
 
 func (c cell) String() string {
 	return fmt.Sprintf("%s from %s to %s", c.service, c.from.at(c.from.Address(c.ipv6)), c.to.at(c.to.Address(c.ipv6)))
+}
+
+func overTCP(from, to *resident, port uint16) cell {
+	return cell{from: from, to: to, service: wire.Service{Protocol: wire.TCP, Port: port}}
+}
+
+func overUDP(from, to *resident, port uint16) cell {
+	return cell{from: from, to: to, service: wire.Service{Protocol: wire.UDP, Port: port}}
 }
 
 // A matrix is a site whose hosts all serve the same services.
@@ -104,10 +112,42 @@ func (m *matrix) cells(file string) []cell {
 	return cells
 }
 
-// disagreements probes each cell, and describes those that are not as netpol said.
+// expect checks that the cells all meet one fate, once the switch has every change.
+func (m *matrix) expect(when string, want fate, cells ...cell) {
+	m.Helper()
+	m.Must(ovn.Settle(m.Context()))
+	cells = slices.Clone(cells)
+	for i := range cells {
+		cells[i].want = want
+	}
+	for _, text := range m.disagreements(cells) {
+		m.Errorf("%s: %s", when, text)
+	}
+}
+
+// passing returns the cells that are answered.
+func (m *matrix) passing(cells []cell) []cell {
+	m.Helper()
+	answers, stalled := m.attempt(cells)
+	for void := 0; stalled && void < mostVoid; void++ {
+		answers, stalled = m.attempt(cells)
+	}
+	var passed []cell
+	for i, c := range cells {
+		if answers[i] {
+			passed = append(passed, c)
+		}
+	}
+	return passed
+}
+
+// mostVoid bounds the probes that are repeated because the switch had no CPU.
+const mostVoid = 10
+
+// disagreements probes each cell, and describes those that are not as wanted.
 func (m *matrix) disagreements(cells []cell) []string {
 	m.Helper()
-	const batchSize, mostVoid = 500, 10
+	const batchSize = 500
 	var all []string
 	void := 0
 	for batch := range slices.Chunk(cells, batchSize) {
@@ -123,8 +163,8 @@ func (m *matrix) disagreements(cells []cell) []string {
 	return all
 }
 
-// probe makes one attempt for each cell. silent counts the wrong ones in which less passed than should.
-func (m *matrix) probe(cells []cell) (wrong []string, silent int, stalled bool) {
+// attempt tries each cell once.
+func (m *matrix) attempt(cells []cell) (answers []bool, stalled bool) {
 	m.Helper()
 	const pace = 3 * time.Millisecond
 	m.arrived.Clear()
@@ -138,7 +178,13 @@ func (m *matrix) probe(cells []cell) (wrong []string, silent int, stalled bool) 
 	wg.Wait()
 	stalled, err := stop()
 	m.Must(errors.Join(err, errors.Join(errs...)))
+	return answers, stalled
+}
 
+// probe describes the cells that are wrong. silent counts those in which less passed than should.
+func (m *matrix) probe(cells []cell) (wrong []string, silent int, stalled bool) {
+	m.Helper()
+	answers, stalled := m.attempt(cells)
 	for i, c := range cells {
 		got, want := stopped, c.want
 		_, arrived := m.arrived.Load(datagram{c.from.Address(c.ipv6), netip.AddrPortFrom(c.to.Address(c.ipv6), c.service.Port)})
@@ -149,7 +195,7 @@ func (m *matrix) probe(cells []cell) (wrong []string, silent int, stalled bool) 
 			got = oneWay
 		}
 		if got != want {
-			wrong = append(wrong, fmt.Sprintf("%s is %s, and netpol says %s", c, got, want))
+			wrong = append(wrong, fmt.Sprintf("%s is %s, not %s", c, got, want))
 			if got == stopped || want == answered {
 				silent++
 			}

@@ -4,7 +4,9 @@ package packets
 
 import (
 	"encoding/json"
+	"net/http"
 	"net/netip"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/internal/cli"
 	"github.com/provider-neutron/provider-neutron/internal/explain"
+	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/internal/lab/tenant"
 	"github.com/provider-neutron/provider-neutron/internal/lab/wire"
 )
@@ -48,22 +51,51 @@ func newSite(t *tenant.Tenant, hosts ...string) *site {
 	t.Cleanup(func() { t.Must(network.Close()) })
 	s := &site{Tenant: t, network: network}
 	for _, text := range hosts {
-		words := strings.Fields(text)
-		r, spec := &resident{}, wire.HostSpec{Name: text, Outside: words[0] == "outside"}
-		for _, a := range words[1:] {
-			spec.Addresses = append(spec.Addresses, netip.MustParseAddr(a))
-		}
-		if !spec.Outside {
-			r.tiers = words[0]
-			for tier := range strings.SplitSeq(r.tiers, "+") {
-				spec.Tags = append(spec.Tags, "shop-"+tier)
-			}
-		}
-		r.Host, err = network.NewHost(t.Context(), spec)
-		t.Must(err)
-		s.residents = append(s.residents, r)
+		s.plug(text)
 	}
 	return s
+}
+
+// plug makes one more host, which starts with the groups.
+func (s *site) plug(text string, groupIDs ...string) *resident {
+	s.Helper()
+	words := strings.Fields(text)
+	r, spec := &resident{}, wire.HostSpec{Name: text, Outside: words[0] == "outside", GroupIDs: groupIDs}
+	for _, a := range words[1:] {
+		spec.Addresses = append(spec.Addresses, netip.MustParseAddr(a))
+	}
+	if !spec.Outside {
+		r.tiers = words[0]
+		for tier := range strings.SplitSeq(r.tiers, "+") {
+			spec.Tags = append(spec.Tags, "shop-"+tier)
+		}
+	}
+	var err error
+	r.Host, err = s.network.NewHost(s.Context(), spec)
+	s.Must(err)
+	s.residents = append(s.residents, r)
+	return r
+}
+
+// subnetID returns the id of the site's IPv4 subnet.
+func (s *site) subnetID() string {
+	s.Helper()
+	found, err := s.Project.ListSubnets(s.Context(), url.Values{"network_id": {s.network.ID}, "ip_version": {"4"}})
+	s.Must(err)
+	return found[0].ID
+}
+
+func (s *site) changeSubnet(change raw.Subnet) {
+	s.Helper()
+	_, err := s.Project.UpdateSubnet(s.Context(), s.subnetID(), change)
+	s.Must(err)
+}
+
+// enableDHCP has OVN itself serve the IPv4 subnet, which needs a gateway for that.
+func (s *site) enableDHCP() {
+	s.Helper()
+	change := raw.Object{"enable_dhcp": true, "gateway_ip": "10.0.0.1", "allocation_pools": []raw.Object{{"start": "10.0.0.2", "end": "10.0.255.254"}}}
+	s.Must(s.Project.Neutron(s.Context(), http.MethodPut, "/subnets/"+s.subnetID(), raw.Object{"subnet": change}, nil))
 }
 
 // install returns a file with the claim, once the switch acts on it.
@@ -95,8 +127,8 @@ const (
 	stopped  fate = "stopped"
 )
 
-// explain runs netpol explain for a single connection. The source is a file or --cloud.
-func (s *site) explain(source, from, to, service string) (fate, explain.Answer) {
+// netpol runs the command line tool, with the project's login at hand.
+func (s *site) netpol(args ...string) (code int, out, errs string) {
 	s.Helper()
 	var stdout, stderr strings.Builder
 	env := cli.Env{Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string {
@@ -107,11 +139,18 @@ func (s *site) explain(source, from, to, service string) (fate, explain.Answer) 
 		s.Must(os.WriteFile(path, s.Project.Cloud.YAML(tenant.ConfigName), 0o600))
 		return path
 	}}
+	code = cli.Run(s.Context(), args, env)
+	return code, stdout.String(), stderr.String()
+}
+
+// explain runs netpol explain for a single connection. The source is a file or --cloud.
+func (s *site) explain(source, from, to, service string) (fate, explain.Answer) {
+	s.Helper()
 	args := []string{"explain", source, "--from", from, "--to", to, "--service", service, "-o", "json"}
-	code := cli.Run(s.Context(), args, env)
+	code, stdout, stderr := s.netpol(args...)
 	var a explain.Answer
-	if err := json.Unmarshal([]byte(stdout.String()), &a); err != nil || len(a.Cases) != 1 || a.Cases[0].Allowed != (code == 0) {
-		s.Fatalf("netpol %s: want one case and its exit code, got %d:\n%s%s", args, code, &stdout, &stderr)
+	if err := json.Unmarshal([]byte(stdout), &a); err != nil || len(a.Cases) != 1 || a.Cases[0].Allowed != (code == 0) {
+		s.Fatalf("netpol %s: want one case and its exit code, got %d:\n%s%s", args, code, stdout, stderr)
 	}
 	switch {
 	case code == 0:

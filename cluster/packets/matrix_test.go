@@ -24,8 +24,8 @@ func TestMatrixOfTheShop(t *testing.T) {
 		"web 10.0.1.11 2001:db8:0:1::11",
 		"app 10.0.2.10 2001:db8:0:2::10",
 		"db 10.0.3.10 2001:db8:0:3::10",
-		// The resolver and the office's last address, each with its neighbour.
-		"outside 10.0.0.2", "outside 10.0.0.3",
+		// A host on the same subnet, and the office's last address with its neighbour.
+		"outside 10.0.0.2",
 		"outside 203.0.113.255 2001:db8:f::1", "outside 203.0.114.0",
 	), []uint16{22, 23, 53, 443, 444, 5431, 5432, 8080, 8081, 8999, 9000, 9100, 9101}, []uint16{52, 53, 443, 8080})
 	cells := m.cells(m.install(m.Policy(tenant.ShopClaim)))
@@ -37,9 +37,9 @@ func TestMatrixOfTheShop(t *testing.T) {
 	var want []string
 	for _, c := range cells {
 		if c.from.tiers == "web" && c.service.Port == 9000 {
-			want = append(want, c.String()+" is stopped, and netpol says answered")
+			want = append(want, c.String()+" is stopped, not answered")
 		} else if c.from.tiers == "web" && c.service.Port == 9101 {
-			want = append(want, c.String()+" is answered, and netpol says stopped")
+			want = append(want, c.String()+" is answered, not stopped")
 		}
 	}
 	if diff := cmp.Diff(want, m.disagreements(cells), cmpopts.SortSlices(strings.Compare)); diff != "" || len(want) != 8 {

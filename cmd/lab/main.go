@@ -35,6 +35,7 @@ type cli struct {
 	Exec     execCmd     `cmd:"" help:"Run a command in the lab, with kubectl, crossplane and their credentials."`
 	Install  installCmd  `aliases:"reinstall" cmd:"" help:"Build the packages again and upgrade the lab to them."`
 	Kill     killCmd     `cmd:"" help:"Send SIGKILL to the provider or the function. The lab starts it again."`
+	Port     portCmd     `cmd:"" help:"Create, list and open ports in the lab's cloud. Run it in the lab."`
 	Logs     logsCmd     `cmd:"" help:"Print a log, or list the logs."`
 	Run      runCmd      `cmd:"" help:"Start a lab, run a command in it, and stop it."`
 	Demo     demoCmd     `cmd:"" help:"Start a lab, show a policy's life in it, and stop it."`
@@ -55,6 +56,7 @@ func main() {
 		kong.ShortUsageOnError(),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.BindToProvider(c.lab),
+		kong.BindToProvider(labProject),
 		kong.Vars{
 			"name": lab.DefaultName, "kubernetes": assets.KubernetesVersion, "registry": xpkg.SourceRegistry,
 			"version": version.Development, "architectures": strings.Join(xpkg.Architectures, ","),

@@ -35,6 +35,7 @@ const gcPercent = 33
 
 type cli struct {
 	Poll               time.Duration `default:"1m"    env:"POLL_INTERVAL"        help:"Longest time between two checks of a resource for drift."`
+	PortWatchInterval  time.Duration `default:"3s"    env:"PORT_WATCH_INTERVAL"  help:"Time between two looks for new and changed ports in a project that has attachments. 0 leaves them to polls."`
 	RequestTimeout     time.Duration `default:"1m"    env:"REQUEST_TIMEOUT"      help:"Time allowed for one request to OpenStack."`
 	OwnerGracePeriod   time.Duration `default:"10m"   env:"OWNER_GRACE_PERIOD"   help:"How long a rule stays after its SecurityGroupRule has vanished, as during a restore."`
 	ReconcilesPerCloud int           `default:"8"     env:"RECONCILES_PER_CLOUD" help:"How many resources of each kind are reconciled at once against one cloud."`
@@ -59,8 +60,8 @@ type cli struct {
 }
 
 func (c *cli) Validate() error {
-	if c.Poll <= 0 || c.RequestTimeout <= 0 || c.ReconcilesPerCloud <= 0 || c.OwnerGracePeriod < 0 || c.BatchWindow < 0 {
-		return errors.New("--poll, --request-timeout and --reconciles-per-cloud must be above 0, and --owner-grace-period and --batch-window at least 0")
+	if c.Poll <= 0 || c.RequestTimeout <= 0 || c.ReconcilesPerCloud <= 0 || c.OwnerGracePeriod < 0 || c.BatchWindow < 0 || c.PortWatchInterval < 0 {
+		return errors.New("--poll, --request-timeout and --reconciles-per-cloud must be above 0, and --owner-grace-period, --batch-window and --port-watch-interval at least 0")
 	}
 	if c.DNSMinTTL < time.Second || c.DNSGracePeriod < 0 {
 		return errors.New("--dns-min-ttl must be at least 1s, and --dns-grace-period at least 0")
@@ -112,6 +113,7 @@ func (c *cli) Run() error {
 	}
 	settings := reconciler.Settings{
 		PollInterval:       c.Poll,
+		PortWatchInterval:  c.PortWatchInterval,
 		RequestTimeout:     c.RequestTimeout,
 		RequestLimits:      limits,
 		OwnerGracePeriod:   c.OwnerGracePeriod,

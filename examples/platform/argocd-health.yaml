@@ -12,11 +12,11 @@ data:
     local synced = now.Synced or {}
     if synced.observedGeneration ~= obj.metadata.generation then return {status = "Progressing", message = "Waiting for Crossplane"} end
     if synced.reason == "ReconcilePaused" then return {status = "Suspended", message = synced.message} end
-    for _, name in ipairs({"PolicyValid", "PolicyApplied", "Synced"}) do
+    for _, name in ipairs({"PolicyValid", "PolicyApplied", "PolicyEnforced", "Synced"}) do
       local c = now[name] or {}
       if c.status == "False" and c.reason ~= "Applying" then return {status = "Degraded", message = c.message} end
     end
-    for _, name in ipairs({"PolicyApplied", "Ready", "Synced"}) do
+    for _, name in ipairs({"PolicyApplied", "PolicyEnforced", "Ready", "Synced"}) do
       local c = now[name] or {}
       if c.status ~= "True" then return {status = "Progressing", message = c.message or "Waiting for Crossplane"} end
     end

@@ -20,10 +20,13 @@ spec:
       inProgress: &unjudged >-
         has(metadata.deletionTimestamp) || !status.?conditions.orValue([]).exists(c,
         c.type == 'Synced' && c.reason != 'ReconcilePaused' && c.?observedGeneration.orValue(0) == metadata.generation)
+      # PolicyEnforced stays False while the edit that closes the port is being applied.
       failed: >-
-        status.conditions.exists(c, c.type in ['PolicyApplied', 'Synced'] && c.status == 'False' && c.reason != 'Applying')
+        status.conditions.exists(c, c.type in ['PolicyApplied', 'Synced'] && c.status == 'False' && c.reason != 'Applying') ||
+        status.conditions.exists(c, c.type == 'PolicyEnforced' && c.status == 'False') &&
+        status.conditions.exists(c, c.type == 'PolicyApplied' && c.status == 'True')
       current: &policyCurrent >-
-        ['PolicyApplied', 'Ready', 'Synced'].all(t, status.conditions.exists(c, c.type == t && c.status == 'True')) &&
+        ['PolicyApplied', 'PolicyEnforced', 'Ready', 'Synced'].all(t, status.conditions.exists(c, c.type == t && c.status == 'True')) &&
         metadata.?annotations[?'policy.neutron.m.crossplane.io/revision'].orValue('') in ['', status.?appliedRevision.orValue('')]
 
     # A claim's conditions take its new generation before the edit has been looked at.

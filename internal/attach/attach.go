@@ -5,35 +5,18 @@
 package attach
 
 import (
-	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // IDs is a set of Neutron ids. Nil is empty.
 type IDs = sets.Set[string]
-
-// A Port is a port as read from Neutron.
-type Port struct {
-	ID, Name              string
-	DeviceID, DeviceOwner string
-	Tags                  []string
-	Groups                IDs
-	// Unsecured is set if port security is off, so that it takes no groups.
-	Unsecured bool
-}
-
-func (p Port) String() string {
-	if p.Name == "" {
-		return "port " + p.ID
-	}
-	return fmt.Sprintf("port %s %q", p.ID, p.Name)
-}
-
-// reserved reports whether the port is Neutron's own: a router's, or DHCP's.
-func (p Port) reserved() bool { return strings.HasPrefix(p.DeviceOwner, "network:") }
 
 // A Group is one that a target names.
 type Group struct {
@@ -47,127 +30,154 @@ type Group struct {
 
 // A Target is some groups, and the ports that are to carry them.
 type Target struct {
-	Name               string
-	Groups             []Group
-	PortIDs, ServerIDs IDs
-	// Tags selects the ports that have all of them. With none, it selects nothing.
-	Tags []string
-}
-
-func (t Target) selects(p Port) bool {
-	lacks := func(tag string) bool { return !slices.Contains(p.Tags, tag) }
-	return !p.reserved() && (t.PortIDs.Has(p.ID) || t.ServerIDs.Has(p.DeviceID) || len(t.Tags) > 0 && !slices.ContainsFunc(t.Tags, lacks))
+	Name   string
+	Groups []Group
+	Selector
+	// ReadySubnets, unless nil, are those on which a port may lose other groups for these.
+	ReadySubnets IDs
 }
 
 // An Attachment is what one object wants and remembers. One that is detaching has no targets.
 type Attachment struct {
-	Name      string
-	Exclusive bool
-	Targets   []Target
+	// Name has the namespace too.
+	Name, Namespace string
+	Created         time.Time
+	// Mode is Additive if it is empty.
+	Mode    v1alpha1.AttachmentMode
+	Keep    []v1alpha1.GroupSelector
+	Targets []Target
+
 	Holdings  map[string]Holding
+	Selection Selection
 	// Passive is set for one that cannot be expected to act. What it wants is
 	// still kept, but nothing is left for it to finish.
 	Passive bool
+	// Unverified is set for one whose login is failing, so that its record may be forged.
+	Unverified bool
+}
+
+// FromSpec returns what a spec wants. resolve gives the group of a SecurityGroup's name.
+func FromSpec(spec v1alpha1.PortAttachmentParameters, resolve func(name string) Group) Attachment {
+	a := Attachment{Mode: spec.Mode, Keep: spec.KeepGroups}
+	gates := map[string]IDs{}
+	if spec.Policy != nil {
+		for _, t := range spec.Policy.Tiers {
+			if t.FollowsSubnets {
+				gates[t.GroupRef.Name] = sets.New(t.ReadySubnetIDs...)
+			}
+		}
+	}
+	for _, t := range spec.Targets {
+		target := Target{Name: t.Name, Selector: selectorOf(t.PortSelector)}
+		for _, ref := range t.GroupRefs {
+			if target.Groups = append(target.Groups, resolve(ref.Name)); gates[ref.Name] != nil {
+				target.ReadySubnets = gates[ref.Name]
+			}
+		}
+		for _, id := range sets.List(lowerIDs(t.GroupIDs)) {
+			target.Groups = append(target.Groups, Group{ID: id, Ready: true})
+		}
+		a.Targets = append(a.Targets, target)
+	}
+	return a
 }
 
 // Holds reports whether the attachment has a record of a port.
-func (a Attachment) Holds(p Port) bool { return !a.Holdings[p.ID].empty() }
+func (a Attachment) Holds(p secgroup.Port) bool { return !a.Holdings[p.ID].empty() }
 
-// Concerns reports whether the attachment selects a port, or has a record of it.
-func (a Attachment) Concerns(p Port) bool {
-	return a.Holds(p) || slices.ContainsFunc(a.Targets, func(t Target) bool { return t.selects(p) })
+// Concerns reports whether the attachment may select a port, on whatever network, or has a record of it.
+func (a Attachment) Concerns(p secgroup.Port) bool {
+	return a.Holds(p) || slices.ContainsFunc(a.Targets, func(t Target) bool { return t.names(p) })
 }
 
-// A Fact is what Neutron says of a group.
-type Fact struct {
-	Name            string
-	Gone, Stateless bool
+// Names are some groups, by id and by the names of their objects.
+type Names struct{ IDs, Refs IDs }
+
+// Named returns the groups that are named for each port that is selected, or held back from release.
+func (a Attachment) Named(c *secgroup.Cloud) map[string]Names {
+	_, suspects := a.selection(c)
+	held, named := a.heldPorts(c, suspects), map[string]Names{}
+	for _, p := range c.Ports {
+		switch w := a.wish(c, p); {
+		case held[p.ID] != nil:
+			named[p.ID] = Names{w.named.Union(a.Holdings[p.ID].wanted()), w.refs}
+		case w.selected:
+			named[p.ID] = Names{w.named, w.refs}
+		}
+	}
+	return named
+}
+
+// Wants adds to w what a plan needs to know of the cloud's ports.
+func (a Attachment) Wants(c *secgroup.Cloud, w *secgroup.Wanted) {
+	groups, networks := IDs{}, IDs{}
+	byNetwork := slices.ContainsFunc(a.Targets, func(t Target) bool { return len(t.Networks) > 0 })
+	for _, p := range c.Ports {
+		if !a.Concerns(p) {
+			continue
+		}
+		if byNetwork {
+			networks.Insert(p.NetworkID)
+		}
+		if wish := a.wish(c, p); wish.selected || a.Holds(p) {
+			groups.Insert(slices.Concat(p.Groups.UnsortedList(), wish.named.UnsortedList(), a.Holdings[p.ID].Taken.UnsortedList())...)
+		}
+	}
+	w.Groups, w.Networks = w.Groups.Union(groups), w.Networks.Union(networks)
 }
 
 // A World is all that an attachment plans from.
 type World struct {
-	// Ports has those that the attachment concerns. One that is left out is gone.
-	Ports []Port
+	// Cloud has all that Wants asks for, of the peers too. A port that it leaves out is gone.
+	*secgroup.Cloud
 	Peers []Attachment
 	// Doubt is set while a peer may be missing. What was spared for one stays spared.
 	Doubt bool
-	// Facts needs only the groups that Plan.Questions returns.
-	Facts map[string]Fact
 	// Dying has the groups that wait to be deleted.
 	Dying IDs
+	// Owners has the namespace whose SecurityGroup manages a group. Only keepGroups needs it.
+	Owners map[string]string
+	// Refused has, by port id, why a write failed.
+	Refused map[string]error
 }
 
-// A wish is what one attachment wants of one port.
-type wish struct {
-	selected bool
-	// guards is whether it keeps other groups off the port.
-	guards bool
-	named  IDs
-	// ready has the named groups that may go on, in the order of the spec.
-	ready []string
-	// waiting is set while a group is not ready, and unfinished also while one is not on.
-	waiting, unfinished bool
+// missing reports whether Neutron says that a group does not exist. If a port has it all
+// the same, it is hidden.
+func (w World) missing(g string) bool { return w.Groups[g] != nil && w.Groups[g].Hidden }
+
+// IsDefault reports whether a group is the project's default one.
+func (w World) IsDefault(id string) bool {
+	g := w.Groups[id]
+	return g != nil && g.Name == secgroup.DefaultName && g.ProjectID == w.ProjectID
 }
 
-func (a Attachment) wish(p Port) wish {
-	w := wish{named: IDs{}}
-	for _, t := range a.Targets {
-		if !t.selects(p) {
-			continue
+// Closes reports whether the attachment takes other groups off its ports, and keeps other namespaces off them.
+func (a Attachment) Closes() bool {
+	return a.Mode == v1alpha1.ReplaceDefault || a.Mode == v1alpha1.Exclusive
+}
+
+// takes reports whether the attachment keeps a group off the ports that it selects.
+func (a Attachment) takes(w World, g string) bool {
+	return (a.Mode == v1alpha1.Exclusive || a.Mode == v1alpha1.ReplaceDefault && w.IsDefault(g)) && !a.Keeps(w, g)
+}
+
+// Keeps reports whether keepGroups has a group.
+func (a Attachment) Keeps(w World, id string) bool {
+	g := w.Groups[id]
+	return slices.ContainsFunc(a.Keep, func(s v1alpha1.GroupSelector) bool {
+		switch {
+		case s.ID != "":
+			return strings.EqualFold(string(s.ID), id)
+		case s.Namespace != "":
+			return s.Namespace == w.Owners[id]
+		case g == nil || g.Hidden:
+			return false
+		case s.Tag != "":
+			return slices.Contains(g.Tags, string(s.Tag))
 		}
-		w.selected = true
-		for _, g := range t.Groups {
-			if g.ID != "" {
-				w.named.Insert(g.ID)
-			}
-			if w.waiting = w.waiting || !g.Ready; g.Ready && !slices.Contains(w.ready, g.ID) {
-				w.ready = append(w.ready, g.ID)
-			}
-		}
-	}
-	w.guards, w.unfinished = a.Exclusive && w.selected, w.waiting || !p.Groups.IsSuperset(w.named)
-	return w
+		return secgroup.MatchName(s.Name, g.Name)
+	})
 }
-
-// A peer is another attachment's stake in a port.
-type peer struct {
-	Holding
-
-	name           string
-	active, guards bool
-	// keeps is what it wants, and until it has all that, what it had before.
-	keeps IDs
-}
-
-type peers []peer
-
-func peersOn(all []Attachment, p Port) peers {
-	var out peers
-	for _, a := range all {
-		w, h := a.wish(p), a.Holdings[p.ID]
-		if !w.selected && h.empty() {
-			continue
-		}
-		keeps := w.named
-		if w.unfinished {
-			keeps = keeps.Union(h.Added).Union(h.Found)
-		}
-		out = append(out, peer{Holding: h, name: a.Name, active: !a.Passive, guards: w.guards && !a.Passive, keeps: keeps})
-	}
-	return out
-}
-
-// who returns the name of the first peer that matches, or "".
-func (ps peers) who(match func(peer) bool) string {
-	if i := slices.IndexFunc(ps, match); i >= 0 {
-		return ps[i].name
-	}
-	return ""
-}
-
-func (ps peers) keeper(g string) string { return ps.who(func(p peer) bool { return p.keeps.Has(g) }) }
-func (ps peers) adder(g string) string  { return ps.who(func(p peer) bool { return p.Added.Has(g) }) }
-func (ps peers) guard() string          { return ps.who(func(p peer) bool { return p.guards }) }
 
 func where(ids IDs, keep func(string) bool) IDs {
 	out := IDs{}
@@ -177,4 +187,13 @@ func where(ids IDs, keep func(string) bool) IDs {
 		}
 	}
 	return out
+}
+
+func some(ids IDs, match func(string) bool) bool {
+	for id := range ids {
+		if match(id) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,13 +1,12 @@
 package attach
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
-// A Plan has a step for each port that an attachment concerns, in order of id.
+// A Plan has a step for each port that an attachment selects or has a record of, in order of id.
 type Plan struct {
 	Steps []Step
+	// Selection is what to remember of the selectors.
+	Selection Selection
 
 	of    Attachment
 	world World
@@ -16,13 +15,41 @@ type Plan struct {
 // Plan decides what the attachment does next.
 func (a Attachment) Plan(w World) Plan {
 	p := Plan{of: a, world: w}
-	for _, port := range w.Ports {
-		if a.Concerns(port) {
-			p.Steps = append(p.Steps, a.step(w, port))
+	var parties []party
+	for i, each := range append([]Attachment{a}, w.Peers...) {
+		selection, suspects := each.selection(w.Cloud)
+		if parties = append(parties, party{&each, each.heldPorts(w.Cloud, suspects)}); i == 0 {
+			p.Selection = selection
 		}
 	}
-	slices.SortFunc(p.Steps, func(a, b Step) int { return cmp.Compare(a.Port.ID, b.Port.ID) })
+	if len(parties[0].held) > 0 {
+		p.Selection = a.Selection
+	}
+	for _, port := range w.Ports {
+		if a.Holds(port) || slices.ContainsFunc(a.Targets, func(t Target) bool { return t.selects(w.Cloud, port) }) {
+			p.Steps = append(p.Steps, newStep(w, parties, port))
+		}
+	}
+	p.joinBeforeLeaving()
 	return p
+}
+
+// joinBeforeLeaving takes no group off a live port while another is yet to get its own. Two
+// ports that talk through the default group would otherwise have no group in common, from
+// the first write to the second.
+func (p Plan) joinBeforeLeaving() {
+	joining := IDs{}
+	for i := range p.Steps {
+		if s := &p.Steps[i]; s.joining() {
+			joining.Insert(s.Port.ID)
+		}
+	}
+	for i := range p.Steps {
+		s := &p.Steps[i]
+		if others := len(joining) > 1 || len(joining) == 1 && !joining.Has(s.Port.ID); others && !s.Port.Idle {
+			s.spare(p.world)
+		}
+	}
 }
 
 // Writes returns the steps that change a port.
@@ -30,19 +57,13 @@ func (p Plan) Writes() []Step {
 	return slices.DeleteFunc(slices.Clone(p.Steps), func(s Step) bool { return !s.Changes() })
 }
 
-// Questions returns the groups whose facts are missing. Plan again with them
-// before writing. Ports that are in order raise none but for their foreign groups.
-func (p Plan) Questions() IDs {
-	ids := IDs{}
+// Consequential returns the ports on which the plan acts, or that it holds back, or of which
+// it changes the record. A read that others share is not enough for those.
+func (p Plan) Consequential() []string {
+	var ids []string
 	for _, s := range p.Steps {
-		about := s.Foreign
-		if s.Changes() || s.Heir != "" {
-			about = s.Port.Groups.Union(s.wish.named).Union(s.now.Taken)
-		}
-		for g := range about {
-			if _, ok := p.world.Facts[g]; !ok {
-				ids.Insert(g)
-			}
+		if s.Changes() || s.suspects != nil || !s.now.equal(s.was) {
+			ids = append(ids, s.Port.ID)
 		}
 	}
 	return ids
@@ -54,7 +75,7 @@ func (p Plan) Holdings() map[string]Holding { return p.holdings(func(s Step) Hol
 // HoldingsAhead returns what must be saved before the writes. It is sound
 // whichever of them land.
 func (p Plan) HoldingsAhead() map[string]Holding {
-	return p.holdings(func(s Step) Holding { return s.ahead })
+	return p.holdings(func(s Step) Holding { return s.ahead(p.world) })
 }
 
 func (p Plan) holdings(of func(Step) Holding) map[string]Holding {
@@ -71,14 +92,28 @@ func (p Plan) holdings(of func(Step) Holding) map[string]Holding {
 func (p Plan) Selected() int {
 	n := 0
 	for _, s := range p.Steps {
-		if s.wish.selected {
+		if s.selected {
 			n++
 		}
 	}
 	return n
 }
 
+// Waits reports whether a port waits for something that is expected to come by itself.
+func (p Plan) Waits() bool {
+	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.delay != "" })
+}
+
+// Adopted returns the groups that were on a port before a target named them.
+func (p Plan) Adopted() IDs {
+	ids := IDs{}
+	for _, s := range p.Steps {
+		ids.Insert(s.now.Found.UnsortedList()...)
+	}
+	return ids
+}
+
 // Begun reports whether any port carries a group that is named for it.
 func (p Plan) Begun() bool {
-	return slices.ContainsFunc(p.Steps, func(s Step) bool { return len(s.Port.Groups.Intersection(s.wish.named)) > 0 })
+	return slices.ContainsFunc(p.Steps, func(s Step) bool { return some(s.named, s.Port.Groups.Has) })
 }

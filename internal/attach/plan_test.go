@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/attach"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 func ids(text string) attach.IDs { return sets.New(strings.Fields(text)...) }
@@ -19,15 +22,39 @@ func wanting(groups string, h attach.Holding) attach.Attachment {
 	a := attach.Attachment{Name: "other", Holdings: map[string]attach.Holding{"p": h}}
 	for g := range strings.FieldsSeq(groups) {
 		id, unready := strings.CutSuffix(g, "?")
-		a.Targets = append(a.Targets, attach.Target{Name: id, PortIDs: ids("p"), Groups: []attach.Group{{Ref: id, ID: id, Ready: !unready}}})
+		a.Targets = append(a.Targets, attach.Target{Name: id, Selector: attach.Selector{PortIDs: ids("p")}, Groups: []attach.Group{{Ref: id, ID: id, Ready: !unready}}})
 	}
 	return a
 }
 
 func exclusive(a attach.Attachment) attach.Attachment {
-	a.Exclusive = true
+	a.Mode = v1alpha1.Exclusive
 	return a
 }
+
+func replacing(a attach.Attachment, keep ...v1alpha1.GroupSelector) attach.Attachment {
+	a.Mode, a.Keep = v1alpha1.ReplaceDefault, keep
+	return a
+}
+
+// ofOps moves an attachment to another namespace, and makes it the younger.
+func ofOps(a attach.Attachment) attach.Attachment {
+	a.Name, a.Namespace, a.Created = "ops/other", "ops", a.Created.Add(time.Hour)
+	return a
+}
+
+func cloudOf(ports ...secgroup.Port) *secgroup.Cloud {
+	c := &secgroup.Cloud{ProjectID: "project", Ports: ports, NetworkNames: map[string]string{"n1": "front", "n2": "storage"}, Groups: map[string]*secgroup.Group{
+		"gone": {Hidden: true}, "stateless": {Stateless: true}, "lb": {Name: "lb-sg-1", Tags: []string{"octavia"}},
+		"default": {Name: "default", ProjectID: "project"}, "theirs": {Name: "default", ProjectID: "another"},
+	}}
+	for id := range ids("a b c d x") {
+		c.Groups[id] = &secgroup.Group{}
+	}
+	return c
+}
+
+func carried(s attach.Step) string { return strings.Join(sets.List(s.Groups()), " ") }
 
 func paused(a attach.Attachment) attach.Attachment {
 	a.Passive = true
@@ -36,6 +63,7 @@ func paused(a attach.Attachment) attach.Attachment {
 
 func TestPlan(t *testing.T) {
 	type holding = attach.Holding
+	type keep = v1alpha1.GroupSelector
 	type result struct {
 		Groups, Heir string
 		State        attach.State
@@ -108,15 +136,55 @@ func TestPlan(t *testing.T) {
 			reason: "Halfway through a restore it still spares what it spared, and only that.",
 			on:     "a b x", self: exclusive(wanting("a", holding{Spared: ids("b")})), doubt: true, want: result{Groups: "a b", State: attach.Applying},
 		},
+		"ReplaceDefault": {
+			reason: "Only the project's own default group goes, in the write that adds the new one.",
+			on:     "default theirs x", self: replacing(wanting("a", holding{})), want: result{Groups: "a theirs x", State: attach.Applying},
+		},
+		"DefaultComesBack": {
+			reason: "A released port is as it was.",
+			on:     "a", self: replacing(wanting("", holding{Added: ids("a"), Taken: ids("default")})), want: result{Groups: "default", State: attach.Applying},
+		},
+		"KeptByName": {
+			reason: "A pattern keeps a group on.",
+			on:     "lb x", self: exclusive(replacing(wanting("a", holding{}), keep{Name: "lb-*"})), want: result{Groups: "a lb", State: attach.Applying},
+		},
+		"KeptByTagAndNamespace": {
+			reason: "So do a tag and an owner.",
+			on:     "b lb x", self: exclusive(replacing(wanting("a", holding{}), keep{Tag: "octavia"}, keep{Namespace: "ops"})), want: result{Groups: "a b lb", State: attach.Applying},
+		},
+		"KeptLater": {
+			reason: "What was taken comes back once it is kept.",
+			on:     "a", self: exclusive(replacing(wanting("a", holding{Added: ids("a"), Taken: ids("lb x")}), keep{Name: "lb-*"})), want: result{Groups: "a lb", State: attach.Applying},
+		},
+		"HeldByAnother": {
+			reason: "Another namespace adds nothing to a port that is held, though it be the older.",
+			on:     "b", self: wanting("a", holding{}), peer: ofOps(replacing(wanting("b", holding{Added: ids("b")}))), want: result{Groups: "b", State: attach.Conflict},
+		},
+		"HeldAdditively": {
+			reason: "Additive holds no port.",
+			on:     "b", self: wanting("a", holding{}), peer: ofOps(wanting("b", holding{Added: ids("b")})), want: result{Groups: "a b", State: attach.Applying},
+		},
+		"NewPortGoesToTheOlder": {
+			reason: "Who runs first does not matter.",
+			on:     "default", self: ofOps(replacing(wanting("b", holding{}))), peer: replacing(wanting("a", holding{})), want: result{Groups: "default", State: attach.Conflict},
+		},
+		"Admitted": {
+			reason: "The holder may let a namespace in.",
+			on:     "a", self: ofOps(wanting("b", holding{})), peer: replacing(wanting("a", holding{Added: ids("a")}), keep{Namespace: "ops"}), want: result{Groups: "a b", State: attach.Applying},
+		},
+		"Hidden": {
+			reason: "Any write would lose a group that the login cannot read.",
+			on:     "gone", self: wanting("a", holding{}), want: result{Groups: "a gone", State: attach.Rejected},
+		},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			plan := tc.self.Plan(attach.World{
-				Ports: []attach.Port{{ID: "p", Groups: ids(tc.on)}}, Peers: []attach.Attachment{tc.peer}, Doubt: tc.doubt, Dying: ids("dying"),
-				Facts: map[string]attach.Fact{"a": {}, "b": {}, "x": {}, "gone": {Gone: true}, "stateless": {Stateless: true}},
+				Cloud: cloudOf(secgroup.Port{ID: "p", Groups: ids(tc.on)}), Peers: []attach.Attachment{tc.peer},
+				Doubt: tc.doubt, Dying: ids("dying"), Owners: map[string]string{"b": "ops"},
 			})
 			s := plan.Steps[0]
-			got := result{Groups: strings.Join(sets.List(s.Groups()), " "), Heir: s.Heir, State: plan.Report(nil).State, Drift: s.Drift}
+			got := result{Groups: carried(s), Heir: s.Heir, State: plan.Report().State, Drift: s.Drift}
 			if diff := cmp.Diff(tc.want, got); diff != "" {
 				t.Errorf("%s\n-want +got:\n%s", tc.reason, diff)
 			}
@@ -154,11 +222,11 @@ func TestCheckSize(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			var w attach.World
+			w := attach.World{Cloud: cloudOf()}
 			for i := range tc.ports {
-				w.Ports = append(w.Ports, attach.Port{ID: uuid(i), Tags: []string{"web"}, Groups: ids(uuid(i % tc.kinds))})
+				w.Ports = append(w.Ports, secgroup.Port{ID: uuid(i), Tags: []string{"web"}, Groups: ids(uuid(i % tc.kinds)), Idle: true})
 			}
-			a := attach.Attachment{Exclusive: true, Targets: []attach.Target{{Tags: []string{"web"}, Groups: []attach.Group{{ID: uuid(-1), Ready: true}}}}}
+			a := attach.Attachment{Mode: v1alpha1.Exclusive, Targets: []attach.Target{{Selector: attach.Selector{Tags: []string{"web"}}, Groups: []attach.Group{{ID: uuid(-1), Ready: true}}}}}
 			if err := a.Plan(w).CheckSize(nil); (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
 				t.Errorf("want an error with %q, got %v", tc.want, err)
 			}

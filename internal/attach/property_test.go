@@ -3,6 +3,7 @@ package attach_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"testing"
@@ -10,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"pgregory.net/rapid"
 
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/attach"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 func TestMain(m *testing.M) {
@@ -25,7 +28,8 @@ func TestMain(m *testing.M) {
 
 var (
 	portIDs  = []string{"p", "q"}
-	groupIDs = []string{"a", "b", "c", "d"}
+	groupIDs = []string{"a", "b", "default", "d"}
+	modes    = []v1alpha1.AttachmentMode{v1alpha1.Additive, v1alpha1.ReplaceDefault, v1alpha1.Exclusive}
 )
 
 type pair struct{ port, group string }
@@ -34,7 +38,7 @@ type pair struct{ port, group string }
 type model struct {
 	t           *rapid.T
 	ports       map[string]attach.IDs
-	facts       map[string]attach.Fact
+	mixed       bool
 	attachments []attach.Attachment
 	// added has each pair that an attachment has set out to add for a target.
 	added sets.Set[pair]
@@ -46,10 +50,10 @@ func subset(t *rapid.T, of []string, label string) []string {
 
 func (m *model) edit(i int) {
 	a := &m.attachments[i]
-	a.Exclusive, a.Targets = rapid.Bool().Draw(m.t, "exclusive"), nil
+	a.Mode, a.Targets = rapid.SampledFrom(modes).Draw(m.t, "mode"), nil
 	for range rapid.IntRange(0, 2).Draw(m.t, "targets") {
 		g := attach.Group{ID: rapid.SampledFrom(groupIDs).Draw(m.t, "group"), Ready: rapid.IntRange(0, 4).Draw(m.t, "readiness") < 4}
-		a.Targets = append(a.Targets, attach.Target{Groups: []attach.Group{g}, PortIDs: sets.New(subset(m.t, portIDs, "ports")...)})
+		a.Targets = append(a.Targets, attach.Target{Groups: []attach.Group{g}, Selector: attach.Selector{PortIDs: sets.New(subset(m.t, portIDs, "ports")...)}})
 	}
 }
 
@@ -65,9 +69,10 @@ func named(a attach.Attachment, port string) (_ attach.IDs, ready bool) {
 }
 
 func (m *model) plan(i int) attach.Plan {
-	w := attach.World{Facts: m.facts, Peers: slices.Delete(slices.Clone(m.attachments), i, i+1)}
+	w := attach.World{Cloud: cloudOf(), Peers: slices.Delete(slices.Clone(m.attachments), i, i+1)}
+	w.Groups["d"].Stateless = m.mixed
 	for _, id := range portIDs {
-		w.Ports = append(w.Ports, attach.Port{ID: id, Groups: m.ports[id]})
+		w.Ports = append(w.Ports, secgroup.Port{ID: id, Groups: m.ports[id]})
 	}
 	return m.attachments[i].Plan(w)
 }
@@ -100,6 +105,10 @@ func (m *model) pass(i, writes int) bool {
 	return len(steps) > 0 || text() != before
 }
 
+func takes(a attach.Attachment, group string) bool {
+	return a.Mode == v1alpha1.Exclusive || a.Mode == v1alpha1.ReplaceDefault && group == "default"
+}
+
 // check holds what must be true of every write.
 func (m *model) check(a attach.Attachment, s attach.Step) {
 	port, after := s.Port.ID, s.Groups()
@@ -108,7 +117,7 @@ func (m *model) check(a attach.Attachment, s attach.Step) {
 		m.t.Fatalf("%s leaves a gap on %s: it removes %v, and wants %v", a.Name, port, s.Remove, wanted)
 	}
 	for g := range s.Remove {
-		if (!a.Exclusive || len(wanted) == 0) && !m.added.Has(pair{port, g}) {
+		if (!takes(a, g) || len(wanted) == 0) && !m.added.Has(pair{port, g}) {
 			m.t.Fatalf("%s removes %s from %s, which no attachment added", a.Name, g, port)
 		}
 		for _, other := range m.attachments {
@@ -117,7 +126,7 @@ func (m *model) check(a attach.Attachment, s attach.Step) {
 			}
 		}
 	}
-	if m.facts["d"].Stateless && after.Has("d") && len(after) > 1 {
+	if m.mixed && after.Has("d") && len(after) > 1 {
 		m.t.Fatalf("%s mixes stateful and stateless groups on %s: %v", a.Name, port, after)
 	}
 }
@@ -138,19 +147,17 @@ func (m *model) settle() {
 
 // checkSettled holds once all groups are ready and of one kind.
 func (m *model) checkSettled(port string, first attach.IDs) {
-	wanted, exclusive := attach.IDs{}, false
+	wanted, left := attach.IDs{}, first.Clone()
 	for _, a := range m.attachments {
 		groups, _ := named(a, port)
-		wanted, exclusive = wanted.Union(groups), exclusive || a.Exclusive && len(groups) > 0
+		wanted = wanted.Union(groups)
+		maps.DeleteFunc(left, func(g string, _ sets.Empty) bool { return len(groups) > 0 && takes(a, g) })
 	}
-	least, most := wanted.Clone(), wanted
-	if !exclusive {
-		most = wanted.Union(first)
-		for g := range first {
-			// One that was taken, and then added by another attachment, goes with that.
-			if !m.added.Has(pair{port, g}) {
-				least.Insert(g)
-			}
+	least, most := wanted.Clone(), wanted.Union(left)
+	for g := range left {
+		// One that was taken, and then added by another attachment, goes with that.
+		if !m.added.Has(pair{port, g}) {
+			least.Insert(g)
 		}
 	}
 	if got := m.ports[port]; !got.IsSuperset(least) || !most.IsSuperset(got) {
@@ -161,7 +168,7 @@ func (m *model) checkSettled(port string, first attach.IDs) {
 func TestAttachmentsConvergeAndUndoOnlyTheirOwnWork(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		mixed := rapid.IntRange(0, 3).Draw(t, "kinds") == 3
-		m := &model{t: t, ports: map[string]attach.IDs{}, added: sets.Set[pair]{}, facts: map[string]attach.Fact{"a": {}, "b": {}, "c": {}, "d": {Stateless: mixed}}}
+		m := &model{t: t, ports: map[string]attach.IDs{}, added: sets.Set[pair]{}, mixed: mixed}
 		first := map[string]attach.IDs{}
 		for _, id := range portIDs {
 			first[id] = sets.New(subset(t, groupIDs[:3], "first groups")...)

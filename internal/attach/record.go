@@ -33,6 +33,13 @@ type Holding struct {
 
 func (h Holding) empty() bool { return len(h.Added)+len(h.Found)+len(h.Taken)+len(h.Spared) == 0 }
 
+// wanted returns the groups that the attachment has wanted on the port.
+func (h Holding) wanted() IDs { return h.Added.Union(h.Found) }
+
+func (h Holding) equal(o Holding) bool {
+	return h.Added.Equal(o.Added) && h.Found.Equal(o.Found) && h.Taken.Equal(o.Taken) && h.Spared.Equal(o.Spared)
+}
+
 // A Record is all that an attachment must remember. The zero value claims nothing.
 type Record struct {
 	// UID is that of the object that began the record. A restore changes the object's.
@@ -40,13 +47,17 @@ type Record struct {
 	// Refs has the id that each reference last had.
 	Refs map[string]string
 	// Holdings is by port id.
-	Holdings map[string]Holding
+	Holdings  map[string]Holding
+	Selection Selection
 }
 
 type wireRecord struct {
 	UID   string            `json:"uid,omitempty"`
 	Refs  map[string]string `json:"refs,omitempty"`
 	Ports []wirePorts       `json:"ports"`
+
+	Selectors string `json:"selectors,omitempty"`
+	Unmatched string `json:"unmatched,omitempty"`
 }
 
 // wirePorts is the ports that have the same holding, as most do.
@@ -70,7 +81,7 @@ func (r Record) String() string {
 		key := wirePorts{Added: join(h.Added), Found: join(h.Found), Taken: join(h.Taken), Spared: join(h.Spared)}
 		alike[key] = append(alike[key], id)
 	}
-	w := wireRecord{UID: r.UID, Refs: r.Refs}
+	w := wireRecord{UID: r.UID, Refs: r.Refs, Selectors: r.Selection.Digest, Unmatched: join(r.Selection.Unmatched)}
 	for ports, ids := range alike {
 		ports.IDs = strings.Join(ids, " ")
 		w.Ports = append(w.Ports, ports)
@@ -87,7 +98,7 @@ func ParseRecord(text string) Record {
 		return Record{}
 	}
 	split := func(ids string) IDs { return sets.New(strings.Fields(ids)...) }
-	r := Record{UID: w.UID, Refs: w.Refs, Holdings: map[string]Holding{}}
+	r := Record{UID: w.UID, Refs: w.Refs, Holdings: map[string]Holding{}, Selection: Selection{w.Selectors, split(w.Unmatched)}}
 	for _, ports := range w.Ports {
 		h := Holding{Added: split(ports.Added), Found: split(ports.Found), Taken: split(ports.Taken), Spared: split(ports.Spared)}
 		for id := range strings.FieldsSeq(ports.IDs) {

@@ -20,6 +20,7 @@ const (
 	Waiting
 	Applying
 	Rejected
+	Held
 	Blocked
 	Conflict
 )
@@ -67,18 +68,19 @@ type Report struct {
 	Remarks string
 }
 
-// Report judges the ports as they were read. refused has, by port id, why a write failed.
-func (p Plan) Report(refused map[string]error) Report {
+// Report judges the ports as they were read.
+func (p Plan) Report() Report {
 	var r Report
-	for _, t := range p.of.Targets {
-		tr := p.judge(t, refused)
+	for i, t := range p.of.Targets {
+		tr := p.judge(t)
+		p.judgeRelease(&tr.Verdict, i)
 		for _, n := range tr.notes {
 			r.note(n.state, "target %q: %s", t.Name, n.text)
 		}
 		r.Targets = append(r.Targets, tr)
 	}
 	for _, s := range p.Steps {
-		err := refused[s.Port.ID]
+		err := s.Refusal
 		switch {
 		case len(s.Blocked) > 0:
 			r.BlockedPairs += len(s.Blocked)
@@ -86,15 +88,15 @@ func (p Plan) Report(refused map[string]error) Report {
 		case err != nil && len(s.Remove.Intersection(s.now.Added)) > 0:
 			r.BlockedPairs += len(s.Remove)
 			r.note(Blocked, "%s keeps %s: %v", s.Port, p.names(s.Remove), err)
-		case !s.wish.selected:
-			p.judgeWrite(&r.Verdict, s, err)
+		case !s.selected:
+			p.judgeWrite(&r.Verdict, s)
 		}
 	}
 	r.Remarks = p.remarks()
 	return r
 }
 
-func (p Plan) judge(t Target, refused map[string]error) TargetReport {
+func (p Plan) judge(t Target) TargetReport {
 	r := TargetReport{Name: t.Name, Foreign: IDs{}}
 	for _, g := range t.Groups {
 		if !g.Ready {
@@ -103,7 +105,7 @@ func (p Plan) judge(t Target, refused map[string]error) TargetReport {
 	}
 	missing := t.PortIDs.Clone()
 	for _, port := range p.world.Ports {
-		if missing.Delete(port.ID); port.reserved() && t.PortIDs.Has(port.ID) {
+		if missing.Delete(port.ID); port.Reserved() && t.PortIDs.Has(port.ID) {
 			r.note(Rejected, "%s belongs to %s, and is never changed: remove it from portIDs", port, port.DeviceOwner)
 		}
 	}
@@ -111,26 +113,59 @@ func (p Plan) judge(t Target, refused map[string]error) TargetReport {
 		r.note(Rejected, "the project has no port %s: remove it from portIDs, or check providerConfigRef", id)
 	}
 	for _, s := range p.Steps {
-		if t.selects(s.Port) {
+		if t.selects(p.world.Cloud, s.Port) {
 			r.PortIDs = append(r.PortIDs, s.Port.ID)
 			r.Foreign.Insert(s.Foreign.UnsortedList()...)
-			p.judgePort(&r.Verdict, t, s, refused[s.Port.ID])
+			p.judgePort(&r.Verdict, t, s)
 		}
 	}
 	return r
 }
 
-func (p Plan) judgePort(v *Verdict, t Target, s Step, refused error) {
-	if s.Port.Unsecured {
-		v.note(Rejected, "%s has no port security, so it takes no groups: turn that on, or leave the port out", s.Port)
+// judgeRelease names the ports that are held back for the target at an index.
+func (p Plan) judgeRelease(v *Verdict, target int) {
+	var ports []string
+	terms := IDs{}
+	for _, s := range p.Steps {
+		for _, t := range s.suspects {
+			if t.target == target {
+				ports = append(ports, s.Port.String())
+				terms.Insert(t.text)
+			}
+		}
+	}
+	if len(ports) > 0 {
+		v.note(Held, "%s matches no port, so the ports that this edit would release keep their groups (%s): "+
+			"correct it, or to release them on purpose, remove it (in a policy, the tier's attachTo if nothing is left) and add it again afterwards",
+			plan.Summarize(sets.List(terms)), plan.Summarize(slices.Compact(ports)))
+	}
+}
+
+func (p Plan) judgePort(v *Verdict, t Target, s Step) {
+	switch {
+	case s.Port.Unsecured:
+		v.note(Rejected, "%s has no port security, so it takes no groups: turn that on, or leave the port out, as networks can", s.Port)
+		return
+	case s.conflict:
+		v.note(Conflict, "%s is held by PortAttachment %s, of another namespace: select other ports, or have its owner add {namespace: %s} to keepGroups",
+			s.Port, s.barredBy, p.of.Namespace)
+		return
+	case s.suspects != nil:
+		return
+	case s.delay != "" && !s.Changes():
+		v.note(Waiting, "%s keeps its other groups until %s", s.Port, s.delay)
 		return
 	}
-	affected := len(s.Remove) > 0 || !s.wish.named.IsSuperset(s.Add)
+	if stuck := where(s.hidden.Difference(s.named), s.takes); len(stuck) > 0 {
+		v.note(Rejected, "%s carries %s, which this login cannot read and could not give back: have its owner share it or take it off, or add its id to keepGroups",
+			s.Port, p.names(stuck))
+	}
+	affected := len(s.Remove) > 0 || !s.named.IsSuperset(s.Add)
 	for _, g := range t.Groups {
 		other, clashes := s.clashes[g.ID]
 		switch keeper := s.peers.keeper(other); {
 		case !g.Ready || s.Port.Groups.Has(g.ID):
-		case p.world.Facts[g.ID].Gone:
+		case p.world.missing(g.ID):
 			v.note(Rejected, "the project has no group %s, and none is shared with it: correct groupIDs or groupRefs", g.ID)
 		case clashes && keeper != "":
 			v.note(Conflict, "%s cannot mix %s with %s, which PortAttachment %s wants there: change one of the two attachments",
@@ -145,15 +180,15 @@ func (p Plan) judgePort(v *Verdict, t Target, s Step, refused error) {
 		}
 	}
 	if affected {
-		p.judgeWrite(v, s, refused)
+		p.judgeWrite(v, s)
 	}
 }
 
-func (p Plan) judgeWrite(v *Verdict, s Step, refused error) {
+func (p Plan) judgeWrite(v *Verdict, s Step) {
 	switch {
 	case !s.Changes():
-	case refused != nil:
-		v.note(Rejected, "cannot change %s: %v", s.Port, refused)
+	case s.Refusal != nil:
+		v.note(Rejected, "cannot change %s: %v", s.Port, s.Refusal)
 	default:
 		v.note(Applying, "%s", p.Describe(s))
 	}
@@ -174,18 +209,18 @@ func (p Plan) Describe(s Step) string {
 func (p Plan) remarks() string {
 	foreign, sharers := IDs{}, IDs{}
 	for _, s := range p.Steps {
-		if !s.wish.selected {
+		if !s.selected {
 			continue
 		}
 		foreign.Insert(s.Foreign.UnsortedList()...)
 		for _, peer := range s.peers {
-			sharers.Insert(peer.name)
+			sharers.Insert(peer.Name)
 		}
 	}
 	var remarks []string
-	defaults := where(foreign, func(g string) bool { return p.world.Facts[g].Name == "default" })
+	defaults := where(foreign, p.world.IsDefault)
 	if len(defaults) > 0 {
-		remarks = append(remarks, `ports also carry the group "default", which unless edited lets all traffic out: mode Exclusive takes it off`)
+		remarks = append(remarks, `ports also carry the group "default", which unless edited lets all traffic out: mode ReplaceDefault takes it off`)
 	}
 	if rest := foreign.Difference(defaults); len(rest) > 0 {
 		remarks = append(remarks, "foreign groups on the ports: "+plan.Each(sets.List(rest), p.name))
@@ -197,8 +232,12 @@ func (p Plan) remarks() string {
 }
 
 func (p Plan) name(g string) string {
-	if name := p.world.Facts[g].Name; name != "" {
-		return fmt.Sprintf("group %s %q", g, name)
+	switch known := p.world.Groups[g]; {
+	case known == nil:
+	case known.Hidden:
+		return "hidden group " + g
+	case known.Name != "":
+		return fmt.Sprintf("group %s %q", g, known.Name)
 	}
 	return "group " + g
 }
@@ -212,7 +251,7 @@ func (p Plan) names(groups IDs) string {
 }
 
 func (p Plan) kind(g string) string {
-	if p.world.Facts[g].Stateless {
+	if p.world.Groups[g].Stateless {
 		return "stateless " + p.name(g)
 	}
 	return "stateful " + p.name(g)

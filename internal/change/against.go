@@ -14,43 +14,6 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
-// A Cloud is what was read of one project.
-type Cloud struct {
-	// Its groups are the project's own, and those that a policy or a port names.
-	secgroup.Cloud
-
-	Logs []Log
-	// LogsErr is why the logs could not be read.
-	LogsErr error
-}
-
-// A Log is a log of a whole group.
-type Log struct {
-	ID, Name, GroupID string
-	Event             neutron.LogEvent
-}
-
-// carriers returns the ports that have a group. A nil cloud has none.
-func (c *Cloud) carriers(id string) []secgroup.Port {
-	if c == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(c.Ports), func(p secgroup.Port) bool { return !p.Groups.Has(id) })
-}
-
-// matching returns the groups that an import finds, in order of id.
-func (c *Cloud) matching(i neutron.Import) []*secgroup.Group {
-	var out []*secgroup.Group
-	for _, id := range slices.Sorted(maps.Keys(c.Groups)) {
-		g := c.Groups[id]
-		if (id == string(i.ID) || i.ID == "" && g.ProjectID == c.ProjectID) && (i.Name == "" || i.Name == g.Name) &&
-			!slices.ContainsFunc(i.Tags, func(t neutron.Tag) bool { return !slices.Contains(g.Tags, string(t)) }) {
-			out = append(out, g)
-		}
-	}
-	return out
-}
-
 // Against compares a policy with a cloud.
 func Against(cloud *Cloud, next *Policy) (Report, error) {
 	p, err := locate(cloud, next)
@@ -68,9 +31,7 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 		}
 		p.compareLogs(g)
 	}
-	if next.Attachment != nil {
-		p.portSteps(next)
-	}
+	p.portSteps(next)
 	is := byTier(next.Groups)
 	deletes := next.Spec.ManagementPolicies == nil || plan.Allows(xpv2.ManagementPolicies(next.Spec.ManagementPolicies), xpv2.ManagementActionDelete)
 	for _, tier := range slices.Sorted(maps.Keys(p.found)) {
@@ -82,19 +43,6 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 	return p.Report, nil
 }
 
-// GroupsOf returns the ids of the groups that a policy's tiers have in the cloud.
-func (c *Cloud) GroupsOf(next *Policy) ([]string, error) {
-	p, err := locate(c, next)
-	if err != nil {
-		return nil, err
-	}
-	var ids []string
-	for _, tier := range slices.Sorted(maps.Keys(p.found)) {
-		ids = append(ids, p.found[tier].ID)
-	}
-	return ids, nil
-}
-
 // locate finds each tier's group.
 func locate(cloud *Cloud, next *Policy) (*planner, error) {
 	p := newPlanner(next)
@@ -102,7 +50,7 @@ func locate(cloud *Cloud, next *Policy) (*planner, error) {
 	recorded := map[string]string{}
 	for _, t := range next.Status.Tiers {
 		recorded[t.Name] = t.GroupID
-		if g := cloud.Groups[t.GroupID]; g != nil {
+		if g := cloud.group(t.GroupID); g != nil {
 			p.found[t.Name] = g
 			p.identify(t.Name, g.ID)
 		}
@@ -127,7 +75,7 @@ func locate(cloud *Cloud, next *Policy) (*planner, error) {
 // find returns nil for a tier whose group the provider would create. Its id is
 // that of the policy's status, if there is one.
 func (p *planner) find(want policy.Group, id string, hasStatus bool) (*secgroup.Group, error) {
-	g := p.cloud.Groups[id]
+	g := p.cloud.group(id)
 	if want.Import != nil {
 		return p.findImport(want.Import, g)
 	}
@@ -176,7 +124,7 @@ func idsOf(groups []*secgroup.Group) string {
 // madeByProvider reports whether a group has a rule with the marker of an entry, or
 // else just what the provider leaves of a tier that needs no such rule.
 func madeByProvider(g *secgroup.Group, want policy.Group) bool {
-	if slices.ContainsFunc(foundIn(g), func(f plan.Found) bool { return f.Marker != "" && !f.Marker.OfObject() }) {
+	if hasEntries(g) {
 		return true
 	}
 	rules, err := want.Rules()

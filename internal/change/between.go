@@ -48,8 +48,9 @@ func Between(old, next *Policy) (Report, error) {
 		}
 		p.logSteps(g.Tier, "", before.Logging, g.Logging)
 	}
+	p.compareSubnetServers(old, next)
 	renamed := p.renames(old, next)
-	p.compareAttachments(old.Attachment, next.Attachment, renamed)
+	p.compareAttachments(old, next, renamed)
 	for _, g := range old.Groups {
 		if _, stays := is[g.Tier]; !stays {
 			deletes := plan.Allows(g.ManagementPolicies, xpv2.ManagementActionDelete)

@@ -106,6 +106,8 @@ networks: [{name: office, cidrs: [203.0.113.0/24, "2001:db8::/32"]}, {name: pay,
 
 func TestWhatRulesDoNotShow(t *testing.T) {
 	const flow = ", flows: [{name: f, from: [anywhere], to: [%s], services: [https]}]"
+	const tagged = "tiers: [{name: web, essentials: [], attachTo: {portTags: [a]}}]"
+	const peered = "tiers: [{name: %s, attachTo: {portTags: [a]}}, {name: db, updateStrategy: RevokeFirst}], flows: [{name: f, from: [%[1]s], to: [db], services: [ssh]}]"
 	const dns = "tiers: [{name: web}], flows: [{name: f, from: [web], to: [pay], services: [https]}], networks: [{name: pay, fqdns: [%s.example.org]}]"
 	for name, c := range map[string]struct{ old, next, effect, unknown, step string }{
 		"stateless": {old: "tiers: [{name: web}]", next: "tiers: [{name: web, stateful: false}]", effect: "turns stateless", step: "set stateful to false"},
@@ -116,6 +118,22 @@ func TestWhatRulesDoNotShow(t *testing.T) {
 		"exclusive": {
 			old: "tiers: [{name: web, attachTo: {portTags: [a]}}]", next: "attachmentMode: Exclusive, tiers: [{name: web, attachTo: {portTags: [a]}}]",
 			effect: "lose their other groups", step: "take other groups off",
+		},
+		"the default mode":    {old: "attachmentMode: Additive, " + tagged, next: tagged, effect: "lose the default group", step: "take the default group off"},
+		"the default named":   {old: tagged, next: "attachmentMode: ReplaceDefault, " + tagged},
+		"a mode and no ports": {old: "tiers: [{name: web, essentials: []}]", next: "attachmentMode: Exclusive, tiers: [{name: web, essentials: []}]"},
+		"additive":            {old: tagged, next: "attachmentMode: Additive, " + tagged, effect: "get back the default group", step: "give back"},
+		"no longer exclusive": {old: "attachmentMode: Exclusive, " + tagged, next: tagged, effect: "but for default", step: "give back"},
+		"a group is kept":     {old: tagged, next: "keepGroups: [{name: lb-*}], " + tagged, effect: `may now carry groups named "lb-*"`, step: "to keepGroups"},
+		"a group is no longer kept": {
+			old: "attachmentMode: Exclusive, keepGroups: [{namespace: ops}], " + tagged, next: "attachmentMode: Exclusive, " + tagged,
+			effect: `lose the groups of namespace "ops"`, step: "from keepGroups",
+		},
+		"narrowed to a network": {
+			old: tagged, next: strings.Replace(tagged, "[a]", "[a], networks: [front]", 1), effect: `tagged ["a"] on the networks ["front"], in place of`, step: "put tier web",
+		},
+		"renamed beside RevokeFirst": {
+			old: fmt.Sprintf(peered, "web"), next: fmt.Sprintf(peered, "www"), effect: "RevokeFirst, so those connections may be cut", step: `delete group "shop-web"`,
 		},
 		"renamed": {
 			old: "tiers: [{name: web, attachTo: {portTags: [a]}}]" + fmt.Sprintf(flow, "web"), next: "tiers: [{name: www, attachTo: {portTags: [a]}}]" + fmt.Sprintf(flow, "www"),

@@ -123,14 +123,14 @@ const (
 	SetPorts  Action = "setPorts"
 	CreateLog Action = "createLog"
 	DeleteLog Action = "deleteLog"
-	// Configure changes how the provider treats a group, and sends no request.
+	// Configure changes how the provider treats a group or the ports, and sends no request.
 	Configure Action = "configure"
 )
 
 // A Step is one thing that the provider does.
 type Step struct {
 	Action Action `json:"action"`
-	// Tier is empty for SetPorts.
+	// Tier is empty for a step that is about ports.
 	Tier string `json:"tier,omitempty"`
 	Text string `json:"text"`
 	// ID is that of the group, rule, port or log, if it is in the cloud that was read.

@@ -38,7 +38,7 @@ func (p *planner) compareTraffic(words *vocabulary) {
 	p.Lost = p.compare(words, all, before, after, false)
 	for i := 0; len(p.Gained)+len(p.Lost) > 0 && i < len(parties); i++ {
 		for _, id := range sets.List(parties[i].before) {
-			if !p.isTier(id) && (p.cloud.Groups[id] == nil || p.cloud.Groups[id].Hidden) {
+			if !p.isTier(id) && p.cloud.group(id) == nil {
 				say(&p.Unknown, "Ports of tier %s carry group %s, which this login cannot read. What it allows is neither gained nor lost.", parties[i].tier, id)
 			}
 		}

@@ -104,7 +104,7 @@ func (p *planner) peerText(r rule.Remote) string {
 	case !isGroup:
 	case p.tiers[id] != "":
 		return "tier " + p.tiers[id]
-	case p.cloud != nil && p.cloud.Groups[id] != nil:
+	case p.cloud != nil && p.cloud.group(id) != nil:
 		return fmt.Sprintf("group %q (%s)", p.cloud.Groups[id].Name, id)
 	}
 	return r.String()

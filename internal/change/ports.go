@@ -1,12 +1,12 @@
 package change
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/attach"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
@@ -14,79 +14,122 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/spell"
 )
 
+// attachment returns the policy's, and its world once each tier has a group.
+func (p *planner) attachment(next *Policy) (attach.Attachment, attach.World) {
+	world := p.cloud.world(next, p.ids)
+	for _, g := range next.Groups {
+		if id := p.ids[g.Tier]; p.found[g.Tier] == nil {
+			world.Groups[id] = &secgroup.Group{ID: id, Name: g.Name, ProjectID: world.ProjectID, Stateless: g.Stateless}
+		}
+	}
+	return p.cloud.attachment(next, p.ids), world
+}
+
 // portSteps plans the attachment, without the record that it keeps in the cluster.
 func (p *planner) portSteps(next *Policy) {
-	self := attach.Attachment{Exclusive: next.Attachment.Mode == neutron.Exclusive}
-	for _, t := range next.Attachment.Targets {
-		target := attach.Target{
-			Name: t.Tier, Groups: []attach.Group{{ID: p.ids[t.Tier], Ready: true}},
-			PortIDs: sets.New(sorted(t.Ports.PortIDs)...), ServerIDs: sets.New(sorted(t.Ports.ServerIDs)...), Tags: sorted(t.Ports.PortTags),
-		}
-		self.Targets = append(self.Targets, target)
-	}
-	world := attach.World{Facts: map[string]attach.Fact{}}
-	for _, port := range p.cloud.Ports {
-		world.Ports = append(world.Ports, attachPort(port))
-	}
-	for id, g := range p.cloud.Groups {
-		world.Facts[id] = attach.Fact{Name: g.Name, Stateless: g.Stateless}
-	}
-	for _, g := range next.Groups {
-		if p.found[g.Tier] == nil {
-			world.Facts[p.ids[g.Tier]] = attach.Fact{Name: g.Name, Stateless: g.Stateless}
-		}
-	}
-
+	self, world := p.attachment(next)
 	made := self.Plan(world)
 	var moves []string
-	ports, removed := map[string][]attach.Port{}, map[string]attach.IDs{}
+	counts := map[string]int{}
 	for _, s := range made.Writes() {
+		if s.Refusal != nil {
+			continue
+		}
 		move := p.moveText(s)
 		p.moves[s.Port.ID] = s
 		p.step(SetPorts, "", s.Port.ID, "%s %s", s.Port, move)
-		if ports[move] == nil {
+		if counts[move]++; counts[move] == 1 {
 			moves = append(moves, move)
 		}
-		ports[move], removed[s.Port.ID] = append(ports[move], s.Port), s.Remove
-		if len(s.Remove) > 0 {
-			say(&p.Notes, "A port keeps any group that another PortAttachment wants on it.")
+		for _, id := range sets.List(s.Remove) {
+			if unclaimed(world, id) {
+				say(&p.Unknown, "The provider manages %s, for a namespace that Neutron does not record. It stays on the ports if that namespace is in keepGroups, or if an attachment wants it there: plan with its policy in the file.",
+					p.peerText(rule.FromGroup(id)))
+			}
 		}
 	}
 	for _, move := range moves {
 		who := "1 port"
-		if n := len(ports[move]); n > 1 {
+		if n := counts[move]; n > 1 {
 			who = "Each of " + spell.Count(n, "port")
 		}
 		say(&p.Effects, "%s %s.", who, move)
 	}
-	if report := made.Report(nil); report.State >= attach.Rejected {
+	report := made.Report()
+	if report.State >= attach.Rejected {
 		say(&p.Unknown, "Some ports may not get their groups: %s.", report.Message())
 	}
-	for _, t := range self.Targets {
-		id, alone := t.Groups[0].ID, attach.Attachment{Targets: []attach.Target{t}}
-		strays := slices.DeleteFunc(p.cloud.carriers(id), func(port secgroup.Port) bool { return alone.Concerns(attachPort(port)) || removed[port.ID].Has(id) })
-		if len(strays) > 0 {
-			say(&p.Unknown, "Tier %s comes off the ports that its attachTo does not select, if the provider put it there: %s.", t.Name, plan.Each(strays, secgroup.Port.String))
+	p.noteOtherGroups(report)
+	p.noteReleases(next, self, world)
+}
+
+// noteOtherGroups names those that stay on a tier's ports, since their rules count too.
+func (p *planner) noteOtherGroups(report attach.Report) {
+	for _, t := range report.Targets {
+		stay := sets.New[string]()
+		for _, port := range p.cloud.Ports {
+			if _, selected := slices.BinarySearch(t.PortIDs, port.ID); selected {
+				stay.Insert(slices.DeleteFunc(p.groupsAfter(port).UnsortedList(), p.isTier)...)
+			}
+		}
+		if len(stay) > 0 {
+			say(&p.Notes, "Ports of tier %s keep %s, whose rules count too. netpol test says whether the policy holds all the same.", t.Name, p.groupsText(stay))
 		}
 	}
+}
+
+// noteReleases tells what becomes of the ports that have a tier's group and are not
+// selected for it, if it was the provider that put it there.
+func (p *planner) noteReleases(next *Policy, self attach.Attachment, world attach.World) {
+	is := byTier(next.Groups)
+	for _, port := range p.cloud.Ports {
+		added := where(port.Groups, func(id string) bool { return p.isTier(id) && is[p.tiers[id]].Tier == "" }).Union(self.Holdings[port.ID].Found)
+		if len(added) > 0 {
+			self.Holdings[port.ID] = attach.Holding{Added: added}
+		}
+	}
+	self.Selection.Digest = "earlier" // Every selector may be new.
+	made := self.Plan(world)
+	for _, t := range made.Report().Targets {
+		if t.State == attach.Held {
+			say(&p.Unknown, "If the attachTo of tier %s is new, the provider holds the edit: %s.", t.Name, t.Message())
+		}
+	}
+	named, leaving := self.Named(world.Cloud), map[string][]secgroup.Port{}
+	for _, s := range made.Writes() {
+		for id := range s.Remove.Difference(p.moves[s.Port.ID].Remove) {
+			leaving[p.tiers[id]] = append(leaving[p.tiers[id]], s.Port)
+		}
+		if _, stays := named[s.Port.ID]; !stays && self.Closes() {
+			say(&p.Unknown, "A port that leaves the policy gets back the groups that the provider took off it, such as default, and all that those allow.")
+		}
+	}
+	for _, tier := range slices.Sorted(maps.Keys(leaving)) {
+		if is[tier].Tier != "" {
+			say(&p.Unknown, "Tier %s comes off the ports that its attachTo does not select, if the provider put it there: %s.", tier, plan.Each(leaving[tier], secgroup.Port.String))
+		}
+	}
+}
+
+func where(ids attach.IDs, keep func(string) bool) attach.IDs {
+	return sets.New(slices.DeleteFunc(ids.UnsortedList(), func(id string) bool { return !keep(id) })...)
 }
 
 func (p *planner) moveText(s attach.Step) string {
 	var parts []string
-	describe := func(verb string, ids attach.IDs) {
-		var names []string
-		for id := range ids {
-			names = append(names, p.peerText(rule.FromGroup(id)))
-		}
-		if len(names) > 0 {
-			parts = append(parts, verb+strings.Join(sorted(names), ", "))
-		}
+	if len(s.Add) > 0 {
+		parts = append(parts, "gets "+p.groupsText(s.Add))
 	}
-	describe("gets ", s.Add)
-	describe("loses ", s.Remove)
+	if len(s.Remove) > 0 {
+		parts = append(parts, "loses "+p.groupsText(s.Remove))
+	}
 	return strings.Join(parts, " and ")
 }
 
-func attachPort(p secgroup.Port) attach.Port {
-	return attach.Port{ID: p.ID, Name: p.Name, DeviceID: p.DeviceID, DeviceOwner: p.DeviceOwner, Tags: p.Tags, Groups: p.Groups, Unsecured: p.Unsecured}
+func (p *planner) groupsText(ids attach.IDs) string {
+	var names []string
+	for id := range ids {
+		names = append(names, p.peerText(rule.FromGroup(id)))
+	}
+	return strings.Join(sorted(names), ", ")
 }

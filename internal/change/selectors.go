@@ -24,7 +24,9 @@ func selectors(a *policy.Attachment) map[string]string {
 		if s := t.Ports; len(s.PortIDs) > 0 {
 			parts = append(parts, fmt.Sprint("the ports ", s.PortIDs))
 		}
-		out[t.Tier] = strings.Join(parts, " and ")
+		if out[t.Tier] = cmp.Or(strings.Join(parts, " and "), "the ports"); len(t.Ports.Networks) > 0 {
+			out[t.Tier] += fmt.Sprintf(" on the networks %q", t.Ports.Networks)
+		}
 	}
 	return out
 }
@@ -45,6 +47,8 @@ func (p *planner) renames(old, next *Policy) map[string]string {
 			outcome := "Its ports move once the rules for it are in place, so no traffic that the policy keeps is cut."
 			if g.Stateless != is[added[i]].Stateless {
 				outcome = "No port can carry a stateful group and a stateless one, so its connections may be cut as its ports move."
+			} else if slices.ContainsFunc(next.Groups, func(peer policy.Group) bool { return revokesFirstFor(peer, added[i]) }) {
+				outcome = "A tier with rules for it has updateStrategy: RevokeFirst, so those connections may be cut until its ports have moved."
 			}
 			say(&p.Effects, "Tier %s becomes %s, which is a new group. %s", g.Tier, added[i], outcome)
 			added = slices.Delete(added, i, i+1)
@@ -53,9 +57,13 @@ func (p *planner) renames(old, next *Policy) map[string]string {
 	return renamed
 }
 
-func (p *planner) compareAttachments(old, next *policy.Attachment, renamed map[string]string) {
-	from, to := selectors(old), selectors(next)
-	moved := slices.Collect(maps.Values(renamed))
+func revokesFirstFor(g policy.Group, tier string) bool {
+	return g.UpdateStrategy == neutron.RevokeFirst && slices.ContainsFunc(g.Entries, func(e policy.Entry) bool { return e.Peer == policy.Peer{Name: tier} })
+}
+
+func (p *planner) compareAttachments(old, next *Policy, renamed map[string]string) {
+	from, to := selectors(old.Attachment), selectors(next.Attachment)
+	moved, effects := slices.Collect(maps.Values(renamed)), len(p.Effects)
 	for _, tier := range slices.Sorted(maps.Keys(p.ids)) {
 		switch was, is := from[tier], to[tier]; {
 		case was == is || slices.Contains(moved, tier):
@@ -70,15 +78,9 @@ func (p *planner) compareAttachments(old, next *policy.Attachment, renamed map[s
 		default:
 			p.step(SetPorts, "", "", "put tier %s on %s, and take it off the rest of %s", tier, is, was)
 			say(&p.Effects, "Tier %s now applies to %s, in place of %s.", tier, is, was)
+			say(&p.Notes, "While a new selector matches no port, the ports that it would release keep their groups.")
 		}
 	}
-	exclusive := func(a *policy.Attachment) bool { return a != nil && a.Mode == neutron.Exclusive }
-	switch {
-	case exclusive(next) && !exclusive(old):
-		p.step(SetPorts, "", "", "take other groups off the policy's ports")
-		say(&p.Effects, "The policy's ports lose their other groups, such as default, and all that only those allow.")
-	case exclusive(old) && !exclusive(next):
-		p.step(SetPorts, "", "", "give back the groups that were taken off the policy's ports")
-		say(&p.Effects, "The policy's ports get back the groups that were taken off, such as default, and all that those allow.")
-	}
+	p.compareModes(modeOf(old), modeOf(next), len(p.Effects) > effects)
+	p.compareKept(old, next)
 }

@@ -30,7 +30,10 @@ type service struct {
 	spans map[rule.Family][]traffic.Span
 }
 
-var metadata = spell.Place{Name: "metadata", Addresses: traffic.Metadata}
+var (
+	metadata  = spell.Place{Name: "metadata", Addresses: traffic.Metadata}
+	broadcast = spell.Place{Name: "broadcast", Addresses: traffic.Broadcast}
+)
 
 // newVocabulary gives each name the meaning that it has in the first policy to declare it.
 func newVocabulary(policies ...*Policy) *vocabulary {
@@ -65,7 +68,7 @@ func newVocabulary(policies ...*Policy) *vocabulary {
 	for _, name := range slices.Sorted(maps.Keys(catalogue)) {
 		v.learn(declared, name, catalogue[name])
 	}
-	v.networks = append(v.networks, metadata)
+	v.networks = append(v.networks, metadata, broadcast)
 	v.networks.Sort()
 	// As with networks, the largest that fits is tried first.
 	slices.SortStableFunc(v.services, func(a, b service) int { return len(b.spans[rule.IPv4]) - len(a.spans[rule.IPv4]) })
@@ -108,7 +111,7 @@ func (v *vocabulary) home(tier string, f rule.Family) (traffic.Addresses, bool) 
 func (v *vocabulary) usesOtherThan(f rule.Family) bool {
 	return slices.ContainsFunc(rule.Families(), func(other rule.Family) bool {
 		return other != f && (v.uses[other] || slices.ContainsFunc(v.networks, func(n spell.Place) bool {
-			return n.Name != metadata.Name && !n.Addresses.In(other).IsEmpty()
+			return n.Name != metadata.Name && n.Name != broadcast.Name && !n.Addresses.In(other).IsEmpty()
 		}))
 	})
 }

@@ -84,7 +84,7 @@ func (c *checkCmd) Run(env *Env) error {
 	return nil
 }
 
-func (c *checkCmd) check(env *Env) (report checkReport, passedOver []string) {
+func (c *checkCmd) check(env *Env) (report checkReport, passedOver []manifest.Policy) {
 	guardrails, problems := env.readGuardrails(c.Guardrails)
 	sound := len(problems.Of(policy.Error)) == 0
 	files, unreadable := manifestFiles(c.Files)

@@ -32,7 +32,7 @@ type exitCode int //nolint:errname // It is an outcome more than a fault.
 //
 //nolint:errname // They are outcomes too.
 const (
-	// exitNo is an answer: the connection is denied, or the plan has changes.
+	// exitNo is an answer: the connection is denied, the plan has changes, or a policy is not enforced.
 	exitNo exitCode = 1
 	// exitError is for any fault.
 	exitError exitCode = 2
@@ -45,6 +45,7 @@ type root struct {
 	Render  renderCmd  `cmd:"" help:"Print the rules that a policy compiles to."`
 	Explain explainCmd `cmd:"" help:"Say whether a connection passes, and why."`
 	Plan    planCmd    `cmd:"" help:"Show what a change does to traffic, rules and quota."`
+	Test    testCmd    `cmd:"" help:"Say whether a policy holds on its real ports."`
 	Graph   graphCmd   `cmd:"" help:"Draw a policy."`
 	Import  importCmd  `cmd:"" help:"Write a policy from groups that exist."`
 
@@ -53,13 +54,14 @@ type root struct {
 	Version kong.VersionFlag `help:"Print the version and exit."`
 }
 
-const rootHelp = `Check, explain, preview, draw and import OpenStack network policies.
+const rootHelp = `Check, explain, preview, test, draw and import OpenStack network policies.
 
 Examples:
 
 	netpol check policy.yaml
 	netpol explain policy.yaml --from web --to db --service postgres
 	netpol plan old.yaml new.yaml
+	netpol test policy.yaml --cloud prod
 	kubectl get cloudnetworkpolicy shop -o yaml | netpol render -
 
 The exit code is 2 for any error.`

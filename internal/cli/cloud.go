@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -24,6 +25,23 @@ type cloudFlags struct {
 type cloud struct {
 	*neutron.Client
 	neutron.Session
+}
+
+// A shownProject is in the output because a forgotten OS_* variable can choose another.
+type shownProject struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Region string `json:"region,omitempty"`
+}
+
+func (c *cloud) shown() *shownProject { return &shownProject{c.ProjectID, c.ProjectName, c.Region} }
+
+func (p *shownProject) String() string {
+	text := fmt.Sprintf("Project %q (%s)", p.Name, p.ID)
+	if p.Region != "" {
+		text += " in " + p.Region
+	}
+	return text
 }
 
 // localRemedies replace the ways out that the client words for a ProviderConfig.

@@ -56,18 +56,16 @@ func (c *explainCmd) Run(ctx context.Context, env *Env) error {
 		return err
 	}
 	var p compiled
-	var declared []v1alpha1.Service
 	if c.File != "" {
 		if p, err = env.loadModel(c.File, c.policyFlags); err != nil {
 			return err
 		}
-		declared = p.Spec.Services
 	}
 
 	var answer explain.Answer
 	switch {
 	case live:
-		answer, err = c.askCloud(ctx, env, declared, families)
+		answer, err = c.askCloud(ctx, env, p.Model, families)
 	case pair:
 		answer, err = explain.InPolicy(p.Model, policy.Question{From: c.From, To: c.To, Service: c.Service, Families: families})
 		locateFlows(answer, p)
@@ -98,11 +96,13 @@ func (c *explainCmd) families() ([]rule.Family, error) {
 func locateFlows(a explain.Answer, p compiled) {
 	for _, k := range a.Cases {
 		for i, s := range k.Steps {
-			path := ""
+			path, tier := "", slices.IndexFunc(p.Spec.Tiers, func(t v1alpha1.Tier) bool { return string(t.Name) == s.Tier })
 			if n := slices.IndexFunc(p.Spec.Flows, func(f v1alpha1.Flow) bool { return string(f.Name) == s.Flow }); n >= 0 {
 				path = fmt.Sprintf("spec.flows[%d]", n)
 			} else if s.Flow == policy.OpenEgress {
-				path = fmt.Sprintf("spec.tiers[%d].egress", slices.IndexFunc(p.Spec.Tiers, func(t v1alpha1.Tier) bool { return string(t.Name) == s.Tier }))
+				path = fmt.Sprintf("spec.tiers[%d].egress", tier)
+			} else if policy.IsEssential(s.Flow) {
+				path = fmt.Sprintf("spec.tiers[%d].essentials", tier)
 			}
 			if path != "" {
 				k.Steps[i].Position = p.Position(path).String()

@@ -10,9 +10,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/explain"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
@@ -25,8 +25,8 @@ type inspector struct {
 	notes []string
 }
 
-func (c *explainCmd) askCloud(ctx context.Context, env *Env, declared []v1alpha1.Service, families []rule.Family) (explain.Answer, error) {
-	service, err := explain.ParseService(c.Service, declared, families)
+func (c *explainCmd) askCloud(ctx context.Context, env *Env, names *policy.Model, families []rule.Family) (explain.Answer, error) {
+	service, err := explain.ParseService(names, c.Service, families)
 	if err != nil {
 		return explain.Answer{}, err
 	}

@@ -16,7 +16,7 @@ import (
 
 // list prints all that can reach a tier, or that it can reach.
 func (c *explainCmd) list(env *Env, p compiled, families []rule.Family) error {
-	service, err := explain.ParseService(cmp.Or(c.Service, "any"), p.Spec.Services, families)
+	service, err := explain.ParseService(p.Model, cmp.Or(c.Service, "any"), families)
 	if err != nil {
 		return err
 	}
@@ -53,8 +53,8 @@ func printRows(w io.Writer, d rule.Direction, rows []explain.Row) {
 		if r.IsTier {
 			r.Peer = "tier " + r.Peer
 		}
-		if i := slices.Index(r.Flows, policy.OpenEgress); i >= 0 {
-			r.Flows[i] = "open egress"
+		for i, name := range r.Flows {
+			r.Flows[i], _ = policy.FlowLabel(name)
 		}
 		family := string(r.Families[0])
 		if len(r.Families) > 1 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/diagram"
 )
@@ -40,7 +41,12 @@ func (c *graphCmd) Run(env *Env) error {
 }
 
 func (c *graphCmd) draw(p compiled) (string, error) {
-	d, err := diagram.New(p.Name, p.Spec, c.Tier)
+	spec := *p.Spec
+	spec.Tiers = slices.Clone(spec.Tiers)
+	for i, t := range spec.Tiers {
+		spec.Tiers[i].Essentials = p.Model.Essentials(string(t.Name))
+	}
+	d, err := diagram.New(p.Name, &spec, c.Tier)
 	switch {
 	case err != nil:
 		return "", err

@@ -67,8 +67,8 @@ func (e *Env) readGuardrails(path string) (manifest.Guardrails, manifest.Problem
 // A review is what became of the policies of one file.
 type review struct {
 	verdicts []manifest.Verdict
-	// passedOver has the names of the policies that --policy left out.
-	passedOver []string
+	// passedOver are the policies that --policy left out.
+	passedOver []manifest.Policy
 	// others are the documents that are no policies.
 	others []manifest.Document
 	// problems are those outside the verdicts.
@@ -87,7 +87,7 @@ func (e *Env) review(path string, flags policyFlags, guardrails manifest.Guardra
 		} else if p, _ := d.Policy(); flags.selects(p) {
 			r.verdicts = append(r.verdicts, d.Check(guardrails))
 		} else {
-			r.passedOver = append(r.passedOver, policyID(p))
+			r.passedOver = append(r.passedOver, p)
 		}
 	}
 	return r
@@ -149,25 +149,15 @@ func (e *Env) loadVerdict(path string, flags policyFlags, lenient bool) (manifes
 	return manifest.Verdict{}, err
 }
 
-func noPolicy(where string, flags policyFlags, passedOver []string) error {
+func noPolicy(where string, flags policyFlags, passedOver []manifest.Policy) error {
 	if len(passedOver) > 0 {
-		return fmt.Errorf("there is no policy %q in %s: choose one of %s", flags.Policy, where, strings.Join(passedOver, ", "))
+		names := make([]string, len(passedOver))
+		for i, p := range passedOver {
+			names[i] = policyID(p)
+		}
+		return fmt.Errorf("there is no policy %q in %s: choose one of %s", flags.Policy, where, strings.Join(names, ", "))
 	}
 	return fmt.Errorf("there is no policy in %s: name a file with a %s or a %s", where, v1alpha1.Kind, v1alpha1.ClaimKind)
-}
-
-// loadAll compiles the policies of a file that the flags select, which may be none.
-// It prints their errors, and fails if there are any. lenient is as for loadModel.
-func (e *Env) loadAll(path string, flags policyFlags, lenient bool) ([]compiled, error) {
-	r, err := e.loadVerdicts(path, flags, lenient)
-	if err != nil {
-		return nil, err
-	}
-	var out []compiled
-	for _, v := range r.verdicts {
-		out = append(out, compiled{v.Policy, v.Preview.Result})
-	}
-	return out, nil
 }
 
 // loadModel is for a command that needs only the Model of exactly one policy. It prints

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/change"
+	"github.com/provider-neutron/provider-neutron/internal/manifest"
+	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
 type planCmd struct {
@@ -42,14 +44,7 @@ type preview struct {
 	Policies []change.Report `json:"policies"`
 	Quota    previewQuota    `json:"quota"`
 	// Project is nil for two files.
-	Project *previewProject `json:"project,omitempty"`
-}
-
-// A previewProject is shown because a forgotten OS_* variable can choose another.
-type previewProject struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Region string `json:"region,omitempty"`
+	Project *shownProject `json:"project,omitempty"`
 }
 
 type previewQuota struct {
@@ -98,15 +93,22 @@ func (c *planCmd) Run(ctx context.Context, env *Env) error {
 // policies bears failed tests and guardrails in an old file, or their mending could
 // not be planned.
 func (c *planCmd) policies(env *Env, path string, old bool) ([]*change.Policy, error) {
-	all, err := env.loadAll(path, c.policyFlags, old)
-	policies := make([]*change.Policy, len(all))
-	for i, p := range all {
-		policies[i] = &change.Policy{
-			Kind: p.Kind, Namespace: p.Namespace, Name: p.Name, Composition: p.Composition,
-			Spec: p.Spec, Status: p.Status, Groups: p.Model.Groups(), Attachment: p.Model.Attachment(), Model: p.Model,
-		}
+	r, err := env.loadVerdicts(path, c.policyFlags, old)
+	if err != nil {
+		return nil, err
 	}
-	return policies, err
+	policies := make([]*change.Policy, len(r.verdicts))
+	for i, v := range r.verdicts {
+		policies[i] = changePolicy(v.Policy, v.Preview.Model)
+	}
+	return policies, nil
+}
+
+func changePolicy(p manifest.Policy, m *policy.Model) *change.Policy {
+	return &change.Policy{
+		Kind: p.Kind, Namespace: p.Namespace, Name: p.Name, Composition: p.Composition,
+		Spec: p.Spec, Status: p.Status, Groups: m.Groups(), Attachment: m.Attachment(), Model: m,
+	}
 }
 
 func (c *planCmd) nothingToPlan(where string) error {

@@ -151,12 +151,8 @@ func stepItems(steps []change.Step) []planItem {
 // footer returns the sections that are about all the policies.
 func (p preview) footer() []planSection {
 	sections := []planSection{p.Quota.section(p.Policies)}
-	if at := p.Project; at != nil {
-		text := fmt.Sprintf("Project %q (%s)", at.Name, at.ID)
-		if at.Region != "" {
-			text += " in " + at.Region
-		}
-		sections = append(sections, planSection{title: "Compared with", items: []planItem{{' ', text}}})
+	if p.Project != nil {
+		sections = append(sections, planSection{title: "Compared with", items: []planItem{{' ', p.Project.String()}}})
 	}
 	return slices.DeleteFunc(sections, func(s planSection) bool { return len(s.items) == 0 })
 }

@@ -42,7 +42,7 @@ func (c *renderCmd) Run(env *Env) error {
 	case "yaml":
 		return renderYAML(env.Stdout, v.Preview)
 	}
-	_, err = io.WriteString(env.Stdout, renderTable(env.painter(env.Stdout), v.Preview.Groups))
+	_, err = io.WriteString(env.Stdout, renderTable(env.painter(env.Stdout), v.Preview.Model))
 	return err
 }
 

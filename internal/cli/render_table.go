@@ -16,15 +16,15 @@ import (
 // renderCellWidth is where a list of ports or addresses goes on in the next line.
 const renderCellWidth = 40
 
-func renderTable(paint painter, groups []policy.Group) string {
+func renderTable(paint painter, m *policy.Model) string {
 	var b strings.Builder
-	total, dynamic := 0, ""
+	groups, total := m.Groups(), 0
+	var anyNames, anySubnets bool
 	for _, g := range groups {
-		facts := []string{"group " + spell.Printable(change.GroupName(g)), spell.Count(g.Size(), "rule")}
-		if slices.ContainsFunc(g.Entries, func(e policy.Entry) bool { return e.Peer.Remote != nil && e.Peer.Remote.FQDNs != nil }) {
-			dynamic = " and those of DNS names"
-			facts[1] += dynamic
-		}
+		servers := m.SubnetServers(g.Tier, traffic.Any())
+		names := slices.ContainsFunc(g.Entries, func(e policy.Entry) bool { return e.Peer.Remote != nil && e.Peer.Remote.FQDNs != nil })
+		anyNames, anySubnets = anyNames || names, anySubnets || servers != ""
+		facts := []string{"group " + spell.Printable(change.GroupName(g)), countRules(g.Size(), names, servers != "")}
 		if g.Stateless {
 			facts = append(facts, "stateless")
 		}
@@ -32,16 +32,34 @@ func renderTable(paint painter, groups []policy.Group) string {
 		if len(g.Entries) > 0 {
 			b.WriteString(renderEntries(g.Entries))
 		}
+		if servers != "" {
+			fmt.Fprintf(&b, "  Its essentials also let it out to the %s of its ports' subnets.\n", servers)
+		}
 		if change.KeepsOthers(g) {
 			b.WriteString("  Any other rules that the group has stay in force.\n")
-		} else if len(g.Entries) == 0 {
+		} else if len(g.Entries) == 0 && servers == "" {
 			b.WriteString("  Nothing may enter or leave.\n")
 		}
 		b.WriteString("\n")
 		total += g.Size()
 	}
-	fmt.Fprintf(&b, "Total: %s, %s%s\n", spell.Count(len(groups), "group"), spell.Count(total, "rule"), dynamic)
+	fmt.Fprintf(&b, "Total: %s, %s\n", spell.Count(len(groups), "group"), countRules(total, anyNames, anySubnets))
 	return b.String()
+}
+
+// countRules mentions those that cannot be counted from a file.
+func countRules(n int, names, subnets bool) string {
+	var more []string
+	if names {
+		more = append(more, "DNS names")
+	}
+	if subnets {
+		more = append(more, "subnets")
+	}
+	if more == nil {
+		return spell.Count(n, "rule")
+	}
+	return spell.Count(n, "rule") + " and those of " + strings.Join(more, " and ")
 }
 
 func renderEntries(entries []policy.Entry) string {
@@ -52,8 +70,10 @@ func renderEntries(entries []policy.Entry) string {
 	fmt.Fprintln(w, "  DIRECTION\tFAMILY\tSERVICE\tREMOTE\tFLOWS")
 	for _, e := range entries {
 		flows := slices.Clone(e.Flows)
-		if i := slices.Index(flows, policy.OpenEgress); i >= 0 {
-			flows[i] = "(open egress)"
+		for i, name := range flows {
+			if label, written := policy.FlowLabel(name); !written {
+				flows[i] = "(" + label + ")"
+			}
 		}
 		if e.Reply {
 			flows[0] = "replies to " + flows[0]

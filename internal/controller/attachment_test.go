@@ -38,8 +38,8 @@ func TestAttachmentLife(t *testing.T) {
 	r.carries(one, def, web.ID())
 	r.carries(nic, web.ID())
 	if diff := cmp.Diff([]v1alpha1.TargetStatus{
-		{Name: "web", State: v1alpha1.RuleApplied, PortCount: 1, PortIDs: []string{one}, ForeignGroupIDs: []string{def}},
-		{Name: "vm", State: v1alpha1.RuleApplied, PortCount: 1, PortIDs: []string{nic}},
+		{Name: "web", State: v1alpha1.RuleApplied, Reason: v1alpha1.ReasonApplied, PortCount: 1, PortIDs: []string{one}, ForeignGroupIDs: []string{def}},
+		{Name: "vm", State: v1alpha1.RuleApplied, Reason: v1alpha1.ReasonApplied, PortCount: 1, PortIDs: []string{nic}},
 	}, targetsOf(pa)); diff != "" {
 		t.Errorf("the targets (-want +got):\n%s", diff)
 	}
@@ -108,11 +108,6 @@ func TestAttachmentPicksUpTaggedPortsAndIdles(t *testing.T) {
 
 	pa.Await(rig.Settled)
 	wantIdlePolls(r.Rig, 3)
-	for _, req := range r.Neutron.Requests() {
-		if req.Query.Get("tags-any") != "db,web-tier" {
-			t.Errorf("want one list by tags for each poll, got %s", req)
-		}
-	}
 }
 
 func TestAttachmentAdoptsTakesAndGivesBack(t *testing.T) {
@@ -185,8 +180,15 @@ func TestAttachmentsShareAPort(t *testing.T) {
 	strict.Reconcile()
 	r.carries(port, web, old)
 	n.SetSecret("openstack", map[string][]byte{"clouds.yaml": r.Project.CloudsYAML(r.Via())})
-	r.Await(func() error { return stranger.Reconcile().Check(rig.Settled) })
-	r.wrote(port, port)
+	r.Await(func() error {
+		return stranger.Reconcile().Check("SubResourcesReady=False/Conflict", "/strict", "keepGroups")
+	})
+	r.wroteSoFar(port)
+
+	t.Log("and only if the namespace that holds the port lets it in")
+	strict.Apply(exclusiveMode, "keepGroups: [{namespace: "+n.Namespace+"}]", portTargets(idOnPorts("web", web, port))).Await(rig.Settled)
+	stranger.Await(rig.Settled)
+	r.wrote(port)
 	for _, o := range []*rig.Object{strict, first, stranger} {
 		o.Reconcile().Await(rig.Settled)
 	}

@@ -11,20 +11,23 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 )
 
 // crdsPerPage is small, since other providers bring hundreds of CRDs with large schemas.
 const crdsPerPage = 25
 
 // compact is a cache transform. It copies the object, since decoding leaves spare
-// room in each list.
+// room in each list. What was added by hand to a composed object is left out, so that
+// no pass and no index sees it.
 func compact(obj any) (any, error) {
 	o, ok := obj.(client.Object)
 	if !ok {
 		return obj, nil
 	}
 	o.SetManagedFields(nil)
-	return o.DeepCopyObject(), nil
+	return reconciler.WithoutAdditions(o).DeepCopyObject(), nil
 }
 
 // newInformer returns an informer that lists in pages, and compacts each. An API

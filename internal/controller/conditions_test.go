@@ -42,6 +42,12 @@ func TestConditionsOfANewGroupWaitingForAPeer(t *testing.T) {
 	web.Await("Ready=False Progressing=True SubResourcesReady=False/WaitingForReference Synced=True", `SecurityGroup "db"`)
 	web.Holds(rig.In(22, office))
 	wantStates(t, web, v1alpha1.RuleApplied, v1alpha1.RulePending)
+	wantReason(t, web, 0, "", false)
+	wantReason(t, web, 1, v1alpha1.ReasonWaitingForReference, false)
+
+	web.Apply(rig.Rules(fromGroup("db", 22), fromGroup("db", 80))).Await("SubResourcesReady=False/RevocationBlocked")
+	wantReason(t, web, 0, v1alpha1.ReasonWaitingForReference, true)
+	wantReason(t, web, 1, v1alpha1.ReasonWaitingForReference, false)
 }
 
 func TestARuleThatOnlyNeutronRefusesLeavesANewGroupNotReady(t *testing.T) {
@@ -108,6 +114,7 @@ func TestConditionsWhenALaterRuleIsRefused(t *testing.T) {
 
 	web.Apply(rig.Rules(rig.TCP("bad", `"22-23"`, office)))
 	web.Await("Ready=True Progressing=False SubResourcesReady=False/RevocationBlocked Synced=False", `"ssh"`, `"bad"`, rig.Refusal)
+	wantReason(t, web, 0, v1alpha1.ReasonRejected, true)
 
 	web.Apply(rig.Rules(rig.TCP("good", "80", lan))).Await(rig.Settled).Holds(rig.In(80, lan))
 }
@@ -126,6 +133,7 @@ func TestConditionsWhenTheQuotaIsFull(t *testing.T) {
 	leaveRoom(t, r, 1)
 	web.Apply(rig.Rules(ssh, rig.TCP("http", "80, 81, 82", lan)))
 	web.Await("Ready=True Progressing=False SubResourcesReady=False/QuotaExceeded Synced=False", `"http"`, "raise the project's quota")
+	wantReason(t, web, 1, v1alpha1.ReasonQuotaExceeded, false)
 	web.Holds(rig.In(22, office), rig.In(80, lan))
 
 	db := r.Group("db").Apply().Await("Ready=False Progressing=False SubResourcesReady=False/QuotaExceeded Synced=False")
@@ -142,6 +150,8 @@ func TestConditionsOfDriftThatMayNotBeMended(t *testing.T) {
 	extra := r.HandRule(web.ID(), rig.RawTCP(23, lan))
 	web.Await("Ready=True Progressing=False SubResourcesReady=False/Drifted Synced=True", extra.ID)
 	web.Reconcile().Holds(rig.In(22, office), rig.In(23, lan))
+	web.Apply(rig.Rules(ssh, rig.TCP("http", "80", lan))).Await("SubResourcesReady=False/Drifted", `"http"`)
+	wantReason(t, web, 1, v1alpha1.ReasonDrifted, false)
 	r.NoWrites()
 }
 
@@ -186,5 +196,12 @@ func wantStates(t *testing.T, group *rig.Object, want ...v1alpha1.RuleState) {
 		if entry.State != want[i] || entry.State != v1alpha1.RuleApplied && entry.Message == "" {
 			t.Errorf("entry %q: want %s, with a message unless applied; got %+v", entry.Name, want[i], entry)
 		}
+	}
+}
+
+func wantReason(t *testing.T, group *rig.Object, entry int, reason xpv2.ConditionReason, blocks bool) {
+	t.Helper()
+	if got := group.AtProvider().Rules[entry]; got.Reason != reason || got.BlocksRevocation != blocks {
+		t.Errorf("want the reason %q and blocksRevocation %t, got %+v", reason, blocks, got)
 	}
 }

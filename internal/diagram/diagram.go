@@ -64,8 +64,8 @@ type link struct {
 
 type bundle struct{ services, flows []string }
 
-// New returns the diagram of a policy that compiles. With a focus, it has only the
-// flows to and from those tiers.
+// New returns the diagram of a policy that compiles. It applies no default to a tier's
+// essentials. With a focus, it has only the flows to and from those tiers.
 func New(title string, spec *v1alpha1.PolicySpec, focus []string) (*Diagram, error) {
 	boxes := declaredBoxes(spec)
 	shown := map[string]bool{}
@@ -186,6 +186,12 @@ func declaredBoxes(spec *v1alpha1.PolicySpec) map[string]box {
 	for _, t := range spec.Tiers {
 		b := box{tier: true, open: t.Egress == v1alpha1.EgressOpen, stateless: t.Stateful != nil && !*t.Stateful}
 		b.lines = slices.Concat(wrap(shorten(t.Description, 2*boxColumns), boxColumns), wrap(list(trimmed(t.Subnets), maxAddresses), boxColumns))
+		if len(t.VirtualIPs) > 0 {
+			b.lines = append(b.lines, wrap("virtual IP "+list(trimmed(t.VirtualIPs), maxAddresses), boxColumns)...)
+		}
+		if len(t.Essentials) > 0 {
+			b.lines = append(b.lines, "may use "+strings.Join(trimmed(t.Essentials), ", "))
+		}
 		if b.open {
 			b.lines = append(b.lines, "open egress")
 		}

@@ -54,7 +54,7 @@ func TestADoubtNeverAllows(t *testing.T) {
 			read(rule.Fields{Direction: "egress", Protocol: "tcp", PortRangeMin: new(49152), PortRangeMax: new(65535)}),
 		}}, "Some replies do pass"},
 	}
-	ssh, err := ParseService("ssh", nil, nil)
+	ssh, err := ParseService(nil, "ssh", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,7 @@ type Listing struct {
 	Tier      string         `json:"tier"`
 	Direction rule.Direction `json:"direction"`
 	Peers     []Row          `json:"peers"`
-	// Notes say which tiers may pass with more than their rows have.
+	// Notes say what may pass beside the rows.
 	Notes []string `json:"notes,omitempty"`
 }
 
@@ -56,7 +56,18 @@ func List(m *policy.Model, spec *v1alpha1.PolicySpec, s Survey) (Listing, error)
 		out.Notes = []string{fmt.Sprintf("More may pass to or from tier %s, by a rule for addresses. The policy does not tell where the hosts are: give the tiers their subnets.",
 			strings.Join(slices.Sorted(maps.Keys(unsure)), " or "))}
 	}
-	return out, nil
+	return out.withEssentials(m, s), nil
+}
+
+// withEssentials notes the rules that only the cloud has.
+func (l Listing) withEssentials(m *policy.Model, s Survey) Listing {
+	for _, span := range slices.Concat(s.Service[rule.IPv4], s.Service[rule.IPv6]) {
+		if s.Direction == rule.Egress && m.SubnetServers(s.Tier, span) != "" {
+			l.Notes = append(l.Notes, fmt.Sprintf("The essentials of tier %s also let it out to the %s of its ports' subnets.", s.Tier, m.SubnetServers(s.Tier, traffic.Any())))
+			break
+		}
+	}
+	return l
 }
 
 // outsiders returns what the rules grant to networks and addresses.

@@ -26,6 +26,7 @@ func placesOf(spec *v1alpha1.PolicySpec, f rule.Family) places {
 	}
 	add("anywhere", traffic.Everywhere(f))
 	add("metadata", traffic.Metadata)
+	add("broadcast", traffic.Broadcast)
 	for _, n := range spec.Networks {
 		add(string(n.Name), spell.Network(n))
 	}

@@ -1,8 +1,8 @@
 package explain
 
 import (
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,6 +41,7 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 		}
 		if !k.Allowed {
 			a.doubtUpkeep(k.Example.Service)
+			a.doubtEssentials(m, k)
 		} else if stateful(k.Egress) || stateful(k.Ingress) {
 			a.doubtUnasked(k.Service)
 		}
@@ -54,6 +55,19 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 		a.Notes = append(a.Notes, fmt.Sprintf("A stateless tier knows a reply only by the client's port, which is assumed to be one of %s.", found.ClientPorts))
 	}
 	return a, nil
+}
+
+// doubtEssentials notes where a stopped connection passes if its target serves the source's subnet.
+func (a *Answer) doubtEssentials(m *policy.Model, k policy.Case) {
+	if k.Egress.Allowed || k.Egress.Flow != "" {
+		return
+	}
+	hosts, _, _ := strings.Cut(k.Egress.Tier, "@")
+	for tier := range strings.SplitSeq(hosts, "+") {
+		if servers := m.SubnetServers(strings.TrimSpace(tier), k.Service); servers != "" {
+			a.doubt("The essentials of tier %s let it out to the %s of its ports' subnets, which only the cloud knows: ask about a port with --cloud.", tier, servers)
+		}
+	}
 }
 
 // ruleText names a rule's remote as the policy does.
@@ -73,19 +87,17 @@ func ruleText(d policy.Decision) string {
 // A Service is the spans that a name or a literal stands for in each family.
 type Service map[rule.Family][]traffic.Span
 
-// ParseService reads a service as a policy with those declarations would, by asking one.
-func ParseService(text string, declared []v1alpha1.Service, only []rule.Family) (Service, error) {
-	m := policy.Compile("probe", &v1alpha1.PolicySpec{Services: declared, Tiers: []v1alpha1.Tier{{Name: "probe"}}}, nil).Model
+// ParseService reads a service as a policy does. With no policy, it knows the built-in names.
+func ParseService(m *policy.Model, text string, only []rule.Family) (Service, error) {
 	if m == nil {
-		return nil, errors.New("the declared services have errors")
+		m = policy.Compile("blank", &v1alpha1.PolicySpec{Tiers: []v1alpha1.Tier{{Name: "blank"}}}, nil).Model
 	}
-	if only == nil {
-		only = rule.Families()
-	}
-	a, err := m.Explain(policy.Question{From: "probe", To: "probe", Service: text, Families: only})
-	s := Service{}
-	for _, c := range a.Cases {
-		s[c.Family] = append(s[c.Family], c.Service)
+	s, err := m.Service(text)
+	maps.DeleteFunc(s, func(f rule.Family, spans []traffic.Span) bool {
+		return len(spans) == 0 || only != nil && !slices.Contains(only, f)
+	})
+	if err == nil && len(s) == 0 {
+		err = fmt.Errorf("service: %q does not exist in that IP family: ask about the other", text)
 	}
 	return s, err
 }

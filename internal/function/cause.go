@@ -2,8 +2,6 @@ package function
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -26,7 +24,7 @@ func explain(ch child, got object, message string) string {
 	}
 	cause := string(parts.Reason)
 	if sg, ok := got.(*neutron.SecurityGroup); ok {
-		if flows := blamedFlows(ch.group, sg, message); len(flows) > 0 {
+		if flows := blamedFlows(ch.group, sg); len(flows) > 0 {
 			cause += " in " + nameAll("flow", flows)
 		}
 	}
@@ -37,16 +35,16 @@ func underWay(parts xpv2.Condition) bool {
 	return parts.Reason == neutron.ReasonWaitingForReference || parts.Reason == neutron.ReasonApplying
 }
 
-// blamedFlows returns the flows of the entries that were refused, or that the
-// message quotes. An entry's name will not do: it may be shortened, or stand for several.
-func blamedFlows(g policy.Group, sg *neutron.SecurityGroup, message string) []string {
-	refused := map[string]bool{}
+// blamedFlows returns the flows of the entries that were refused, have drifted or block a
+// revocation. An entry's name will not do: it may be shortened, or stand for several.
+func blamedFlows(g policy.Group, sg *neutron.SecurityGroup) []string {
+	blamed := map[string]bool{}
 	for _, r := range sg.Status.AtProvider.Rules {
-		refused[r.Name] = r.State == neutron.RuleRejected
+		blamed[r.Name] = r.State == neutron.RuleRejected || r.Reason == neutron.ReasonDrifted || r.BlocksRevocation
 	}
 	var flows []string
 	for _, e := range g.Entries {
-		if refused[e.Name] || strings.Contains(message, strconv.Quote(e.Name)) {
+		if blamed[e.Name] {
 			flows = append(flows, e.Flows...)
 		}
 	}

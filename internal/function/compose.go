@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -27,6 +26,8 @@ type child struct {
 	group policy.Group
 	// interim is set if want is only a step on the way.
 	interim bool
+	// withheld is set if the object is left out of this run's answer.
+	withheld bool
 }
 
 // A composition is all that a policy asks for.
@@ -36,25 +37,29 @@ type composition struct {
 	children []child
 	// tiers are those of the first children.
 	tiers []v1alpha1.TierStatus
-	// holds and overflows are as in rollout.Step.
-	holds     []rollout.Hold
-	overflows []string
+	// holds, stranded and overflows are as in rollout.Step.
+	holds, stranded []rollout.Hold
+	overflows       []string
 
 	result policy.Result
 	// reason and message are those of PolicyApplied.
 	reason, message string
+	enforced        enforcement
 	// findings are about the policy, and faults about the Composition.
 	findings, faults policy.Findings
+	// subnetErrors say why the rules are not compiled on the latest subnets.
+	subnetErrors policy.Findings
 }
 
 // A composer turns a compiled policy into children. What it observes decides only their
-// names, what they import, and the steps by which they get to the policy.
+// names, what they import, their essentials, and the steps by which they get to the policy.
 type composer struct {
 	xr       *composite
 	spec     *v1alpha1.PolicySpec
 	observed map[slot]object
-	// stored are the observed objects as they came, with their managedFields.
-	stored map[string]*fnv1.Resource
+	// edits has the objects that were edited by hand, of which observed has only the rest.
+	edits   map[slot]handEdit
+	subnets []neutron.SubnetObservation
 }
 
 func (c composer) compose(result policy.Result) (composition, error) {
@@ -68,6 +73,7 @@ func (c composer) compose(result policy.Result) (composition, error) {
 		group := c.child(slot{groupKind, g.Tier}, g.ManagementPolicies,
 			&neutron.SecurityGroup{Spec: neutron.SecurityGroupSpec{ForProvider: g.Parameters(c.groupName)}})
 		group.group = g
+		c.noteSubnets(g.Tier, group.want)
 		out.children = append(out.children, group)
 		if g.Logging != "" {
 			logs = append(logs, c.child(slot{logKind, g.Tier}, g.ManagementPolicies,
@@ -75,8 +81,10 @@ func (c composer) compose(result policy.Result) (composition, error) {
 		}
 	}
 	if a := result.Attachment; a != nil {
+		parameters := a.Parameters(c.groupName)
+		c.listReadySubnets(parameters.Policy, out.children)
 		out.children = append(out.children, c.child(slot{kind: attachmentKind}, a.ManagementPolicies,
-			&neutron.PortAttachment{Spec: neutron.PortAttachmentSpec{ForProvider: a.Parameters(c.groupName)}}))
+			&neutron.PortAttachment{Spec: neutron.PortAttachmentSpec{ForProvider: parameters}}))
 	}
 	out.children = append(out.children, logs...)
 	return out, render(out.children)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/crossplane/function-sdk-go/logging"
@@ -108,14 +109,19 @@ func settle(tb testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRe
 		o.SetGeneration(generation)
 		o.SetResourceVersion("7")
 		o.SetFinalizers([]string{"finalizer.managedresource.crossplane.io"})
-		o.SetAnnotations(map[string]string{"crossplane.io/external-name": "id-" + at.tier})
+		meta.SetExternalName(o, "id-"+at.tier)
 		switch o := o.(type) {
 		case *neutron.SecurityGroup:
 			o.Status.AtProvider.ID = "id-" + at.tier
 		case *neutron.PortAttachment:
 			for _, target := range o.Spec.ForProvider.Targets {
-				o.Status.AtProvider.Targets = append(o.Status.AtProvider.Targets, neutron.TargetStatus{Name: target.Name, State: neutron.RuleApplied, PortIDs: []string{"port"}})
+				o.Status.AtProvider.Targets = append(o.Status.AtProvider.Targets, neutron.TargetStatus{Name: target.Name, State: neutron.RuleApplied, PortCount: 1, PortIDs: []string{"port"}})
 			}
+			verdict := &neutron.Enforcement{ObservedGeneration: generation, GroupGenerations: map[string]int64{}}
+			for _, tier := range o.Spec.ForProvider.Policy.Tiers {
+				verdict.GroupGenerations[tier.GroupRef.Name] = generation
+			}
+			o.Status.AtProvider.Policy = &neutron.PortPolicyObservation{Enforcement: verdict}
 		}
 		for _, c := range []xpv2.ConditionType{xpv2.TypeReady, xpv2.TypeSynced, neutron.TypeSubResourcesReady} {
 			mark(o, c, corev1.ConditionTrue, "Fine", "")
@@ -131,6 +137,46 @@ func settle(tb testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRe
 		req.Observed.Resources[key] = &fnv1.Resource{Resource: s}
 	}
 	return req
+}
+
+// onGroups makes a change for settle that edits only groups.
+func onGroups(change func(tier string, sg *neutron.SecurityGroup)) func(string, object) {
+	return func(tier string, o object) {
+		if sg, ok := o.(*neutron.SecurityGroup); ok {
+			change(tier, sg)
+		}
+	}
+}
+
+// onAttachment makes a change for settle that edits the attachment, and has the groups' rules in place.
+func onAttachment(change func(a *neutron.PortAttachment)) func(string, object) {
+	return func(tier string, o object) {
+		rulesApplied(tier, o)
+		if a, ok := o.(*neutron.PortAttachment); ok {
+			change(a)
+		}
+	}
+}
+
+// attachmentOf returns the desired attachment, or nil.
+func attachmentOf(tb testing.TB, rsp *fnv1.RunFunctionResponse) (a *neutron.PortAttachment) {
+	tb.Helper()
+	if r := rsp.GetDesired().GetResources()[attachmentKind.key]; r != nil {
+		if err := decode(r.GetResource(), &a); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return a
+}
+
+// isReady derives the composite's readiness as Crossplane does.
+func isReady(rsp *fnv1.RunFunctionResponse) bool {
+	for _, r := range rsp.GetDesired().GetResources() {
+		if r.GetReady() != fnv1.Ready_READY_TRUE {
+			return false
+		}
+	}
+	return rsp.GetDesired().GetComposite().GetReady() != fnv1.Ready_READY_FALSE
 }
 
 func statusOf(tb testing.TB, rsp *fnv1.RunFunctionResponse) v1alpha1.PolicyStatus {

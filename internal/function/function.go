@@ -4,6 +4,7 @@
 package function
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,7 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 	if err != nil {
 		return err
 	}
+	edits := unseal(observed)
 	now, polled := f.now(), false
 	defer func() {
 		rsp.Meta.Ttl = durationpb.New(f.pacer.ttl(now, xr, len(rsp.GetDesired().GetResources()), polled))
@@ -65,37 +67,61 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 	spec, findings := xr.policy()
 	guardrails, faults := readGuardrails(req.GetInput())
 	if spec == nil || len(faults) > 0 {
-		return hold(rsp, xr, observed, faults, findings)
+		return hold(rsp, xr, held(observed, edits), faults, findings)
 	}
-	c := composer{xr: xr, spec: spec, observed: observed, stored: req.GetObserved().GetResources()}
-	out, err := c.evaluate(req, guardrails)
+	c := composer{xr: xr, spec: spec, observed: observed, edits: edits, subnets: readSubnets(observed)}
+	out, err := c.evaluateOnSubnets(req, guardrails)
 	if err != nil {
 		return err
 	}
 	findings = slices.Concat(findings, out.findings)
 	if errs := findings.Of(policy.Error); len(out.faults)+len(errs) > 0 {
-		return hold(rsp, xr, observed, out.faults, errs)
+		return hold(rsp, xr, held(observed, edits), out.faults, errs)
 	}
+	c.withhold(out.children)
 	if err := c.stage(req, &out); err != nil {
 		return err
 	}
 	warnOfOverflows(rsp, out.overflows)
+	polled = c.conclude(&out, now)
+	return c.apply(rsp, out, findings)
+}
+
+// conclude works out a composition's status, and reports whether news is to be expected soon.
+func (c composer) conclude(out *composition, now time.Time) (polled bool) {
 	c.assessAll(out.children)
 	out.tiers = c.tiers(out.children)
 	out.reason, out.message = summarize(out.children)
+	// No wait will end this hold.
+	if len(out.stranded) > 0 && out.reason == v1alpha1.ReasonApplying {
+		out.reason, out.message = v1alpha1.ReasonAttachmentFailed, describeStranded(out.stranded)
+	}
+	if len(out.subnetErrors) > 0 && (out.reason == v1alpha1.ReasonApplied || out.reason == v1alpha1.ReasonApplying) {
+		out.reason, out.message = v1alpha1.ReasonGroupFailed, "the essentials of new or changed subnets are left out: "+describeFindings(out.subnetErrors)
+	}
+	busy, stalled := out.reason == v1alpha1.ReasonApplying, c.xr.stalled(now)
 	// What a network names may never come, so that wait is told at once, and not polled.
-	polled = out.reason == v1alpha1.ReasonApplying && !c.namesNetwork(out.message)
-	if polled && (len(out.holds) == 0 || !xr.stalled(now)) {
-		out.message, out.tiers = xr.steady(now, out.message, out.tiers)
+	polled = busy && !slices.ContainsFunc(out.children, func(each child) bool { return each.external })
+	if polled && (len(out.holds) == 0 || !stalled) {
+		out.message, out.tiers = c.xr.steady(now, out.message, out.tiers)
 	} else {
 		out.message = describeStall(out.message, out.holds)
 	}
-	return c.apply(rsp, out, findings)
+
+	trouble := ""
+	switch done := out.reason == v1alpha1.ReasonApplied; {
+	case done && c.xr.unanswered(now):
+		trouble = fmt.Sprintf("the provider has not judged PortAttachment %s: check that it runs, and is as new as the function", c.name(slot{kind: attachmentKind}))
+	case !done && (!busy || stalled):
+		trouble = cmp.Or(out.message, out.reason)
+	}
+	out.enforced = c.enforcement(out.children, trouble)
+	return polled || out.reason == v1alpha1.ReasonApplied && !out.enforced.fresh
 }
 
 // evaluate compiles a policy, composes it, and makes every check.
 func (c composer) evaluate(req *fnv1.RunFunctionRequest, guardrails *v1alpha1.Guardrails) (composition, error) {
-	result := policy.Compile(c.xr.policyName(), c.spec, guardrails)
+	result := policy.CompileOn(c.xr.policyName(), c.spec, guardrails, c.subnets)
 	if faults := checkGuardrails(guardrails, result.Findings); len(faults) > 0 {
 		return composition{faults: faults}, nil
 	}

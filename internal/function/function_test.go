@@ -30,11 +30,25 @@ conditions:
 - {type: PolicyValid, status: STATUS_CONDITION_TRUE, reason: Compiled, target: TARGET_COMPOSITE_AND_CLAIM}
 - {type: PolicyApplied, status: STATUS_CONDITION_FALSE, reason: Applying, target: TARGET_COMPOSITE_AND_CLAIM,
    message: "tiers db, web: waiting for the SecurityGroup to be created"}
+- {type: PolicyEnforced, status: STATUS_CONDITION_UNKNOWN, reason: NotChecked, target: TARGET_COMPOSITE_AND_CLAIM,
+   message: the ports are checked once the policy is applied}
 desired:
   composite:
     resource:
       status: {tiers: [{name: db, rules: 5, ready: false}, {name: web, rules: 2, ready: false}]}
   resources:
+    port-attachment:
+      ready: READY_FALSE
+      resource:
+        apiVersion: neutron.m.crossplane.io/v1alpha1
+        kind: PortAttachment
+        metadata: {name: shop-ports-23df971450, namespace: shop}
+        spec:
+          providerConfigRef: {kind: ProviderConfig, name: mine}
+          managementPolicies: ["*"]
+          forProvider:
+            mode: ReplaceDefault
+            policy: {tiers: [{name: db, groupRef: {name: shop-db-5be1f15b08}}, {name: web, groupRef: {name: shop-web-ba10545154}}]}
     tier-db:
       ready: READY_FALSE
       resource:
@@ -82,7 +96,7 @@ desired:
 
 func TestAttachmentAndLog(t *testing.T) {
 	const id = "6f1c2d9e-0b7a-4c53-9a41-3e8f5d27c6b0"
-	req := namespaced(t, `providerConfigRef: {kind: ProviderConfig, name: mine}, tiers: [{name: idle},
+	req := namespaced(t, `providerConfigRef: {kind: ProviderConfig, name: mine}, keepGroups: [{name: lb-sg-*}], tiers: [{name: idle},
 		{name: web, attachTo: {portTags: [web, prod, web]}}, {name: db, logging: Drop, attachTo: {portIDs: [`+strings.ToUpper(id)+`], serverIDs: [`+id+`]}}]`)
 	first := call(t, req)
 	want := message(t, &fnv1.State{}, `
@@ -97,7 +111,13 @@ resources:
         providerConfigRef: {kind: ProviderConfig, name: mine}
         managementPolicies: ["*"]
         forProvider:
-          mode: Additive
+          mode: ReplaceDefault
+          keepGroups: [{name: lb-sg-*}]
+          policy:
+            tiers:
+            - {name: db, groupRef: {name: shop-db-5be1f15b08}, followsSubnets: true}
+            - {name: idle, groupRef: {name: shop-idle-220488cb76}}
+            - {name: web, groupRef: {name: shop-web-ba10545154}, followsSubnets: true}
           targets:
           - {name: db, groupRefs: [{name: shop-db-5be1f15b08}], portIDs: [`+id+`], serverIDs: [`+id+`]}
           - {name: web, groupRefs: [{name: shop-web-ba10545154}], portTags: [prod, web]}
@@ -120,15 +140,16 @@ resources:
 	if diff := cmp.Diff(want, withoutGroups(first), protocmp.Transform()); diff != "" {
 		t.Errorf("RunFunction(...): -want, +got:\n%s", diff)
 	}
-	if left := withoutGroups(call(t, settle(t, namespaced(t, valid), first, nil))); len(left) > 0 {
-		t.Errorf("no tier has attachTo or logging any more, but these are still desired: %v", left)
+	last := call(t, settle(t, namespaced(t, valid), first, nil))
+	if left := withoutGroups(last); len(left) != 1 || attachmentOf(t, last).Spec.ForProvider.Targets != nil {
+		t.Errorf("with no attachTo and no logging, want only an attachment with no targets, got %v", left)
 	}
 }
 
 func TestOwnGroupByID(t *testing.T) {
 	const id = "6f1c2d9e-0b7a-4c53-9a41-3e8f5d27c6b0"
 	req := claimed(t, `tiers: [{name: web}], networks: [{name: net, groupID: `+id+`}]`)
-	rsp := call(t, settle(t, req, call(t, req), func(_ string, o object) { o.(*neutron.SecurityGroup).Status.AtProvider.ID = id }))
+	rsp := call(t, settle(t, req, call(t, req), onGroups(func(_ string, sg *neutron.SecurityGroup) { sg.Status.AtProvider.ID = id })))
 	if c := conditionOf(t, rsp, v1alpha1.TypePolicyValid); c.GetStatus() != fnv1.Status_STATUS_CONDITION_TRUE || !strings.Contains(c.GetMessage(), "spec.networks[0].groupID: ") {
 		t.Errorf("got %v, want True with a warning about the id", c)
 	}
@@ -264,7 +285,10 @@ func TestBadInputChangesNothing(t *testing.T) {
 
 	// A bad edit that dropped these policies would let a deletion take the groups.
 	first := claimed(t, `managementPolicies: [Observe, Create, Update], `+strings.Replace(complete, "{name: web,", "{name: web, stateful: false, import: {name: old},", 1))
-	good := call(t, settle(t, first, call(t, first), nil))
+	good := call(t, first)
+	for range 2 {
+		good = call(t, settle(t, first, good, nil))
+	}
 	wantStatus := statusOf(t, good)
 	for i := range wantStatus.Tiers {
 		wantStatus.Tiers[i].Ready = false

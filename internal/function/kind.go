@@ -57,6 +57,7 @@ var (
 			p := from.Spec.ForProvider
 			to.Spec.ForProvider = neutron.PortAttachmentParameters{
 				Mode: p.Mode, Targets: sortedBy(p.Targets, func(t neutron.AttachmentTarget) string { return t.Name }),
+				KeepGroups: p.KeepGroups, Policy: p.Policy,
 			}
 		})
 

@@ -58,7 +58,7 @@ func TestImport(t *testing.T) {
 
 	// The API server would refuse to add it, and there is nothing left to adopt.
 	rsp := call(t, settle(t, claimed(t, `tiers: [{name: web, import: {name: shop-web}}]`), call(t, claimed(t, `tiers: [{name: web}]`)),
-		func(_ string, o object) { o.(*neutron.SecurityGroup).Status.AtProvider.Name = "shop-web" }))
+		onGroups(func(_ string, sg *neutron.SecurityGroup) { sg.Status.AtProvider.Name = "shop-web" })))
 	if from := groupIn(t, rsp.GetDesired(), "web").Spec.ForProvider.Import; from != nil || appliedOf(t, rsp) != "Applied: " {
 		t.Errorf("importing the tier's own group gives import %+v and %q, want no change", from, appliedOf(t, rsp))
 	}
@@ -83,21 +83,18 @@ func TestCauseNamesFlows(t *testing.T) {
 		{name: `+a+`, from: [anywhere], to: [web], services: [tcp/80]}, {name: `+b+`, from: [anywhere], to: [web], services: [tcp/81]}]`)
 	first := call(t, req)
 	merged := groupIn(t, first.GetDesired(), "web").Spec.ForProvider.Rules[0].Name
-	for name, tc := range map[string]struct {
-		state   neutron.RuleState
-		message string
-	}{
-		"Rejected":          {neutron.RuleRejected, "refused"},
-		"QuotaExceeded":     {neutron.RuleRejected, "no room"},
-		"RevocationBlocked": {neutron.RulePending, `rule "gone" stays in force until rule "` + merged + `" is in place`},
-		"Drifted":           {neutron.RulePending, `missing: rule "` + merged + `"`},
+	for name, status := range map[string]neutron.RuleStatus{
+		"Rejected":          {State: neutron.RuleRejected, Reason: neutron.ReasonRejected},
+		"QuotaExceeded":     {State: neutron.RuleRejected, Reason: neutron.ReasonQuotaExceeded},
+		"RevocationBlocked": {State: neutron.RulePending, Reason: neutron.ReasonWaitingForReference, BlocksRevocation: true},
+		"Drifted":           {State: neutron.RulePending, Reason: neutron.ReasonDrifted},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := appliedOf(t, call(t, settle(t, req, first, func(_ string, o object) {
-				o.(*neutron.SecurityGroup).Status.AtProvider.Rules = []neutron.NamedRuleStatus{{Name: merged, RuleStatus: neutron.RuleStatus{State: tc.state}}}
-				mark(o, neutron.TypeSubResourcesReady, corev1.ConditionFalse, xpv2.ConditionReason(name), tc.message)
-			})))
-			if want := "GroupFailed: tier web: " + name + " in flows " + a + ", " + b + ": " + tc.message; got != want {
+			got := appliedOf(t, call(t, settle(t, req, first, onGroups(func(_ string, o *neutron.SecurityGroup) {
+				o.Status.AtProvider.Rules = []neutron.NamedRuleStatus{{Name: merged, RuleStatus: status}}
+				mark(o, neutron.TypeSubResourcesReady, corev1.ConditionFalse, xpv2.ConditionReason(name), "any words")
+			}))))
+			if want := "GroupFailed: tier web: " + name + " in flows " + a + ", " + b + ": any words"; got != want {
 				t.Errorf("PolicyApplied is %q, want %q", got, want)
 			}
 		})

@@ -31,24 +31,20 @@ func summarize(children []child) (reason, message string) {
 	first := slices.MaxFunc(children, func(a, b child) int {
 		return cmp.Or(cmp.Compare(a.phase, b.phase), cmp.Compare(min(len(a.reports), 1), min(len(b.reports), 1)))
 	})
-	var reports []report
+	var urgent, reports []report
 	for _, c := range children {
+		switch {
+		// An open port that should be closed must not be cut off the end of the message.
+		case c.blocked:
+			urgent = append(urgent, c.reports...)
 		// Each new message is a write to the composite, so the progress of what
 		// only waits for the groups is left out.
-		if c.phase == first.phase && (c.phase != applying || c.kind == first.kind) {
+		case c.phase == first.phase && (c.phase != applying || c.kind == first.kind):
 			reports = append(reports, c.reports...)
 		}
 	}
-	// An open port that should be closed must not be cut off the end of the message.
-	urgency := func(r report) int {
-		if strings.HasPrefix(r.message, string(neutron.ReasonRevocationBlocked)) {
-			return 0
-		}
-		return 1
-	}
-	slices.SortStableFunc(reports, func(a, b report) int { return cmp.Compare(urgency(a), urgency(b)) })
 	reasons := map[phase]string{applied: v1alpha1.ReasonApplied, applying: v1alpha1.ReasonApplying, failed: first.kind.failure}
-	return reasons[first.phase], describeReports(reports)
+	return reasons[first.phase], describeReports(slices.Concat(urgent, reports))
 }
 
 // describeStall gives the cause of a stall, and then what the edit has yet to remove:
@@ -74,6 +70,15 @@ func describeStall(cause string, holds []rollout.Hold) string {
 	return strings.TrimPrefix(cause+"; "+held, "; ")
 }
 
+// describeStranded words the function's own hold as the provider's is worded.
+func describeStranded(holds []rollout.Hold) string {
+	reports := make([]report, len(holds))
+	for i, h := range holds {
+		reports[i] = report{h.Tier, fmt.Sprintf("%s: %s", neutron.ReasonReleaseHeld, h.Message)}
+	}
+	return describeReports(reports)
+}
+
 // describeRefusal gives the first fault, since kubectl get shows only PolicyApplied.
 func describeRefusal(faults policy.Findings, until string) string {
 	text := "nothing is changed until " + until + ": " + faults[0].String()
@@ -96,7 +101,10 @@ func describeReports(reports []report) string {
 	parts := make([]string, len(messages))
 	for i, m := range messages {
 		slices.Sort(tiers[m])
-		parts[i] = nameAll("tier", slices.Compact(tiers[m])) + ": " + m
+		parts[i] = m
+		if names := slices.DeleteFunc(slices.Compact(tiers[m]), func(name string) bool { return name == "" }); len(names) > 0 {
+			parts[i] = nameAll("tier", names) + ": " + m
+		}
 	}
 	return join(parts)
 }

@@ -70,6 +70,13 @@ func (xr *composite) stalled(now time.Time) bool {
 	return last.Reason == v1alpha1.ReasonApplying && ready.Status == corev1.ConditionFalse && now.Sub(ready.LastTransitionTime.Time) > stalledAfter
 }
 
+// unanswered reports whether a policy has long been applied, and has not become Ready.
+func (xr *composite) unanswered(now time.Time) bool {
+	last, ready := xr.Status.GetCondition(v1alpha1.TypePolicyApplied), xr.Status.GetCondition(xpv2.TypeReady)
+	return last.Reason == v1alpha1.ReasonApplied && ready.Status == corev1.ConditionFalse &&
+		min(now.Sub(last.LastTransitionTime.Time), now.Sub(ready.LastTransitionTime.Time)) > stalledAfter
+}
+
 // steady returns the message and the tiers to report while a policy is being applied:
 // those that the composite has, if they are recent and say nothing better than is so.
 func (xr *composite) steady(now time.Time, message string, tiers []v1alpha1.TierStatus) (string, []v1alpha1.TierStatus) {

@@ -37,6 +37,7 @@ func TestPreviewIsWhatTheFunctionComposes(t *testing.T) {
 	} {
 		var want, got []string
 		for _, r := range call(t, c.req).GetDesired().GetResources() {
+			delete(r.GetResource().GetFields()["metadata"].GetStructValue().GetFields(), "annotations") // Only what is applied has a seal.
 			text, err := json.Marshal(r.GetResource().AsMap())
 			if err != nil {
 				t.Fatal(err)

@@ -2,19 +2,14 @@ package function
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/rollout"
 )
 
@@ -31,9 +26,12 @@ const (
 type state struct {
 	phase   phase
 	reports []report
+	// blocked is set if something that should be closed is open, and external if the child
+	// waits for what a network names.
+	blocked, external bool
 }
 
-// A report is something to say about one tier.
+// A report is something to say about one tier, or with no tier about the whole policy.
 type report struct{ tier, message string }
 
 // assessAll gives each child its state.
@@ -55,14 +53,13 @@ func (c composer) assessAll(children []child) {
 func (c composer) assess(ch child, patient bool) state {
 	got := c.observed[ch.slot]
 	p, message := c.judge(ch.kind, ch.want, got, patient)
+	// A provider that is older than the function would apply it.
+	if added := c.describeAdditions(ch); added != "" && p != failed {
+		return state{phase: failed, reports: ch.reportOnTiers(added)}
+	}
 	if p == applied && ch.interim {
 		// What it waits for has a report of its own.
 		return state{phase: applying}
-	}
-	if p == applying {
-		if added := c.describeAdditions(ch); added != "" {
-			return state{failed, ch.reportOnTiers(added)}
-		}
 	}
 	reports := reportTargets(p, got)
 	if len(reports) == 0 && message != "" {
@@ -76,7 +73,12 @@ func (c composer) assess(ch child, patient bool) state {
 	if note := describePolicies(ch.want.GetManagementPolicies()); p == applied && ch.kind == groupKind && note != "" {
 		reports = append(reports, report{ch.tier, note})
 	}
-	return state{p, reports}
+	s := state{phase: p, reports: reports}
+	if got != nil {
+		s.blocked = p == failed && current(got, neutron.TypeSubResourcesReady).Reason == neutron.ReasonRevocationBlocked
+		s.external = p == applying && c.awaitsNetwork(got)
+	}
+	return s
 }
 
 // reportOnTiers says one thing of each tier that a child serves.
@@ -88,6 +90,9 @@ func (ch child) reportOnTiers(message string) []report {
 	var reports []report
 	for _, t := range a.Spec.ForProvider.Targets {
 		reports = append(reports, report{rollout.TierOf(t.Name), message})
+	}
+	if len(reports) == 0 {
+		return []report{{message: message}}
 	}
 	return reports
 }
@@ -101,14 +106,13 @@ func (c composer) judge(k *kind, want, got object, patient bool) (phase, string)
 		return applying, "waiting for the " + k.name + " to be created"
 	case got.GetDeletionTimestamp() != nil:
 		return applying, "the " + k.name + " is being deleted, and will be created again"
-	case !same(k.owned(want), k.owned(got)):
+	case !k.same(want, got):
 		return applying, "waiting for the " + k.name + " to take the new spec"
 	case patient && c.handingOver(got):
 		return applying, "waiting for the provider to apply the " + k.name
 	}
 
 	synced, parts := current(got, xpv2.TypeSynced), current(got, neutron.TypeSubResourcesReady)
-	waiting := parts.Reason == neutron.ReasonWaitingForReference
 
 	switch {
 	// Synced repeats this message behind the reconciler's own prefix.
@@ -117,7 +121,7 @@ func (c composer) judge(k *kind, want, got object, patient bool) (phase, string)
 	case synced.Status == corev1.ConditionFalse:
 		return failed, cmp.Or(synced.Message, string(synced.Reason))
 	// Unlike a tier's group, what a network names may never come.
-	case waiting && c.namesNetwork(parts.Message):
+	case c.awaitsNetwork(got):
 		return applying, parts.Message
 	case parts.Status != corev1.ConditionTrue,
 		current(got, xpv2.TypeReady).Status != corev1.ConditionTrue,
@@ -128,6 +132,9 @@ func (c composer) judge(k *kind, want, got object, patient bool) (phase, string)
 	}
 	return applied, ""
 }
+
+// same reports whether two objects agree in all that this function sets.
+func (k *kind) same(a, b object) bool { return same(k.owned(a), k.owned(b)) }
 
 // same takes an empty list for none. The plain comparison is much the quicker, and mostly enough.
 func same(a, b object) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
@@ -140,14 +147,12 @@ func (c composer) handingOver(o object) bool {
 		return false
 	}
 	if a, ok := o.(*neutron.PortAttachment); ok {
-		has := func(s neutron.RuleState) bool {
-			return slices.ContainsFunc(a.Status.AtProvider.Targets, func(t neutron.TargetStatus) bool { return t.State == s })
-		}
-		return has(neutron.RulePending) && !has(neutron.RuleRejected)
+		targets := a.Status.AtProvider.Targets
+		return slices.ContainsFunc(targets, func(t neutron.TargetStatus) bool { return t.State == neutron.RulePending }) && !slices.ContainsFunc(targets, needsHelp)
 	}
-	// The provider speaks of a peer by its object's name only until it has an id.
-	return slices.ContainsFunc(c.spec.Tiers, func(t v1alpha1.Tier) bool {
-		return strings.Contains(parts.Message, strconv.Quote(c.groupName(string(t.Name))))
+	blockers := rulesWhere(o, func(r neutron.RuleStatus) bool { return r.BlocksRevocation })
+	return len(blockers) > 0 && !slices.ContainsFunc(blockers, func(r observedRule) bool {
+		return r.status.Reason != neutron.ReasonWaitingForReference || !c.isTier(r.remote)
 	})
 }
 
@@ -159,12 +164,9 @@ func current(o object, t xpv2.ConditionType) xpv2.Condition {
 	return xpv2.Condition{}
 }
 
-// namesNetwork reports whether a message has the groupRef or a DNS name of some network.
-func (c composer) namesNetwork(message string) bool {
-	return slices.ContainsFunc(c.spec.Networks, func(n v1alpha1.Network) bool {
-		return n.GroupRef != nil && strings.Contains(message, strconv.Quote(n.GroupRef.Name)) ||
-			slices.ContainsFunc(n.FQDNs, func(name neutron.FQDN) bool { return strings.Contains(message, fqdn.Canonical(string(name))) })
-	})
+// needsHelp reports whether no wait will put a target in place.
+func needsHelp(t neutron.TargetStatus) bool {
+	return t.State == neutron.RuleRejected || t.Reason == neutron.ReasonReleaseHeld || t.Reason == neutron.ReasonConflict
 }
 
 // reportTargets returns what an attachment in the given phase says of single
@@ -184,14 +186,11 @@ func reportTargets(p phase, o object) []report {
 	for _, t := range sortedBy(a.Status.AtProvider.Targets, func(t neutron.TargetStatus) string { return t.Name }) {
 		switch {
 		case p == failed:
-			if t.State == neutron.RuleRejected {
+			if needsHelp(t) {
 				reports = append(reports, report{rollout.TierOf(t.Name), t.Message})
 			}
 		case len(t.PortIDs) == 0:
 			reports = append(reports, report{t.Name, "attachTo selects no port yet"})
-		case len(t.ForeignGroupIDs) > 0 && a.Spec.ForProvider.Mode != neutron.Exclusive:
-			reports = append(reports, report{t.Name, fmt.Sprintf("ports also carry other groups, such as the project's default, and pass all that those allow: "+
-				"PortAttachment %s lists them, and attachmentMode: Exclusive takes them off", a.Name)})
 		}
 	}
 	return reports

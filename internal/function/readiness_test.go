@@ -127,6 +127,17 @@ func TestReadiness(t *testing.T) {
 	}
 }
 
+// waitFor says that a group's entries wait for the named group, or with no name for DNS.
+func waitFor(sg *neutron.SecurityGroup, name string, blocks bool) {
+	for _, r := range sg.Spec.ForProvider.Rules {
+		if ref := r.Remote.GroupRef; ref != nil && ref.Name == name || name == "" && r.Remote.FQDNs != nil {
+			sg.Status.AtProvider.Rules = append(sg.Status.AtProvider.Rules, neutron.NamedRuleStatus{
+				Name: r.Name, RuleStatus: neutron.RuleStatus{State: neutron.RulePending, Reason: neutron.ReasonWaitingForReference, BlocksRevocation: blocks},
+			})
+		}
+	}
+}
+
 func TestReadinessOfEveryKind(t *testing.T) {
 	type objects struct {
 		web, db *neutron.SecurityGroup
@@ -169,10 +180,39 @@ func TestReadinessOfEveryKind(t *testing.T) {
 			reason: "The group that is missing is named, and what merely waits behind it is left out.",
 			change: func(o objects) {
 				report(o.db, neutron.ReasonWaitingForReference, `waiting for "bastion"`)
+				waitFor(o.db, "bastion", false)
 				report(o.ports, neutron.ReasonWaitingForReference, `waiting for "db"`)
 			},
 			want:    `Applying: tier db: waiting for "bastion".`,
 			unready: []string{"port-attachment", "tier-db"},
+		},
+		"MissingName": {
+			reason: "A DNS name may never resolve, whatever words the provider has for that.",
+			change: func(o objects) {
+				report(o.db, neutron.ReasonWaitingForReference, "no answer")
+				waitFor(o.db, "", false)
+			},
+			want:    "Applying: tier db: no answer.",
+			unready: []string{"tier-db"},
+		},
+		"MissingTier": {
+			reason: "A tier's group is sure to come, though the message may quote a network.",
+			change: func(o objects) {
+				report(o.db, neutron.ReasonWaitingForReference, `not "bastion"`)
+				waitFor(o.db, o.web.Name, false)
+			},
+			want:    "Applying: tier db: waiting for the provider to apply the SecurityGroup.",
+			unready: []string{"tier-db"},
+		},
+		"BlockedByANetwork": {
+			reason: "A hand-over does not hide a revocation that waits for something else too.",
+			change: func(o objects) {
+				report(o.db, neutron.ReasonRevocationBlocked, `a rule stays: waiting for "`+o.web.Name+`"`)
+				waitFor(o.db, o.web.Name, true)
+				waitFor(o.db, "bastion", true)
+			},
+			want:    "GroupFailed: tier db: RevocationBlocked in flow sql: a rule stays",
+			unready: []string{"tier-db"},
 		},
 		"StaleName": {
 			reason: "Rules that no longer follow their name are in place, but not in silence.",
@@ -184,7 +224,8 @@ func TestReadinessOfEveryKind(t *testing.T) {
 		"HandingOver": {
 			reason: "Nothing has failed while a rule or a port keeps the old tier until the new one is there.",
 			change: func(o objects) {
-				report(o.db, neutron.ReasonRevocationBlocked, `a rule stays: waiting for "`+o.ports.Spec.ForProvider.Targets[1].GroupRefs[0].Name+`"`)
+				report(o.db, neutron.ReasonRevocationBlocked, "a rule stays")
+				waitFor(o.db, o.web.Name, true)
 				report(o.ports, neutron.ReasonRevocationBlocked, "a port keeps its group")
 				o.ports.Status.AtProvider.Targets[0].State = neutron.RulePending
 			},
@@ -195,9 +236,10 @@ func TestReadinessOfEveryKind(t *testing.T) {
 			reason: "An old rule that waits for a group that cannot be made stays open, which the claim must hear first.",
 			change: func(o objects) {
 				report(o.web, neutron.ReasonQuotaExceeded, "no room")
-				report(o.db, neutron.ReasonRevocationBlocked, `a rule stays: waiting for "`+o.web.Name+`"`)
+				report(o.db, neutron.ReasonRevocationBlocked, "a rule stays")
+				waitFor(o.db, o.web.Name, true)
 			},
-			want:    "GroupFailed: tier db: RevocationBlocked: a rule stays",
+			want:    "GroupFailed: tier db: RevocationBlocked in flow sql: a rule stays",
 			unready: []string{"tier-db", "tier-web"},
 		},
 		"Stuck": {
@@ -237,10 +279,14 @@ func TestReadinessOfEveryKind(t *testing.T) {
 			change: func(o objects) { o.ports.Status.AtProvider.Targets[0].PortIDs = nil },
 			want:   "Applied: tier db: attachTo selects no port yet.",
 		},
-		"ForeignGroups": {
-			reason: "The default group lets out what the policy seems to keep in.",
-			change: func(o objects) { o.ports.Status.AtProvider.Targets[1].ForeignGroupIDs = []string{"id-default"} },
-			want:   "Applied: tier web: ports also carry other groups, such as the project's default",
+		"Misspelt": {
+			reason: "Ports that the provider holds are named, under the tier whose selector is at fault.",
+			change: func(o objects) {
+				report(o.ports, neutron.ReasonReleaseHeld, "target db: port p keeps its groups")
+				o.ports.Status.AtProvider.Targets[0] = neutron.TargetStatus{Name: "db", State: neutron.RulePending, Reason: neutron.ReasonReleaseHeld, Message: "port p keeps its groups"}
+			},
+			want:    "AttachmentFailed: tier db: ReleaseHeld: port p keeps its groups.",
+			unready: []string{"port-attachment"},
 		},
 	}
 	for name, tc := range cases {

@@ -10,7 +10,9 @@ import (
 	"github.com/crossplane/function-sdk-go/response"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
+	corev1 "k8s.io/api/core/v1"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
@@ -21,29 +23,42 @@ import (
 func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition, warnings policy.Findings) error {
 	xr := c.xr
 	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash, Tiers: out.tiers}
+	// No composed resource is unready for these.
+	if len(out.subnetErrors) > 0 || slices.ContainsFunc(out.children, func(each child) bool { return each.withheld }) {
+		desiredComposite(rsp).Ready = fnv1.Ready_READY_FALSE
+	}
 	for i, each := range out.children {
+		if each.withheld {
+			continue
+		}
 		ready := fnv1.Ready_READY_FALSE
 		// A group goes by its tier's status, since Crossplane writes each new list of the unready.
-		if each.phase == applied && (i >= len(out.tiers) || out.tiers[i].Ready) {
+		// The attachment stands for the ports.
+		if each.phase == applied && (i >= len(out.tiers) || out.tiers[i].Ready) && (each.kind != attachmentKind || out.enforced.proven()) {
 			ready = fnv1.Ready_READY_TRUE
 		}
-		acknowledge(each.desired, each.want, c.observed[each.slot])
-		setResource(rsp, each.key(), &fnv1.Resource{Resource: each.desired, Ready: ready})
+		desired, err := c.sealed(each)
+		if err != nil {
+			return err
+		}
+		acknowledge(desired, each.want, c.observed[each.slot])
+		setResource(rsp, each.key(), &fnv1.Resource{Resource: desired, Ready: ready})
 	}
 
 	valid := response.ConditionTrue(rsp, v1alpha1.TypePolicyValid, v1alpha1.ReasonCompiled).TargetCompositeAndClaim()
 	if len(warnings) > 0 {
 		valid.WithMessage(describeFindings(warnings))
 	}
-	reason, message := out.reason, out.message
-	if reason != v1alpha1.ReasonApplied {
-		response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(message).TargetCompositeAndClaim()
-		return setStatus(rsp, status)
+	done, set := out.reason == v1alpha1.ReasonApplied, response.ConditionFalse
+	if done {
+		set = response.ConditionTrue
 	}
-
-	done := response.ConditionTrue(rsp, v1alpha1.TypePolicyApplied, reason).TargetCompositeAndClaim()
-	if message != "" {
-		done.WithMessage(message)
+	if progress := set(rsp, v1alpha1.TypePolicyApplied, out.reason).TargetCompositeAndClaim(); out.message != "" {
+		progress.WithMessage(out.message)
+	}
+	setEnforced(rsp, out.enforced)
+	if !done || !out.enforced.proven() {
+		return setStatus(rsp, status)
 	}
 	// Crossplane copies a claim's annotations and its spec in one write, so the
 	// revision is never newer than the spec that was judged.
@@ -70,6 +85,7 @@ func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object
 			return err
 		}
 		acknowledge(desired, o, o)
+		keepSeal(desired, o)
 		// Each unready resource would cost an event on every run. The
 		// composite's own readiness, set below, overrides these.
 		setResource(rsp, s.key(), &fnv1.Resource{Resource: desired, Ready: fnv1.Ready_READY_TRUE})
@@ -89,7 +105,21 @@ func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object
 	until := "the " + culprit + " is valid"
 	message := describeStall(describeRefusal(all, until), kept(observed, until))
 	response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(message).TargetCompositeAndClaim()
+	setEnforced(rsp, enforcementInForce(xr, observed, describeRefusal(all, until)))
 	return setStatus(rsp, status)
+}
+
+func setEnforced(rsp *fnv1.RunFunctionResponse, e enforcement) {
+	set := response.ConditionUnknown
+	switch e.status { //nolint:exhaustive // Any other is Unknown.
+	case corev1.ConditionTrue:
+		set = response.ConditionTrue
+	case corev1.ConditionFalse:
+		set = response.ConditionFalse
+	}
+	if c := set(rsp, v1alpha1.TypePolicyEnforced, e.reason).TargetCompositeAndClaim(); e.message != "" {
+		c.WithMessage(e.message)
+	}
 }
 
 // acknowledge tells the provider which object this run has seen, if that could leak what
@@ -100,14 +130,15 @@ func acknowledge(desired *structpb.Struct, want, got object) {
 	if !plan.Allows(policies, xpv2.ManagementActionCreate) || plan.Allows(policies, xpv2.ManagementActionDelete) {
 		return
 	}
+	if a, ok := want.(*neutron.PortAttachment); ok && len(a.Spec.ForProvider.Targets) == 0 {
+		return
+	}
 	// Crossplane would copy a metadata.uid into resourceRefs, whose schema has no such field.
 	uid := "none"
 	if got != nil {
 		uid = string(got.GetUID())
 	}
-	desired.GetFields()["metadata"].GetStructValue().Fields["annotations"] = structpb.NewStructValue(&structpb.Struct{
-		Fields: map[string]*structpb.Value{v1alpha1.AnnotationSeenUID: structpb.NewStringValue(uid)},
-	})
+	annotate(desired, v1alpha1.AnnotationSeenUID, uid)
 }
 
 func desiredState(rsp *fnv1.RunFunctionResponse) *fnv1.State {

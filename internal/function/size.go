@@ -40,6 +40,10 @@ const (
 	idBytes = 40
 	// listedRuleBytes is one of a status's observedRules, of which there are up to maxListedRules.
 	listedRuleBytes, maxListedRules = 400, 1000
+	// verdictBytes is an attachment's violations, and subnetBytes one of its subnets.
+	verdictBytes, subnetBytes = 20 << 10, 400
+	// judgedBytes is what an attachment's status has for one tier: its group's generation, and its name in a few subnets.
+	judgedBytes = 300
 	// childBytes is a child's metadata and conditions.
 	childBytes = 4 << 10
 )
@@ -57,19 +61,22 @@ func (c composer) checkSize(req *fnv1.RunFunctionRequest, children []child) (pol
 		return nil, fmt.Errorf("cannot measure the spec: %w", err)
 	}
 	items := len(c.spec.Tiers) + len(c.spec.Flows) + len(c.spec.Networks) + len(c.spec.Services)
-	check("spec", "in etcd, the policy with its status", len(raw)+items*itemBytes+len(c.spec.Tiers)*tierBytes, maxObjectBytes, "split the policy")
+	check("spec", "in etcd, the policy with its status", len(raw)+items*itemBytes+len(c.spec.Tiers)*tierBytes+maxMessage, maxObjectBytes, "split the policy")
 
 	response, observed := proto.Size(req.GetDesired())+proto.Size(req.GetContext()), 0
 	for _, ch := range children {
 		size := proto.Size(ch.desired)
 		response += size
 		size += addedBytes(ch)
+		if ch.kind == attachmentKind {
+			size += verdictBytes + len(c.subnets)*subnetBytes + len(c.spec.Tiers)*judgedBytes
+		}
 		observed += size
 		if size <= maxObjectBytes {
 			continue
 		}
 		if ch.kind == attachmentKind {
-			check("spec.tiers", "in etcd, the PortAttachment", size, maxObjectBytes, "select ports by tag in place of ids, or split the policy")
+			check("spec.tiers", "in etcd, the PortAttachment", size, maxObjectBytes, "select ports by tag in place of ids, name fewer addresses in tests and Deny flows, or split the policy")
 		} else {
 			check(c.tierPath(ch.tier), fmt.Sprintf("in etcd, the %s of tier %q", ch.kind.name, ch.tier), size, maxObjectBytes, "name fewer addresses or ports, or split the tier")
 		}

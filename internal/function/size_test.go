@@ -75,7 +75,10 @@ func TestSize(t *testing.T) {
 func BenchmarkRunFunction(b *testing.B) {
 	req := claimed(b, largest())
 	req = settle(b, req, call(b, req), func(_ string, o object) {
-		sg := o.(*neutron.SecurityGroup)
+		sg, ok := o.(*neutron.SecurityGroup)
+		if !ok {
+			return
+		}
 		var owned []string
 		for _, r := range sg.Spec.ForProvider.Rules {
 			sg.Status.AtProvider.Rules = append(sg.Status.AtProvider.Rules, neutron.NamedRuleStatus{

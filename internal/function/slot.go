@@ -60,6 +60,9 @@ func (s slot) manifest(o object) (*structpb.Struct, error) {
 	if s.kind.perTier {
 		out.SetLabels(map[string]string{v1alpha1.LabelTier: s.tier})
 	}
+	if note := o.GetAnnotations()[v1alpha1.AnnotationSubnets]; note != "" {
+		out.SetAnnotations(map[string]string{v1alpha1.AnnotationSubnets: note})
+	}
 	m, err := encode(out)
 	if err != nil {
 		return nil, fmt.Errorf("cannot encode composed resource %q: %w", s.key(), err)

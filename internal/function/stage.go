@@ -15,6 +15,7 @@ import (
 
 // stage turns a composition into the next step towards it.
 func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) error {
+	c.observed = c.mended(out.children)
 	step := rollout.Next(c.edit(out.children))
 	out.overflows = step.Overflows
 	if len(step.Rules) == 0 && step.Attachment == nil {
@@ -39,7 +40,7 @@ func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) error {
 		out.overflows = []string{"the composed resources"}
 		return err
 	}
-	out.children, out.holds = children, step.Holds
+	out.children, out.holds, out.stranded = children, step.Holds, step.Stranded
 	return nil
 }
 
@@ -77,13 +78,16 @@ func (c composer) interim(children *[]child, s slot) object {
 	o := s.kind.owned(each.want)
 	o.SetName(each.want.GetName())
 	o.SetNamespace(each.want.GetNamespace())
+	if s.kind == groupKind {
+		c.noteSubnets(s.tier, o)
+	}
 	each.want, each.desired, each.interim = o, nil, true
 	return o
 }
 
 // edit pairs the wanted groups and attachment with the observed ones.
 func (c composer) edit(wanted []child) rollout.Edit {
-	var e rollout.Edit
+	e := rollout.Edit{Subnets: c.subnets}
 	var imports []neutron.Import
 	removed := maps.Clone(c.observed)
 	for _, each := range wanted {
@@ -106,7 +110,7 @@ func (c composer) edit(wanted []child) rollout.Edit {
 			e.Groups = append(e.Groups, rollout.Group{Tier: s.tier, Found: sg})
 		}
 	}
-	if a, ok := c.observed[slot{kind: attachmentKind}].(*neutron.PortAttachment); ok && a.DeletionTimestamp == nil {
+	if a := attachmentIn(c.observed); a != nil && a.DeletionTimestamp == nil {
 		e.Found = a
 	}
 	return e

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/function"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
@@ -41,6 +42,8 @@ type Verdict struct {
 	Preview function.Preview
 	// Problems has the preview's findings, and those of the schema.
 	Problems Problems
+
+	guardrails Guardrails
 }
 
 var wholeTest = regexp.MustCompile(`^spec\.tests\[\d+\]$`)
@@ -51,7 +54,7 @@ func (d Document) Check(g Guardrails) Verdict {
 	stored, problems := d.Validate()
 	faults := problems.Of(policy.Error)
 	p, err := stored.Policy()
-	v := Verdict{Policy: p, Problems: problems}
+	v := Verdict{Policy: p, Problems: problems, guardrails: g}
 	if err != nil && len(faults) == 0 {
 		v.Problems = append(v.Problems, AsProblems(d.origin.file, err)...)
 		return v
@@ -67,16 +70,34 @@ func (d Document) Check(g Guardrails) Verdict {
 	}
 	for _, f := range preview.Findings {
 		switch {
-		case within(f.Path, "guardrails"):
-			f.Message = "for policy " + p.Name + ", " + f.Message
-			v.Problems = append(v.Problems, g.document.Place(f))
-		case len(faults) == 0:
-			v.Problems = append(v.Problems, d.Place(f))
+		case within(f.Path, "guardrails") || len(faults) == 0:
+			v.Problems = append(v.Problems, v.place(d, f))
 		case f.Severity == policy.Error:
 			v.addBeside(faults, d.Place(f))
 		}
 	}
 	return v
+}
+
+// place finds a finding in the policy's document, or in that of the guardrails.
+func (v Verdict) place(d Document, f policy.Finding) Problem {
+	if !within(f.Path, "guardrails") {
+		return d.Place(f)
+	}
+	f.Message = "for policy " + v.Policy.Name + ", " + f.Message
+	return v.guardrails.document.Place(f)
+}
+
+// CompileOn compiles the policy again with the subnets of its ports. The problems are those that they add.
+func (v Verdict) CompileOn(subnets []neutron.SubnetObservation) (policy.Result, Problems) {
+	result := policy.CompileOn(v.Policy.Name, v.Policy.Spec, v.guardrails.limits, subnets)
+	var problems Problems
+	for _, f := range result.Findings {
+		if !slices.Contains(v.Preview.Findings, f) {
+			problems = append(problems, v.place(v.Policy.Document, f))
+		}
+	}
+	return result, problems
 }
 
 // lacksDeclarations reports whether faults have cost a policy some of its names. Each

@@ -12,7 +12,8 @@ import (
 
 // A PortAddress is a fixed IP or an allowed address pair.
 type PortAddress struct {
-	IP string `json:"ip_address"`
+	IP       string `json:"ip_address"`
+	SubnetID string `json:"subnet_id"`
 }
 
 // Prefixes returns the addresses that can be read. One odd address must not hide its port.

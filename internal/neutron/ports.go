@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
+
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // A Port is a Neutron port.
@@ -30,6 +30,16 @@ type Port struct {
 	AdminStateUp *bool         `json:"admin_state_up"`
 	FixedIPs     []PortAddress `json:"fixed_ips"`
 	AddressPairs []PortAddress `json:"allowed_address_pairs"`
+
+	NetworkID string `json:"network_id"`
+	Status    string `json:"status"`
+	VNICType  string `json:"binding:vnic_type"`
+	// Trunk lists the subports of a trunk's parent.
+	Trunk struct {
+		SubPorts []struct {
+			ID string `json:"port_id"`
+		} `json:"sub_ports"`
+	} `json:"trunk_details"`
 }
 
 // Unsecured reports whether port security is off, so that no group filters the port.
@@ -59,66 +69,6 @@ func (c *Client) PortsUsing(ctx context.Context, groupID string) ([]Port, error)
 	return ports, err
 }
 
-// A PortFilter finds the ports of a project that any of its other fields names.
-type PortFilter struct {
-	ProjectID      string
-	IDs, DeviceIDs []string
-	// TagSets finds the ports that have all tags of any one set.
-	TagSets [][]string
-}
-
-// ListPorts returns at least the ports that match, by id, in few requests. It may
-// return others of the project: Neutron's matching is blind to case.
-func (c *Client) ListPorts(ctx context.Context, f PortFilter) (map[string]Port, error) {
-	if f.ProjectID == "" {
-		return nil, failure(ErrRefused, "a list of ports needs a project")
-	}
-	found := map[string]Port{}
-	read := func(queries []url.Values) error {
-		for _, query := range queries {
-			query.Set("project_id", f.ProjectID)
-			ports, err := list[Port](ctx, c, "ports", "ports", query)
-			if err != nil {
-				return err
-			}
-			for _, p := range ports {
-				if err := p.complete(); err != nil {
-					return err
-				}
-				found[p.ID] = p
-			}
-		}
-		return nil
-	}
-	if err := read(append(tagQueries(f.TagSets), idQueries("device_id", f.DeviceIDs)...)); err != nil {
-		return nil, err
-	}
-	rest := slices.DeleteFunc(slices.Clone(f.IDs), func(id string) bool { return found[id].ID != "" })
-	if err := read(idQueries("id", rest)); err != nil {
-		return nil, err
-	}
-	maps.DeleteFunc(found, func(_ string, p Port) bool { return p.ProjectID != f.ProjectID })
-	return found, nil
-}
-
-// tagQueries asks for one tag of each set: the longest, as the likeliest to be rare.
-func tagQueries(tagSets [][]string) []url.Values {
-	var tags []string
-	for _, set := range slices.DeleteFunc(slices.Clone(tagSets), func(set []string) bool { return len(set) == 0 }) {
-		// Neutron would split a tag at its commas, so only the whole project's list has it.
-		usable := slices.DeleteFunc(slices.Clone(set), func(t string) bool { return t == "" || strings.Contains(t, ",") })
-		if len(usable) == 0 {
-			return []url.Values{{}}
-		}
-		tags = append(tags, slices.MaxFunc(usable, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
-	}
-	var queries []url.Values
-	for _, chunk := range chunks(tags) {
-		queries = append(queries, url.Values{"tags-any": {strings.Join(chunk, ",")}})
-	}
-	return queries
-}
-
 // GetPort reads a port. Only ErrNotFound means that it is gone.
 func (c *Client) GetPort(ctx context.Context, id string) (Port, error) {
 	return c.callPort(ctx, id, request{method: http.MethodGet})
@@ -126,7 +76,7 @@ func (c *Client) GetPort(ctx context.Context, id string) (Port, error) {
 
 // SetPortGroups replaces the groups of a port, unless it has changed since it was
 // read; see Stale. That does not stop a write that is in flight, so read back.
-func (c *Client) SetPortGroups(ctx context.Context, p Port, groupIDs []string) error {
+func (c *Client) SetPortGroups(ctx context.Context, p secgroup.Port, groupIDs []string) error {
 	r := request{method: http.MethodPut, body: map[string]map[string][]string{"port": {"security_groups": append([]string{}, groupIDs...)}}}
 	if p.Revision != nil {
 		r.ifMatch = fmt.Sprint("revision_number=", *p.Revision)

@@ -5,56 +5,43 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
-func TestListPortsSendsFewAndShortRequests(t *testing.T) {
-	var ids []string
+func TestTagFilterMissesNoPort(t *testing.T) {
 	var longTags [][]string
-	for i := range 300 {
-		ids = append(ids, fmt.Sprintf("%08d%s", i, someID[8:]))
-	}
 	for i := range 4 {
 		longTags = append(longTags, []string{fmt.Sprint(i, strings.Repeat("語", 254))})
 	}
 	cases := map[string]struct {
-		reason   string
-		filter   PortFilter
-		requests int
-		key      string
+		reason  string
+		tagSets [][]string
+		want    string
 	}{
-		"Nothing":      {"An empty filter would list every port.", PortFilter{IDs: []string{"", "web"}, TagSets: [][]string{nil}}, 0, ""},
-		"ManyPorts":    {"Ids are sent in chunks.", PortFilter{IDs: ids}, 3, "id"},
-		"ManyServers":  {"So are servers.", PortFilter{DeviceIDs: ids}, 3, "device_id"},
-		"SeveralTags":  {"Targets share a list.", PortFilter{TagSets: [][]string{{"a"}, {"b", "c,d"}}}, 1, "tags-any"},
-		"LongTags":     {"A tag grows when it is escaped.", PortFilter{TagSets: longTags}, 2, "tags-any"},
-		"TagWithComma": {"Neutron cannot filter by it.", PortFilter{TagSets: [][]string{{"a"}, {"c,d"}}}, 1, "project_id"},
+		"SeveralTags":  {"Targets share a list.", [][]string{{"a", "long"}, {"b", "c,d"}, {"b"}}, "b,long"},
+		"NoTags":       {"A target that selects in another way may want any port.", [][]string{{"a"}, nil}, ""},
+		"LongTags":     {"A tag grows when it is escaped.", longTags, ""},
+		"TagWithComma": {"Neutron cannot filter by it.", [][]string{{"a"}, {"c,d"}}, ""},
 	}
-	f := newFixture(t)
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			f.neutron.Reset()
-			tc.filter.ProjectID = "p"
-			must(f.ListPorts(t.Context(), tc.filter))(t)
-			requests := f.neutron.Requests()
-			if len(requests) != tc.requests {
-				t.Errorf("%s Want %d requests, got %d", tc.reason, tc.requests, len(requests))
-			}
-			for _, r := range requests {
-				if r.Query.Get(tc.key) == "" || len(r.Query.Encode()) > 8000 {
-					t.Errorf("%s Want a short query with %s, got %s", tc.reason, tc.key, r)
-				}
+			if got := tagFilter(tc.tagSets).Get("tags-any"); got != tc.want {
+				t.Errorf("%s Want %q, got %q", tc.reason, tc.want, got)
 			}
 		})
 	}
 }
 
-func TestListPortsTrustsNoAnswer(t *testing.T) {
+func TestReadPortsTrustsNoAnswer(t *testing.T) {
 	f := newFixture(t)
-	answer := func(fields string) (map[string]Port, error) {
+	answer := func(fields string) ([]secgroup.Port, error) {
 		f.neutron.Before(always(proxy.Respond(http.StatusOK, nil, `{"ports": [{"id": "`+someID+`", `+fields+`}]}`)))
-		return f.ListPorts(t.Context(), PortFilter{ProjectID: "p", IDs: []string{someID}})
+		p := f.Project("p")
+		_, err := p.ReadPorts(t.Context(), time.Now())
+		return p.Ports(), err
 	}
 	if ports := must(answer(`"tenant_id": "p", "security_groups": []`))(t); len(ports) != 1 {
 		t.Errorf("want the project's port, got %v", ports)
@@ -64,4 +51,24 @@ func TestListPortsTrustsNoAnswer(t *testing.T) {
 	}
 	_, err := answer(`"project_id": "p"`)
 	wantFault(t, err, ErrUnanswered, "not what its API returns")
+}
+
+func TestWatchReadsOnlyWhatChanged(t *testing.T) {
+	f := newFixture(t)
+	p := f.Project("p")
+	watch := func(revision int) int {
+		port := fmt.Sprintf(`{"ports": [{"id": %q, "project_id": "p", "security_groups": [], "revision_number": %d}]}`, someID, revision)
+		f.neutron.Reset()
+		f.neutron.Before(always(proxy.Respond(http.StatusOK, nil, port)))
+		if err := p.ReadChanges(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if got := p.Ports(); len(got) != 1 || *got[0].Revision != revision {
+			t.Errorf("want the port at revision %d, got %v", revision, got)
+		}
+		return len(f.neutron.Requests())
+	}
+	if first, same, changed := watch(1), watch(1), watch(2); first != 2 || same != 1 || changed != 2 {
+		t.Errorf("want 2, 1 and 2 requests for a new, an unchanged and a changed port, got %d, %d and %d", first, same, changed)
+	}
 }

@@ -14,8 +14,8 @@ type handover struct {
 	from, to lane
 	// successor is one of the wanted rules.
 	successor place
-	// exclusive is set if joining a tier takes a port out of foreign groups.
-	exclusive bool
+	// takes is set if joining a tier takes a port out of foreign groups.
+	takes bool
 }
 
 // here returns the tiers that the traffic's own end passes between, and there those of
@@ -47,9 +47,6 @@ func (p *policy) findHandovers() {
 			entries[at.rule] = at.entry
 		}
 		index := rule.NewIndex(maps.Keys(entries))
-		if to.missing && to.in.wants != nil {
-			p.incomplete = cmp.Or(p.incomplete, describeRule(to.in, starting.places[to][0]))
-		}
 		ending.order = slices.DeleteFunc(ending.order, func(l lane) bool { return l.covered(ending.places[l]) })
 		for _, from := range ending.order {
 			if to.replies && !from.in.wasStateless() || !feeds(from.in, to.in) || from.peer != nil && to.peer != nil && !feeds(from.peer, to.peer) {
@@ -57,7 +54,7 @@ func (p *policy) findHandovers() {
 			}
 			for _, at := range ending.places[from] {
 				if successor, ok := index.Find(at.rule); ok {
-					handover{from, to, place{entries[successor], successor}, p.exclusive()}.protect(at)
+					handover{from, to, place{entries[successor], successor}, takes(p.Wanted)}.protect(at)
 				}
 			}
 		}
@@ -78,8 +75,8 @@ func (h handover) protect(at place) {
 	if h.to.missing || joins != nil && !joins.ready() || peerJoins != nil && !peerJoins.ready() {
 		h.freeze(leaves)
 		h.freeze(peerLeaves)
-		// Under Exclusive, a port leaves every foreign group as it joins a tier.
-		if h.exclusive && h.from.foreign && peerJoins != nil && peerJoins.gains {
+		// A port may leave that foreign group as it joins a tier.
+		if h.takes && h.from.foreign && peerJoins != nil && peerJoins.gains {
 			h.freeze(peerJoins)
 		}
 	}

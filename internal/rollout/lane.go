@@ -63,6 +63,7 @@ func (p *policy) changingLanes() (ending, starting lanes) {
 				starting.add(l, place{at.entry, at.rule.Replies()})
 			}
 		}
+		p.awaitEssentials(t, &starting)
 		for _, at := range found {
 			l := p.laneOf(t, at.rule)
 			l.revoked, l.kept = !wanted[at.rule], isKept(at.entry)

@@ -34,12 +34,10 @@ type ports struct {
 }
 
 func (p *policy) readPorts() {
-	if p.Wanted != nil {
-		for i, target := range p.Wanted.Spec.ForProvider.Targets {
-			p.tierOf(target).wants = &p.Wanted.Spec.ForProvider.Targets[i]
-		}
+	for i, target := range p.Wanted.Spec.ForProvider.Targets {
+		p.tierOf(target).wants = &p.Wanted.Spec.ForProvider.Targets[i]
 	}
-	statuses, reason := map[string]neutron.TargetStatus{}, neutron.ReasonApplying
+	reason := neutron.ReasonApplying
 	if p.Found != nil {
 		for _, target := range p.Found.Spec.ForProvider.Targets {
 			if t := p.tierOf(target); t != nil {
@@ -49,7 +47,7 @@ func (p *policy) readPorts() {
 		if why, ok := judged(p.Found); ok {
 			reason = why
 			for _, s := range p.Found.Status.AtProvider.Targets {
-				statuses[s.Name] = s
+				p.statuses[s.Name] = s
 			}
 		}
 	}
@@ -57,7 +55,7 @@ func (p *policy) readPorts() {
 	for _, t := range p.tiers {
 		t.gains = t.wants != nil && exceeds(*t.wants, t.has...)
 		t.loses = slices.ContainsFunc(t.has, func(target neutron.AttachmentTarget) bool { return !empty(t.lost(target)) })
-		t.readStatus(statuses)
+		t.readStatus(p.statuses)
 		// Ports that the attachment may not write are not worth waiting for.
 		if reason == neutron.ReasonDrifted {
 			t.progress = attached
@@ -105,42 +103,13 @@ func (p *ports) lost(target neutron.AttachmentTarget) neutron.PortSelector {
 	return without(target.PortSelector, *p.wants)
 }
 
-// without returns the part of a selector that the targets may not select.
-func without(s neutron.PortSelector, targets ...neutron.AttachmentTarget) neutron.PortSelector {
-	for _, t := range targets {
-		s.PortIDs, s.ServerIDs = subtract(s.PortIDs, t.PortIDs), subtract(s.ServerIDs, t.ServerIDs)
-		// Fewer tags select more ports.
-		if len(t.PortTags) > 0 && len(subtract(t.PortTags, s.PortTags)) == 0 {
-			s.PortTags = nil
-		}
-	}
-	return s
-}
-
-// exceeds reports whether a target may select a port that none of the others does.
-func exceeds(target neutron.AttachmentTarget, others ...neutron.AttachmentTarget) bool {
-	return !empty(without(target.PortSelector, others...))
-}
-
-func subtract[T comparable](list, other []T) []T {
-	var rest []T
-	for _, item := range list {
-		if !slices.Contains(other, item) {
-			rest = append(rest, item)
-		}
-	}
-	return rest
-}
-
-func empty(s neutron.PortSelector) bool { return len(s.PortIDs)+len(s.ServerIDs)+len(s.PortTags) == 0 }
-
-// future returns the ports that the tier will have, or nil if they are not all known.
+// future returns the ports that the tier may come to have, or nil if they are not all known.
 func (p *ports) future() sets.Set[string] {
 	if !p.gains {
 		return p.selected
 	}
 	gained := without(p.wants.PortSelector, p.has...)
-	if p.selected == nil || len(gained.ServerIDs)+len(gained.PortTags) > 0 {
+	if p.selected == nil || len(gained.ServerIDs)+len(gained.PortTags) > 0 || !picks(gained) {
 		return nil
 	}
 	ids := p.selected.Clone()

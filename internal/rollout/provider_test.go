@@ -6,10 +6,8 @@ import (
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
 
@@ -19,8 +17,7 @@ func TestAFoundGroupLeavesItsPortsOnlyAsItIsDeleted(t *testing.T) {
 	for seed := range 10 {
 		w := newWorld(t).want(fields("web=t0 app=t1 web>app:80")).settle(seeded(seed))
 		w.groups["app"].Status.AtProvider.ID = "imported"
-		record := attach.Record{Holdings: map[string]attach.Holding{id(1): {Found: sets.New("imported")}}}
-		w.attachment.Annotations = map[string]string{"neutron.m.crossplane.io/ports": record.String()}
+		w.attachment.Status.AtProvider.AdoptedGroupIDs = []string{"imported"}
 		w.check = func() {
 			named := slices.ContainsFunc(w.attachment.Spec.ForProvider.Targets, func(t neutron.AttachmentTarget) bool { return TierOf(t.Name) == "app" })
 			if w.groups["app"] != nil && !named {

@@ -13,9 +13,10 @@
 // state to lose. Only what may share traffic with something unfinished is held back:
 // most edits, and every plain removal, take one step. Next
 //
-//  1. reads how each tier's rules and ports stand (tier.go, rules.go, ports.go, status.go);
+//  1. reads how each tier's rules and ports stand (tier.go, rules.go, ports.go, selector.go, status.go);
 //  2. decides what to hold back where traffic passes from one tier to another (lane.go,
-//     handover.go), or between a tier and groups outside the policy (foreign.go);
+//     handover.go), between a tier and groups outside the policy (foreign.go, essentials.go),
+//     or to a selector that matches nothing (typo.go);
 //  3. writes that as entries and targets (entries.go, targets.go, name.go).
 package rollout
 
@@ -36,8 +37,10 @@ type Group struct {
 // An Edit is what a policy asks for, and the objects that it has.
 type Edit struct {
 	Groups []Group
-	// Wanted and Found are nil where there is no attachment.
+	// Found is nil while the attachment does not exist.
 	Wanted, Found *neutron.PortAttachment
+	// Subnets are those that the wanted rules were compiled on.
+	Subnets []neutron.SubnetObservation
 }
 
 // A Step is what to ask for now, where that is not yet what is wanted.
@@ -49,6 +52,8 @@ type Step struct {
 	Attachment *neutron.PortAttachmentParameters
 	// Holds say why, in order of tier.
 	Holds []Hold
+	// Stranded are the tiers that keep their ports until the user corrects a selector.
+	Stranded []Hold
 	// Overflows name the objects that have no room for what they should hold back. They
 	// go straight to what is wanted, which may cut traffic.
 	Overflows []string
@@ -64,11 +69,13 @@ type Hold struct {
 // Next returns the step to take.
 func Next(e Edit) Step {
 	p := read(e)
-	if !p.ends() && !p.turnsExclusive() && !slices.ContainsFunc(p.tiers, p.admits) {
+	if !p.ends() && !p.tightens() && !slices.ContainsFunc(p.tiers, p.admits) {
 		return Step{}
 	}
 	// Each of these builds on what those before it have held back.
+	p.holdForTypos()
 	p.findHandovers()
+	p.holdForSubnets()
 	p.delayAdmissions()
 	p.spreadFreeze()
 	p.holdForReleases()
@@ -94,7 +101,11 @@ func (p *policy) step() Step {
 		if rules, differs := t.entries(); differs {
 			s.Rules[t.Tier] = rules
 		}
+		if t.stranded != "" && t.lingers != "" && s.Attachment != nil {
+			s.Stranded = append(s.Stranded, Hold{t.Tier, t.stranded})
+		}
 	}
+	p.listRemoved(&s)
 	s.Holds = append(s.Holds, ruleHolds...)
 	slices.SortStableFunc(s.Holds, func(a, b Hold) int { return cmp.Compare(a.Tier, b.Tier) })
 	return s

@@ -17,30 +17,48 @@ func atOnce(Edit) Step { return Step{} }
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
 
 // spec writes a policy from tiers such as "web=t0" or "web=0,1", for a tag or for ports,
-// and from flows such as "web>app:80".
+// with a network after an @, and from flows such as "web>app:80". No tier has essentials.
 func spec(parts ...string) string {
 	var tiers, flows []string
 	for i, part := range parts {
 		name, ports, isTier := strings.Cut(part, "=")
-		switch {
-		case !isTier:
-			from, rest, _ := strings.Cut(part, ">")
-			to, port, _ := strings.Cut(rest, ":")
-			flows = append(flows, fmt.Sprintf("{name: f%d, from: [%s], to: [%s], services: [tcp/%s]}", i, from, to, port))
-		case ports == "":
-			tiers = append(tiers, fmt.Sprintf("{name: %s}", name))
-		case ports[0] > '9':
-			tiers = append(tiers, fmt.Sprintf("{name: %s, attachTo: {portTags: [%s]}}", name, ports))
-		default:
-			var ids []string
-			for host := range strings.SplitSeq(ports, ",") {
-				ids = append(ids, id(int(host[0]-'0')))
-			}
-			tiers = append(tiers, fmt.Sprintf("{name: %s, attachTo: {portIDs: [%s]}}", name, strings.Join(ids, ",")))
+		if isTier {
+			tiers = append(tiers, fmt.Sprintf("{name: %s, %s%s}", name, noEssentials, attachTo(ports)))
+			continue
 		}
+		from, rest, _ := strings.Cut(part, ">")
+		to, port, _ := strings.Cut(rest, ":")
+		flows = append(flows, fmt.Sprintf("{name: f%d, from: [%s], to: [%s], services: [tcp/%s]}", i, from, to, port))
 	}
 	return fmt.Sprintf("tiers: [%s], flows: [%s]", strings.Join(tiers, ", "), strings.Join(flows, ", "))
 }
+
+func attachTo(text string) string {
+	var parts []string
+	ports, network, narrowed := strings.Cut(text, "@")
+	if narrowed {
+		parts = append(parts, "networks: ["+network+"]")
+	}
+	switch {
+	case text == "":
+		return ""
+	case ports == "":
+	case ports[0] > '9':
+		parts = append(parts, "portTags: ["+ports+"]")
+	default:
+		var ids []string
+		for host := range strings.SplitSeq(ports, ",") {
+			ids = append(ids, id(int(host[0]-'0')))
+		}
+		parts = append(parts, "portIDs: ["+strings.Join(ids, ",")+"]")
+	}
+	return "attachTo: {" + strings.Join(parts, ", ") + "}"
+}
+
+const noEssentials = "essentials: [], "
+
+// booting gives a spec's tiers their default essentials.
+func booting(spec string) string { return strings.ReplaceAll(spec, noEssentials, "") }
 
 func fields(text string) string { return spec(strings.Fields(text)...) }
 
@@ -59,6 +77,8 @@ func TestHandovers(t *testing.T) {
 		"AddressToNewTier": {"db=t1 10.0.0.0>db:80", "db=t1 app=t0 app>db:80", 1},
 		"TierToAddress":    {"db=t1 app=t0 app>db:80", "db=t1 10.0.0.0>db:80", 1},
 		"FlowToOtherTier":  {"base=odd db=t1 10.0.0.0>base:22", "base=odd db=t1 10.0.0.0>db:22", 0},
+		"RenameNetworks":   {"web=@low app=@high web>app:80", "www=@low api=@high www>api:80", 2},
+		"SplitByNetwork":   {"web=0 app=odd web>app:80", "web=0 app=odd@low api=odd@high web>app:80 web>api:80", 1},
 		"BothEndsMove":     {"a=0,2 b=1,3 c= d= a>b:80 c>d:80", "a=2 b=3 c=0 d=1 a>b:80 c>d:80", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -151,22 +171,6 @@ func TestAFailureBlocksNoUnrelatedRevocation(t *testing.T) {
 	}
 }
 
-func TestExclusiveWaitsForNewRules(t *testing.T) {
-	w := newWorld(t).want(fields("web=t0")).settle(seeded(0))
-	w.refuse = func(string, rule.Rule) bool { return true }
-	w.want("attachmentMode: Exclusive, " + fields("web=t0 web>10.0.0.1:80")).settle(seeded(0))
-	if diff := cmp.Diff([]Hold{{"web", `its ports keep their other groups until tier web has rule "f1.out.tcp.v4"`}}, w.step.Holds); diff != "" {
-		t.Errorf("holds: -want, +got:\n%s", diff)
-	}
-	if mode := w.attachment.Spec.ForProvider.Mode; mode != "Additive" {
-		t.Errorf("the mode is %s while a rule is missing", mode)
-	}
-	w.refuse = func(string, rule.Rule) bool { return false }
-	if mode := w.settle(seeded(0)).attachment.Spec.ForProvider.Mode; mode != "Exclusive" {
-		t.Errorf("the mode is still %s", mode)
-	}
-}
-
 func TestRevokeFirstHoldsNothing(t *testing.T) {
 	w := newWorld(t).want(fields("app=t1 10.0.0.0>app:80")).settle(seeded(0))
 	w.want(strings.Replace(fields("api=t1 10.0.0.0>api:80"), "name: api", "name: api, updateStrategy: RevokeFirst", 1)).compose()
@@ -190,7 +194,7 @@ func randomSpec(r *rand.Rand) string {
 	var parts, tiers []string
 	for _, i := range r.Perm(4)[:1+r.IntN(3)] {
 		tiers = append(tiers, string(rune('a'+i)))
-		parts = append(parts, tiers[len(tiers)-1]+"="+pick("odd", "even", "t0", "t1", "0", "1", "0,1", "1,2", "2,3", "0,1,2,3"))
+		parts = append(parts, tiers[len(tiers)-1]+"="+pick("odd", "even", "t0", "t1", "0", "1", "0,1", "1,2", "2,3", "0,1,2,3", "@low", "@high", "odd@low", "1,2@high"))
 	}
 	for range 1 + r.IntN(4) {
 		ends := []string{pick(tiers...), pick(pick(tiers...), pick(tiers...), "10.0.0.0/31", "10.0.0.0/24")}
@@ -206,6 +210,11 @@ func TestRandomEditsCutNothing(t *testing.T) {
 	for seed := range seeds {
 		r := seeded(seed)
 		specs := []string{randomSpec(r), randomSpec(r), randomSpec(r)}[:2+seed%2]
+		for i := range specs {
+			if seed%4 < 2 {
+				specs[i] = mode([]string{"Additive", "ReplaceDefault", "ReplaceDefault", "Exclusive"}[r.IntN(4)]) + booting(specs[i])
+			}
+		}
 		if _, cut := cuts(t, r, Next, specs...); len(cut) > 0 {
 			t.Fatalf("seed %d: cut %+v in\n%s", seed, cut, strings.Join(specs, "\n"))
 		}

@@ -45,6 +45,14 @@ func (t *tier) places(sg *neutron.SecurityGroup) []place {
 	return places
 }
 
+func (t *tier) wantedRules() map[rule.Rule]bool {
+	wanted := map[rule.Rule]bool{}
+	for _, at := range t.places(t.Wanted) {
+		wanted[at.rule] = true
+	}
+	return wanted
+}
+
 // dropped returns the found entries that the wanted spec does not have word for word.
 func (t *tier) dropped() []neutron.NamedRule {
 	found := t.Found.Spec.ForProvider.Rules

@@ -1,14 +1,12 @@
 package rollout
 
 import (
-	"maps"
 	"slices"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
 )
 
 type object interface {
@@ -67,18 +65,16 @@ func (t *tier) neverMade(s neutron.RuleStatus) bool {
 }
 
 // onlyRefused reports whether an attachment has done all that it can, and left no port
-// with a group that it should lose. Rejected alone may hide writes that are yet to come.
+// with a group that it should lose.
 func onlyRefused(a *neutron.PortAttachment) bool {
-	reason, ok := judged(a)
-	synced := a.GetCondition(xpv2.TypeSynced)
-	return ok && reason == neutron.ReasonRejected && synced.Status == corev1.ConditionFalse && synced.ObservedGeneration == a.Generation
+	reason, _ := judged(a)
+	return reason == neutron.ReasonRejected && gaveUp(a)
 }
 
-// foundOnPorts returns the ids of the groups that were on a port before the attachment named them.
-func foundOnPorts(a *neutron.PortAttachment) attach.IDs {
-	ids := attach.IDs{}
-	for _, h := range attach.ParseRecord(a.Annotations[attach.Annotation]).Holdings {
-		maps.Copy(ids, h.Found)
-	}
-	return ids
+// gaveUp reports whether an attachment has failed after making its writes. A refusal alone
+// may hide writes that are yet to come.
+func gaveUp(a *neutron.PortAttachment) bool {
+	_, ok := judged(a)
+	synced := a.GetCondition(xpv2.TypeSynced)
+	return ok && synced.Status == corev1.ConditionFalse && synced.ObservedGeneration == a.Generation
 }

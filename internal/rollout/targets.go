@@ -3,24 +3,27 @@ package rollout
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
+)
+
+// What a PortAttachment's schema allows.
+const (
+	maxKeepGroups  = 64
+	maxPolicyTiers = 400
 )
 
 // attachment returns the attachment for this step, or nil if the wanted one will do.
 func (p *policy) attachment() (*neutron.PortAttachmentParameters, []Hold) {
-	if p.Wanted == nil && p.Found == nil {
-		return nil, nil
+	a, incomplete := p.Wanted.Spec.ForProvider, ""
+	a.Targets = nil
+	if p.tightens() {
+		incomplete = p.incomplete()
 	}
-	a := &neutron.PortAttachmentParameters{Mode: cmp.Or(p.Wanted, p.Found).Spec.ForProvider.Mode}
-	// What a foreign group allows is unknown, so any missing rule may be its successor.
-	keepsForeign := p.turnsExclusive() && p.incomplete != ""
-	if keepsForeign {
-		a.Mode = p.Found.Spec.ForProvider.Mode
+	if incomplete != "" {
+		p.keepForeign(&a)
 	}
 	frozen, names := p.frozenTiers(), sets.New[string]()
 	for _, t := range frozen {
@@ -28,25 +31,72 @@ func (p *policy) attachment() (*neutron.PortAttachmentParameters, []Hold) {
 			names.Insert(target.Name)
 		}
 	}
-	var holds []Hold
+	lingering := false
 	for _, t := range p.tiers {
 		if !p.mayLinger(t) {
 			t.lingers = ""
 		}
-		a.Targets = append(a.Targets, t.targets(names)...)
+		lingering = lingering || t.lingers != ""
+	}
+	var holds []Hold
+	for _, t := range p.tiers {
+		a.Targets = append(a.Targets, t.targets(names, lingering)...)
 		switch {
 		case t.frozen != "" && t.loses:
 			holds = append(holds, Hold{t.Tier, "its ports stay as they were until " + t.frozen})
 		case t.lingers != "":
 			holds = append(holds, Hold{t.Tier, "its group stays on its old ports until " + t.lingers})
-		case keepsForeign && t.wants != nil:
-			holds = append(holds, Hold{t.Tier, "its ports keep their other groups until " + p.incomplete})
+		case incomplete != "" && t.wants != nil:
+			holds = append(holds, Hold{t.Tier, "its ports keep their other groups until " + incomplete})
 		}
 	}
 	if len(holds)+len(frozen) == 0 {
 		return nil, nil
 	}
-	return a, holds
+	return &a, holds
+}
+
+// keepForeign has an attachment take no group that the found one leaves on.
+func (p *policy) keepForeign(a *neutron.PortAttachmentParameters) {
+	found := p.Found.Spec.ForProvider
+	if strictness(p.Found) < strictness(p.Wanted) {
+		a.Mode = found.Mode
+	}
+	if a.KeepGroups = slices.Concat(a.KeepGroups, subtract(found.KeepGroups, a.KeepGroups)); len(a.KeepGroups) > maxKeepGroups {
+		a.KeepGroups = found.KeepGroups
+	}
+}
+
+// listRemoved keeps each removed tier that stays in the attachment's policy. Otherwise its
+// group would count as foreign on its own ports, and their subnets would be forgotten.
+func (p *policy) listRemoved(s *Step) {
+	var removed []neutron.PolicyTier
+	for _, t := range p.tiers {
+		if _, stays := s.Rules[t.Tier]; stays && t.Wanted == nil {
+			listed := policyTier(p.Found, t.Tier)
+			listed.Name, listed.GroupRef.Name = t.Tier, t.object
+			removed = append(removed, listed)
+		}
+	}
+	wanted := p.Wanted.Spec.ForProvider
+	if len(removed) == 0 || wanted.Policy == nil || len(wanted.Policy.Tiers)+len(removed) > maxPolicyTiers {
+		return
+	}
+	s.Attachment = cmp.Or(s.Attachment, &wanted)
+	s.Attachment.Policy = new(*wanted.Policy)
+	s.Attachment.Policy.Tiers = slices.Concat(wanted.Policy.Tiers, removed)
+}
+
+// policyTier returns what an attachment, which may be nil, says of a tier.
+func policyTier(a *neutron.PortAttachment, name string) neutron.PolicyTier {
+	if a != nil && a.Spec.ForProvider.Policy != nil {
+		for _, t := range a.Spec.ForProvider.Policy.Tiers {
+			if t.Name == name {
+				return t
+			}
+		}
+	}
+	return neutron.PolicyTier{}
 }
 
 // mayLinger reports whether a tier's ports can carry its group beside their new ones.
@@ -56,13 +106,17 @@ func (p *policy) mayLinger(t *tier) bool {
 }
 
 // targets returns the tier's targets for this step. It takes the names of those that it keeps.
-func (t *tier) targets(names sets.Set[string]) []neutron.AttachmentTarget {
+// lingering is set if any tier keeps its old ports.
+func (t *tier) targets(names sets.Set[string], lingering bool) []neutron.AttachmentTarget {
 	if t.frozen != "" {
 		return t.has
 	}
 	var targets []neutron.AttachmentTarget
 	if t.wants != nil {
 		targets = append(targets, *t.wants)
+		if lingering && (t.gains || t.marked()) {
+			targets[0].Name = addedName(t.Tier)
+		}
 	}
 	for _, target := range t.has {
 		if target.PortSelector = t.lost(target); t.lingers != "" && !empty(target.PortSelector) {
@@ -77,19 +131,18 @@ func (t *tier) targets(names sets.Set[string]) []neutron.AttachmentTarget {
 // attachment did not put its group on the ports. Such a group comes off only while it is being
 // deleted, and is forgotten as soon as no target names it.
 func (p *policy) keepAdopted() {
-	found := sync.OnceValue(func() attach.IDs { return foundOnPorts(p.Found) })
 	for _, t := range p.tiers {
-		if t.Wanted == nil && t.loses && (len(t.kept) > 0 || t.named) && found().Has(t.Found.Status.AtProvider.ID) {
+		if t.Wanted == nil && t.loses && (len(t.kept) > 0 || t.named) && slices.Contains(p.Found.Status.AtProvider.AdoptedGroupIDs, t.Found.Status.AtProvider.ID) {
 			t.lingers = cmp.Or(t.lingers, "no rule needs it")
 		}
 	}
 }
 
-// spreadFreeze keeps both halves of a move together, so that it still takes one write.
+// spreadFreeze keeps both halves of a move together, so that it still takes one write, and partners too.
 func (p *policy) spreadFreeze() {
 	for queue := p.frozenTiers(); len(queue) > 0; queue = queue[1:] {
 		for _, other := range p.tiers {
-			if t := queue[0]; other.frozen == "" && (t.passesPorts(other) || other.passesPorts(t)) {
+			if t := queue[0]; other.frozen == "" && (t.passesPorts(other) || other.passesPorts(t) || slices.Contains(t.partners, other)) {
 				other.frozen, queue = t.frozen, append(queue, other)
 			}
 		}

@@ -19,8 +19,10 @@ type policy struct {
 	// tiers are sorted, so that the same edit gives the same step.
 	tiers    []*tier
 	byObject map[string]*tier
-	// incomplete names a rule that a tier with ports still lacks.
-	incomplete string
+	// statuses are those of the found targets, by name. It is empty if nobody knows.
+	statuses map[string]neutron.TargetStatus
+	// essentials returns the traffic that hosts need on any of the subnets.
+	essentials func() []rule.Rule
 }
 
 // A tier is a group, its ports, and what is held back of them. Each reason says what is
@@ -30,14 +32,18 @@ type tier struct {
 	ports
 	// object is the name of its SecurityGroup.
 	object string
-	// byAddress returns the wanted rules that name a prefix.
-	byAddress func() *rule.Index
+	// addressed returns the wanted rules that name a prefix.
+	addressed func() *rule.Index
 
 	// held has the unwanted rules that stay in force, each with a reason.
 	held map[place]string
 	// frozen is the reason why its targets stay as they are, and lingers why it keeps its
 	// old ports beside its new ones.
 	frozen, lingers string
+	// stranded tells of ports on which it lingers because a selector may be misspelt.
+	stranded string
+	// partners are to admit their ports in the same step as this tier.
+	partners []*tier
 
 	// kept are the entries that are written for the held rules.
 	kept []neutron.NamedRule
@@ -48,10 +54,11 @@ type tier struct {
 }
 
 func read(e Edit) *policy {
-	p := &policy{Edit: e, byObject: map[string]*tier{}}
+	p := &policy{Edit: e, byObject: map[string]*tier{}, statuses: map[string]neutron.TargetStatus{}}
+	p.essentials = sync.OnceValue(func() []rule.Rule { return essentials(e.Subnets...) })
 	for _, g := range e.Groups {
 		t := &tier{Group: g, object: cmp.Or(g.Found, g.Wanted).Name, held: map[place]string{}}
-		t.byAddress = sync.OnceValue(t.indexByAddress)
+		t.addressed = sync.OnceValue(t.indexByAddress)
 		p.tiers, p.byObject[t.object] = append(p.tiers, t), t
 	}
 	slices.SortFunc(p.tiers, func(a, b *tier) int { return cmp.Compare(a.Tier, b.Tier) })

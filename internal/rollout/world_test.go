@@ -20,6 +20,7 @@ import (
 )
 
 // Host n has the address 10.0.0.n, the port id(n) and the tag tn. Odd ones have the tag odd too.
+// The first two are on the network low, and the others on high.
 const hosts = 4
 
 // deleted is a host whose port no longer exists.
@@ -27,9 +28,17 @@ const deleted = 9
 
 func id(host int) string { return fmt.Sprintf("00000000-0000-4000-8000-%012d", host) }
 
+func network(host int) string { return []string{"low", "high"}[host/2] }
+
+func resolver(host int) netip.Addr { return netip.AddrFrom4([4]byte{10, 9, byte(host / 2), 53}) }
+
 func selects(s neutron.PortSelector, host int) bool {
 	tags := []neutron.Tag{neutron.Tag(fmt.Sprint("t", host)), neutron.Tag([]string{"even", "odd"}[host%2])}
-	return slices.Contains(s.PortIDs, neutron.ID(id(host))) || len(s.PortTags) > 0 && len(subtract(s.PortTags, tags)) == 0
+	picked := slices.Contains(s.PortIDs, neutron.ID(id(host))) || len(s.PortTags) > 0 && len(subtract(s.PortTags, tags)) == 0
+	if s.Networks == nil {
+		return picked
+	}
+	return slices.Contains(s.Networks, neutron.NetworkName(network(host))) && (picked || s.PortIDs == nil && s.PortTags == nil)
 }
 
 // A world is Crossplane, the provider and Neutron, as things that may happen in any order.
@@ -40,7 +49,10 @@ type world struct {
 	// refuse makes Neutron refuse a rule.
 	refuse func(tier string, r rule.Rule) bool
 
-	wanted     compiler.Result
+	spec   *v1alpha1.PolicySpec
+	wanted compiler.Result
+	// subnets are those that wanted was compiled on.
+	subnets    []neutron.SubnetObservation
 	groups     map[string]*neutron.SecurityGroup
 	attachment *neutron.PortAttachment
 	// applies are what is left of Crossplane's pass.
@@ -49,8 +61,12 @@ type world struct {
 
 	rules  map[string]map[rule.Rule]bool
 	onPort [hosts][]string
+	// bare is set for a port that has lost the default group.
+	bare [hosts]bool
 	// writes counts those to each port.
 	writes [hosts]int
+	// misspelt is a tag for which the provider holds the ports that an edit would release.
+	misspelt neutron.Tag
 	// check is called after every write to Neutron.
 	check func()
 }
@@ -66,21 +82,30 @@ func newWorld(tb testing.TB) *world {
 
 func (w *world) want(spec string) *world {
 	w.t.Helper()
-	var s v1alpha1.PolicySpec
-	if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &s); err != nil {
+	w.spec = &v1alpha1.PolicySpec{}
+	if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), w.spec); err != nil {
 		w.t.Fatal(err)
 	}
-	if w.wanted = compiler.Compile("p", &s, nil); len(w.wanted.Findings.Of(compiler.Error)) > 0 {
-		w.t.Fatalf("%s: %v", spec, w.wanted.Findings)
-	}
+	w.compile()
 	return w
+}
+
+func (w *world) compile() {
+	w.t.Helper()
+	if w.wanted = compiler.CompileOn("p", w.spec, nil, w.subnets); len(w.wanted.Findings.Of(compiler.Error)) > 0 {
+		w.t.Fatal(w.wanted.Findings)
+	}
 }
 
 func sameName(tier string) string { return tier }
 
 // compose runs the function, and queues a write for each object that is to change.
 func (w *world) compose() {
-	e, specs := Edit{Found: w.attachment}, map[string]neutron.SecurityGroupSpec{}
+	if p := w.attachment.Status.AtProvider.Policy; p != nil && !reflect.DeepEqual(p.Subnets, w.subnets) {
+		w.subnets = p.Subnets
+		w.compile()
+	}
+	e, specs := Edit{Found: w.attachment, Subnets: w.subnets}, map[string]neutron.SecurityGroupSpec{}
 	for _, g := range w.wanted.Groups {
 		sg := &neutron.SecurityGroup{Spec: neutron.SecurityGroupSpec{ForProvider: g.Parameters(sameName)}}
 		sg.Name, sg.Spec.ManagementPolicies = g.Tier, g.ManagementPolicies
@@ -91,11 +116,17 @@ func (w *world) compose() {
 			e.Groups = append(e.Groups, Group{Tier: tier, Found: sg})
 		}
 	}
-	var targets neutron.PortAttachmentParameters
-	if a := w.wanted.Attachment; a != nil {
-		targets = a.Parameters(sameName)
-		e.Wanted = &neutron.PortAttachment{Spec: neutron.PortAttachmentSpec{ForProvider: targets}}
+	targets := w.wanted.Attachment.Parameters(sameName)
+	for i, t := range targets.Policy.Tiers {
+		g := e.Groups[slices.IndexFunc(e.Groups, func(g Group) bool { return g.Tier == t.Name })]
+		for _, s := range w.subnets {
+			if t.FollowsSubnets && slices.Contains(s.Tiers, t.Name) &&
+				(slices.Contains(policyTier(w.attachment, t.Name).ReadySubnetIDs, s.ID) || g.ReadySubnetIDs([]neutron.SubnetObservation{s}) != nil) {
+				targets.Policy.Tiers[i].ReadySubnetIDs = append(targets.Policy.Tiers[i].ReadySubnetIDs, s.ID)
+			}
+		}
 	}
+	e.Wanted = &neutron.PortAttachment{Spec: neutron.PortAttachmentSpec{ForProvider: targets}}
 
 	w.step = w.next(e)
 	for tier, rules := range w.step.Rules {
@@ -227,6 +258,7 @@ func (w *world) ruleEvents(sg *neutron.SecurityGroup) (events []func()) {
 func (w *world) portEvents() (events []func()) {
 	a := w.attachment
 	var status neutron.PortAttachmentStatus
+	status.AtProvider.AdoptedGroupIDs = a.Status.AtProvider.AdoptedGroupIDs
 	var named [hosts][]string
 	reason, blocked := neutron.ReasonApplying, false
 	for _, target := range a.Spec.ForProvider.Targets {
@@ -242,22 +274,29 @@ func (w *world) portEvents() (events []func()) {
 		if slices.Contains(target.PortIDs, neutron.ID(id(deleted))) {
 			s.State, reason = neutron.RuleRejected, neutron.ReasonRejected
 		}
+		if slices.Contains(target.PortTags, w.misspelt) {
+			s.State, s.Reason, reason = neutron.RuleRejected, neutron.ReasonReleaseHeld, neutron.ReasonReleaseHeld
+		}
 		status.AtProvider.Targets = append(status.AtProvider.Targets, s)
 	}
+	status.AtProvider.Policy = w.reportSubnets(named)
+	waiting := false
 	for host, groups := range named {
-		next := slices.DeleteFunc(slices.Clone(groups), func(g string) bool { return !(&tier{Group: Group{Found: w.groups[g]}}).ready() })
-		if len(next) < len(groups) {
-			next, blocked = append(next, w.onPort[host]...), blocked || len(subtract(w.onPort[host], groups)) > 0
+		if reason == neutron.ReasonReleaseHeld && len(groups) == 0 {
+			continue
 		}
-		slices.Sort(next)
-		if next = slices.Compact(next); !slices.Equal(next, w.onPort[host]) {
-			events = append(events, func() { w.onPort[host] = next; w.writes[host]++ })
+		next, bare, waits := w.planPort(host, groups)
+		waiting, blocked = waiting || waits, blocked || waits && len(subtract(w.onPort[host], groups)) > 0
+		if !slices.Equal(next, w.onPort[host]) || bare != w.bare[host] {
+			events = append(events, func() { w.onPort[host], w.bare[host] = next, bare; w.writes[host]++ })
 		}
 	}
-	failed := blocked || reason == neutron.ReasonRejected
+	failed := blocked || reason != neutron.ReasonApplying
 	switch {
 	case blocked:
 		reason = neutron.ReasonRevocationBlocked
+	case !failed && len(events) == 0 && waiting:
+		reason = neutron.ReasonWaitingForReference
 	case !failed && len(events) == 0:
 		reason = neutron.ReasonApplied
 	}
@@ -270,6 +309,59 @@ func (w *world) portEvents() (events []func()) {
 		events = append(events, func() { a.Status = status })
 	}
 	return events
+}
+
+// planPort returns what a port is to carry next, and whether it waits for more.
+func (w *world) planPort(host int, groups []string) (next []string, bare, waits bool) {
+	a := w.attachment
+	next = slices.DeleteFunc(slices.Clone(groups), func(g string) bool { return !(&tier{Group: Group{Found: w.groups[g]}}).ready() })
+	bare = takes(a) && len(groups) > 0 && !slices.Contains(a.Spec.ForProvider.KeepGroups, neutron.GroupSelector{Name: "default"})
+	if waits = len(next) < len(groups); waits {
+		next, bare = append(next, w.onPort[host]...), bare && w.bare[host]
+	}
+	slices.Sort(next)
+	next = slices.Compact(next)
+	if loses := bare && !w.bare[host] || len(subtract(w.onPort[host], next)) > 0; loses && slices.ContainsFunc(groups, func(g string) bool {
+		return policyTier(a, g).FollowsSubnets && !slices.Contains(policyTier(a, g).ReadySubnetIDs, network(host))
+	}) {
+		return w.onPort[host], w.bare[host], true
+	}
+	return next, bare, waits
+}
+
+// reportSubnets names each subnet after its network.
+func (w *world) reportSubnets(named [hosts][]string) *neutron.PortPolicyObservation {
+	var o neutron.PortPolicyObservation
+	for _, first := range []int{2, 0} {
+		tiers := slices.Concat(named[first], named[first+1], w.onPort[first], w.onPort[first+1])
+		slices.Sort(tiers)
+		tiers = slices.DeleteFunc(slices.Compact(tiers), func(t string) bool { return !policyTier(w.attachment, t).FollowsSubnets })
+		if len(tiers) > 0 {
+			o.Subnets = append(o.Subnets, neutron.SubnetObservation{
+				ID: network(first), CIDR: fmt.Sprintf("10.0.0.%d/31", first), Tiers: tiers, Resolvers: []string{resolver(first).String()},
+			})
+		}
+	}
+	return &o
+}
+
+// resolves reports whether a host reaches its resolver.
+func (w *world) resolves(host int) bool {
+	for _, g := range w.onPort[host] {
+		for r := range w.rules[g] {
+			if prefix, _ := r.Spec().Remote.Prefix(); r.Spec().Protocol == rule.UDP && prefix.Contains(resolver(host)) {
+				return true
+			}
+		}
+	}
+	return !w.bare[host]
+}
+
+// connects judges both ends of a connection. The default group lets all out, and its members in.
+func (w *world) connects(from, to int, port uint16) bool {
+	allowed := w.allowed()
+	return (!w.bare[from] || allowed[crossing{from, to, rule.Egress, port}]) &&
+		(!w.bare[from] && !w.bare[to] || allowed[crossing{to, from, rule.Ingress, port}])
 }
 
 // A crossing is TCP at one host's port. Each end is judged alone, which is stricter than
@@ -308,11 +400,19 @@ func cuts(t *testing.T, r *rand.Rand, next func(Edit) Step, specs ...string) (*w
 	t.Helper()
 	w, cut := newWorld(t).want(specs[0]).settle(r), map[crossing]bool{}
 	kept := w.allowed()
+	var resolved [hosts]bool
+	for host := range hosts {
+		resolved[host] = w.resolves(host)
+	}
+	closed := w.bare
 	var fresh *world
 	for _, spec := range specs[1:] {
 		fresh = newWorld(t).want(spec).settle(r)
 		allowed := fresh.allowed()
 		maps.DeleteFunc(kept, func(c crossing, _ bool) bool { return !allowed[c] })
+		for host := range hosts {
+			resolved[host], closed[host] = resolved[host] && fresh.resolves(host), closed[host] && fresh.bare[host]
+		}
 	}
 	w.next, w.writes = next, [hosts]int{}
 	w.check = func() {
@@ -322,12 +422,20 @@ func cuts(t *testing.T, r *rand.Rand, next func(Edit) Step, specs ...string) (*w
 				cut[c] = true
 			}
 		}
+		for host := range hosts {
+			if resolved[host] && !w.resolves(host) {
+				cut[crossing{host: host, port: 53}] = true
+			}
+			if closed[host] && !w.bare[host] {
+				t.Fatalf("host %d gets default back, which no spec gives it: %q", host, specs)
+			}
+		}
 	}
 	for _, spec := range specs[1 : len(specs)-1] {
 		w.want(spec).run(r, r.IntN(40))
 	}
 	w.want(specs[len(specs)-1]).settle(r)
-	if !reflect.DeepEqual(w.rules, fresh.rules) || fmt.Sprint(w.onPort) != fmt.Sprint(fresh.onPort) {
+	if !reflect.DeepEqual(w.rules, fresh.rules) || fmt.Sprint(w.onPort, w.bare) != fmt.Sprint(fresh.onPort, fresh.bare) {
 		t.Fatalf("%q ends with %v on %v, and a new policy with %v on %v", specs, w.rules, w.onPort, fresh.rules, fresh.onPort)
 	}
 	return w, cut

@@ -31,3 +31,11 @@ func (c *Cloud) GroupsOf(p Port) []*Group {
 	}
 	return groups
 }
+
+// Wanted are the ids of things to read beside a project's ports.
+type Wanted struct{ Groups, AddressGroups, Subnets, Networks sets.Set[string] }
+
+// Empty reports whether nothing is wanted.
+func (w Wanted) Empty() bool {
+	return len(w.Groups)+len(w.AddressGroups)+len(w.Subnets)+len(w.Networks) == 0
+}

@@ -5,6 +5,7 @@ package secgroup
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/provider-neutron/provider-neutron/internal/rule"
 )
@@ -34,4 +35,18 @@ type Rule struct {
 	Description string
 	// Prefixed is set if Neutron stores a prefix for it, be that only 0.0.0.0/0.
 	Prefixed bool
+}
+
+// MatchName reports whether a name fits a pattern, in which * stands for any text. Nothing
+// else is special, since names have slashes and brackets.
+func MatchName(pattern, name string) bool {
+	parts := strings.Split(pattern, "*")
+	rest, ok := strings.CutPrefix(name, parts[0])
+	if len(parts) == 1 {
+		return ok && rest == ""
+	}
+	for i := 1; ok && i < len(parts)-1; i++ {
+		_, rest, ok = strings.Cut(rest, parts[i])
+	}
+	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
 }

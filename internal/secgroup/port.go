@@ -3,6 +3,7 @@ package secgroup
 import (
 	"fmt"
 	"net/netip"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -26,6 +27,10 @@ type Port struct {
 	VNICType  string
 	// Down is set if its admin state is.
 	Down bool
+	// Idle is set if its status is DOWN, so that it has no traffic to cut.
+	Idle bool
+	// Revision is nil on a cloud that has none.
+	Revision *int
 }
 
 // A FixedIP is an address that Neutron gave a port.
@@ -77,4 +82,27 @@ type Subnet struct {
 	Gateway   netip.Addr
 	DHCP      bool
 	Resolvers []netip.Addr
+}
+
+// Changed returns each port that is not the same in two lists, which are in order of id. One
+// that is in both is returned as it was and as it is.
+func Changed(before, after []Port) []Port {
+	if len(before) == len(after) && (len(before) == 0 || &before[0] == &after[0]) {
+		return nil
+	}
+	var out []Port
+	for len(before) > 0 && len(after) > 0 {
+		switch was, is := before[0], after[0]; {
+		case was.ID < is.ID:
+			out, before = append(out, was), before[1:]
+		case was.ID > is.ID:
+			out, after = append(out, is), after[1:]
+		default:
+			if !reflect.DeepEqual(was, is) {
+				out = append(out, was, is)
+			}
+			before, after = before[1:], after[1:]
+		}
+	}
+	return slices.Concat(out, before, after)
 }

@@ -37,7 +37,8 @@ func names(kind, plural string) extv1.CustomResourceDefinitionNames {
 }
 
 func definition(group string, n extv1.CustomResourceDefinitionNames, schema []byte) *xrdv1.CompositeResourceDefinition {
-	applied := fmt.Sprintf(".status.conditions[?(@.type=='%s')]", v1alpha1.TypePolicyApplied)
+	const condition = ".status.conditions[?(@.type=='%s')]"
+	applied, enforced := fmt.Sprintf(condition, v1alpha1.TypePolicyApplied), fmt.Sprintf(condition, v1alpha1.TypePolicyEnforced)
 
 	d := &xrdv1.CompositeResourceDefinition{}
 	d.Kind = xrdv1.CompositeResourceDefinitionKind
@@ -53,6 +54,7 @@ func definition(group string, n extv1.CustomResourceDefinitionNames, schema []by
 			Schema:        &xrdv1.CompositeResourceValidation{OpenAPIV3Schema: runtime.RawExtension{Raw: schema}},
 			AdditionalPrinterColumns: []extv1.CustomResourceColumnDefinition{
 				{Name: "STATE", Type: "string", JSONPath: applied + ".reason"},
+				{Name: "ENFORCED", Type: "string", JSONPath: enforced + ".status"},
 				{Name: "MESSAGE", Type: "string", JSONPath: applied + ".message", Priority: 1},
 			},
 		}},

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import "k8s.io/apimachinery/pkg/util/intstr"
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
 
 // Before Kubernetes 1.34, CEL prices an int-or-string as if it were megabytes
 // long, which rules out matches, split, lowerAscii and string on ports and
@@ -208,6 +211,15 @@ type RuleStatus struct {
 	// State is Applied, Pending or Rejected.
 	// +optional
 	State RuleState `json:"state,omitempty"`
+
+	// Reason is why the rule is not applied: Applying, WaitingForReference, Drifted,
+	// Rejected or QuotaExceeded, or NotFound for a SecurityGroupRule that has no group.
+	// +optional
+	Reason xpv2.ConditionReason `json:"reason,omitempty"`
+
+	// BlocksRevocation is true if an unwanted rule stays in force for this one's sake.
+	// +optional
+	BlocksRevocation bool `json:"blocksRevocation,omitempty"`
 
 	// Message says why the rule is not applied, that a look-up of its names is
 	// failing, or that Neutron holds another description of it.

@@ -34,6 +34,10 @@ const (
 // appears as status.appliedRevision once that edit is live.
 const AnnotationRevision = Group + "/revision"
 
+// AnnotationSubnets is on the SecurityGroup of a tier with essentials. It holds the subnets
+// that the rules were compiled on, for when a restore has lost the attachment's status.
+const AnnotationSubnets = Group + "/subnets"
+
 // AnnotationSeenUID is on a composed object that may create and not delete. It holds
 // the UID that the function last saw the object with, or "none". The provider leaves
 // the object alone until that is its own.

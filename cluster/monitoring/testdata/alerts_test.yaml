@@ -2,6 +2,26 @@
 rule_files: [../alerts.yaml]
 evaluation_interval: 1m
 tests:
+  - name: a port stays open through a takeover, and another is closed at once
+    interval: 1m
+    input_series:
+      - series: provider_neutron_policy_enforced{job="provider-neutron", instance="a", namespace="team", policy="shop", attachment="shop-ports"}
+        values: 0x3 stale
+      - series: provider_neutron_policy_enforced{job="provider-neutron", instance="b", namespace="team", policy="shop", attachment="shop-ports"}
+        values: _x5 0x5 1x5
+      - series: provider_neutron_policy_enforced{job="provider-neutron", instance="a", namespace="team", policy="mended", attachment="mended-ports"}
+        values: 0 0 1x13
+    alert_rule_test:
+      - {alertname: NetworkPolicyNotEnforced, eval_time: 4m, exp_alerts: []}
+      - alertname: NetworkPolicyNotEnforced
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: team, policy: shop}
+            exp_annotations:
+              summary: Policy team/shop does not hold on its ports.
+              description: The message of its PolicyEnforced condition names the port, the group, the rule and the way out.
+      - {alertname: NetworkPolicyNotEnforced, eval_time: 14m, exp_alerts: []}
+
   - name: a revocation stays blocked through a takeover, and a hand-over passes
     interval: 1m
     input_series:

@@ -2,6 +2,7 @@
 package census
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -31,6 +32,15 @@ var (
 	blockedDesc = prometheus.NewDesc("provider_neutron_revocations_blocked",
 		"Unwanted rules, addresses or groups on ports that are still in force, for each object that has any.",
 		[]string{"kind", "namespace", "name"}, nil)
+	enforcedDesc = prometheus.NewDesc("provider_neutron_policy_enforced",
+		"1 if a policy held on its ports when they were last judged, and 0 if not.",
+		[]string{"namespace", "policy", "attachment"}, nil)
+)
+
+// Crossplane puts these labels on what it composes.
+const (
+	labelClaim     = "crossplane.io/claim-name"
+	labelComposite = "crossplane.io/composite"
 )
 
 // A Census follows the cache's events, so a series never outlives its objects.
@@ -41,6 +51,7 @@ type Census struct {
 	kinds     map[string]*totals
 	unapplied map[class]int
 	blocked   map[object]blockage
+	verdicts  map[object]verdict
 }
 
 type totals struct{ exist, ready, synced int }
@@ -56,9 +67,14 @@ type blockage struct {
 	reported bool
 }
 
+type verdict struct {
+	policy   string
+	enforced bool
+}
+
 // New returns an empty census.
 func New() *Census {
-	return &Census{kinds: map[string]*totals{}, unapplied: map[class]int{}, blocked: map[object]blockage{}}
+	return &Census{kinds: map[string]*totals{}, unapplied: map[class]int{}, blocked: map[object]blockage{}, verdicts: map[object]verdict{}}
 }
 
 // Setup counts each kind once it is served, which only the leader learns.
@@ -125,11 +141,25 @@ func (c *Census) count(kind string, mg index.Managed, n int) {
 	if reported := parts.Reason == v1alpha1.ReasonRevocationBlocked; n > 0 && (reported || status.Blocked(mg.GetUID()) > 0) {
 		c.blocked[key] = blockage{mg.GetUID(), reported}
 	}
+	delete(c.verdicts, key)
+	if v, ok := verdictOf(mg); ok && n > 0 {
+		c.verdicts[key] = v
+	}
+}
+
+// verdictOf returns what an attachment's status says of its policy, if anything.
+func verdictOf(mg index.Managed) (verdict, bool) {
+	a, ok := mg.(*v1alpha1.PortAttachment)
+	if !ok || a.DeletionTimestamp != nil || a.Status.AtProvider.Policy == nil || a.Status.AtProvider.Policy.Enforcement == nil {
+		return verdict{}, false
+	}
+	policy := cmp.Or(a.Labels[labelClaim], a.Labels[labelComposite], a.Name)
+	return verdict{policy, len(a.Status.AtProvider.Policy.Enforcement.Violations) == 0}, true
 }
 
 // Describe implements prometheus.Collector.
 func (c *Census) Describe(ch chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{existsDesc, readyDesc, syncedDesc, unappliedDesc, blockedDesc} {
+	for _, d := range []*prometheus.Desc{existsDesc, readyDesc, syncedDesc, unappliedDesc, blockedDesc, enforcedDesc} {
 		ch <- d
 	}
 }
@@ -154,5 +184,12 @@ func (c *Census) Collect(ch chan<- prometheus.Metric) {
 		if n := status.Blocked(b.uid); n > 0 || b.reported {
 			gauge(blockedDesc, max(n, 1), key.kind, key.namespace, key.name)
 		}
+	}
+	for key, v := range c.verdicts {
+		n := 0
+		if v.enforced {
+			n = 1
+		}
+		gauge(enforcedDesc, n, key.namespace, v.policy, key.name)
 	}
 }

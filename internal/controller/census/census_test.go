@@ -3,6 +3,7 @@ package census
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -97,6 +98,42 @@ func TestSeriesFollowAnObject(t *testing.T) {
 		}
 	}
 	status.CountBlocked(sg, 0)
+}
+
+func TestAPolicyHasASeriesWhileItHasAVerdict(t *testing.T) {
+	const metric = "provider_neutron_policy_enforced"
+	c := New()
+	events := c.handler(v1alpha1.PortAttachmentKind)
+	a := &v1alpha1.PortAttachment{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "ports", Labels: map[string]string{labelComposite: "shop-x7k2p"}}}
+	events.OnAdd(a.DeepCopy(), false)
+	judge := func(violations ...v1alpha1.Violation) {
+		a.Status.AtProvider.Policy.Enforcement = &v1alpha1.Enforcement{Violations: violations}
+	}
+	for _, step := range []struct {
+		what   string
+		change func()
+		want   series
+	}{
+		{"new", func() {}, series{}},
+		{"not judged", func() { a.Status.AtProvider.Policy = &v1alpha1.PortPolicyObservation{} }, series{}},
+		{"enforced", func() { judge() }, series{metric + "{ports team shop-x7k2p}": 1}},
+		{"claimed", func() { a.Labels[labelClaim] = "shop" }, series{metric + "{ports team shop}": 1}},
+		{"open", func() { judge(v1alpha1.Violation{Reason: v1alpha1.ViolationOpen}) }, series{metric + "{ports team shop}": 0}},
+		{"being deleted", func() { a.DeletionTimestamp = new(metav1.Unix(1, 0)) }, series{}},
+		{"made again", func() { a.DeletionTimestamp = nil }, series{metric + "{ports team shop}": 0}},
+	} {
+		before := a.DeepCopy()
+		step.change()
+		events.OnUpdate(before, a.DeepCopy())
+		got := gather(t, c)
+		maps.DeleteFunc(got, func(name string, _ float64) bool { return !strings.HasPrefix(name, metric) })
+		if diff := cmp.Diff(step.want, got); diff != "" {
+			t.Errorf("%s: -want, +got:\n%s", step.what, diff)
+		}
+	}
+	if events.OnDelete(a); len(c.verdicts) != 0 {
+		t.Errorf("the series outlives its attachment: %v", c.verdicts)
+	}
 }
 
 func TestSoundObjectsTakeNoMemory(t *testing.T) {

@@ -37,6 +37,9 @@ func RefersTo(kind, namespace, name string) Key {
 	return Key("ref/" + kind + "/" + namespace + "/" + name)
 }
 
+// Judges finds the attachments whose policy has a SecurityGroup as a tier.
+func Judges(namespace, name string) Key { return Key("tier/" + namespace + "/" + name) }
+
 // SelectsGroup finds a namespace's rule objects that have a selector.
 func SelectsGroup(namespace string) Key { return Key("selector/" + namespace) }
 
@@ -83,6 +86,19 @@ func (s *keySet) remote(r v1alpha1.Remote) {
 	s.ref(v1alpha1.AddressGroupKind, r.AddressGroupRef)
 }
 
+func (s *keySet) attachment(pa *v1alpha1.PortAttachment) {
+	spec := pa.Spec.ForProvider
+	s.add(WorksIn(cmp.Or(string(spec.ProjectID), ledger.Read(pa).Project)))
+	for _, t := range spec.Targets {
+		for _, r := range t.GroupRefs {
+			s.ref(v1alpha1.SecurityGroupKind, &r)
+		}
+	}
+	for i := 0; spec.Policy != nil && i < len(spec.Policy.Tiers); i++ {
+		s.add(Judges(s.namespace, spec.Policy.Tiers[i].GroupRef.Name))
+	}
+}
+
 func keysOf(o client.Object) []string {
 	s := keySet{namespace: o.GetNamespace()}
 	if mg, ok := o.(Managed); ok {
@@ -112,12 +128,7 @@ func keysOf(o client.Object) []string {
 			s.add(SelectsGroup(s.namespace))
 		}
 	case *v1alpha1.PortAttachment:
-		s.add(WorksIn(cmp.Or(string(o.Spec.ForProvider.ProjectID), ledger.Read(o).Project)))
-		for _, t := range o.Spec.ForProvider.Targets {
-			for _, r := range t.GroupRefs {
-				s.ref(v1alpha1.SecurityGroupKind, &r)
-			}
-		}
+		s.attachment(o)
 	case *v1alpha1.RBACPolicy:
 		s.ref(v1alpha1.SecurityGroupKind, o.Spec.ForProvider.SecurityGroupRef)
 		s.ref(v1alpha1.AddressGroupKind, o.Spec.ForProvider.AddressGroupRef)

@@ -5,13 +5,11 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -22,6 +20,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 func recordOf(pa *object) attach.Record { return attach.ParseRecord(pa.Annotations[attach.Annotation]) }
@@ -29,44 +28,26 @@ func recordOf(pa *object) attach.Record { return attach.ParseRecord(pa.Annotatio
 // attachment returns what an object wants now, and its record with the references' present ids.
 func (e *external) attachment(ctx context.Context, pa *object) (attach.Attachment, attach.Record, error) {
 	record, spec := recordOf(pa), pa.Spec.ForProvider
-	a := attach.Attachment{
-		Name: pa.Namespace + "/" + pa.Name, Exclusive: spec.Mode == v1alpha1.Exclusive, Holdings: record.Holdings, Passive: passive(pa),
+	detaching := meta.WasDeleted(pa) && reconciler.May(pa).Delete
+	if detaching {
+		spec.Targets = nil
 	}
-	if meta.WasDeleted(pa) && reconciler.May(pa).Delete {
-		return a, record, nil
-	}
+	var failure error
 	refs := map[string]string{}
-	for _, t := range spec.Targets {
-		target := attach.Target{Name: t.Name, PortIDs: ids(t.PortIDs), ServerIDs: ids(t.ServerIDs)}
-		for _, tag := range t.PortTags {
-			target.Tags = append(target.Tags, string(tag))
+	a := attach.FromSpec(spec, func(name string) attach.Group {
+		g, err := e.resolve(ctx, pa.Namespace, name)
+		// Through doubt, a reference stands for the group that it last did.
+		if g.ID, failure = cmp.Or(g.ID, record.Refs[name]), cmp.Or(failure, err); g.ID != "" {
+			refs[name] = g.ID
 		}
-		for _, ref := range t.GroupRefs {
-			g, err := e.resolve(ctx, pa.Namespace, ref.Name)
-			if err != nil {
-				return a, record, err
-			}
-			// Through doubt, a reference stands for the group that it last did.
-			if g.ID = cmp.Or(g.ID, record.Refs[ref.Name]); g.ID != "" {
-				refs[ref.Name] = g.ID
-			}
-			target.Groups = append(target.Groups, g)
-		}
-		for _, id := range sets.List(ids(t.GroupIDs)) {
-			target.Groups = append(target.Groups, attach.Group{ID: id, Ready: true})
-		}
-		a.Targets = append(a.Targets, target)
+		return g
+	})
+	a.Name, a.Namespace, a.Created = pa.Namespace+"/"+pa.Name, pa.Namespace, pa.CreationTimestamp.Time
+	a.Holdings, a.Selection, a.Passive = record.Holdings, record.Selection, passive(pa)
+	if !detaching {
+		record.Refs = refs
 	}
-	record.Refs = refs
-	return a, record, nil
-}
-
-func ids(list []v1alpha1.ID) attach.IDs {
-	set := attach.IDs{}
-	for _, id := range list {
-		set.Insert(strings.ToLower(string(id)))
-	}
-	return set
+	return a, record, failure
 }
 
 func (e *external) resolve(ctx context.Context, namespace, name string) (attach.Group, error) {
@@ -86,8 +67,31 @@ func (e *external) resolve(ctx context.Context, namespace, name string) (attach.
 func passive(pa *object) bool {
 	may := reconciler.May(pa)
 	writes := may.Update || may.Create && !ledger.Read(pa).Ready
-	return !writes || meta.IsPaused(pa) || meta.WasDeleted(pa) ||
-		pa.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonUnreachable
+	return !writes || meta.IsPaused(pa) || meta.WasDeleted(pa) || unreachable(pa)
+}
+
+func unreachable(pa index.Managed) bool {
+	return pa.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonUnreachable
+}
+
+// owners returns, by id, the groups of the namespaces that some keepGroups names.
+func (e *external) owners(ctx context.Context) (map[string]string, error) {
+	var keys []index.Key
+	for _, a := range append([]attach.Attachment{e.self}, e.world.Peers...) {
+		for _, s := range a.Keep {
+			if s.Namespace != "" {
+				keys = append(keys, index.InNamespace(s.Namespace))
+			}
+		}
+	}
+	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, keys...)
+	owners := map[string]string{}
+	for _, sg := range groups {
+		if id := index.ExternalID(sg); ledger.Read(sg).About(id).Claimed {
+			owners[id] = sg.Namespace
+		}
+	}
+	return owners, err
 }
 
 // dying returns the groups that the namespace's objects are trying to delete.
@@ -126,7 +130,7 @@ func (e *external) awaitSiblings(ctx context.Context, pa *object) {
 }
 
 // peers returns the other attachments, of any namespace, that have a say in these ports.
-func (e *external) peers(ctx context.Context, ports []attach.Port) ([]attach.Attachment, error) {
+func (e *external) peers(ctx context.Context, ports []secgroup.Port) ([]attach.Attachment, error) {
 	all, err := index.Find[*object](ctx, e.options.Index, v1alpha1.PortAttachmentKind, index.WorksIn(e.project), index.WorksIn(""))
 	if err != nil {
 		return nil, err
@@ -148,7 +152,8 @@ func (e *external) peers(ctx context.Context, ports []attach.Port) ([]attach.Att
 		case e.pass.Credits(ctx, pa, reaches):
 			peers = append(peers, a)
 		case slices.ContainsFunc(ports, a.Holds): // Its login may only be failing for now.
-			e.world.Doubt = true
+			a.Unverified, e.world.Doubt = true, true
+			peers = append(peers, a)
 		}
 	}
 	return peers, nil

@@ -10,12 +10,18 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/attach"
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
 	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/portwatch"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
@@ -26,10 +32,24 @@ type object = v1alpha1.PortAttachment
 // Setup starts the controller once the kind has a CRD.
 func Setup(o reconciler.Options) {
 	locks := &pass.Locks{}
-	reconciler.Setup(o, reconciler.Kind{Name: v1alpha1.PortAttachmentKind, AwaitsReady: true},
-		func(c *cloud.Conn) managed.TypedExternalClient[*object] {
-			return &external{options: o, conn: c, locks: locks, unlock: func() {}}
-		})
+	watch := &portwatch.Watch{Interval: o.PortWatchInterval, Patience: o.PollInterval, Logger: o.Logger}
+	watch.Active = func(ctx context.Context, name types.NamespacedName) bool {
+		pa, _ := o.Index.Get(ctx, v1alpha1.PortAttachmentKind, name.Namespace, name.Name)
+		return pa != nil && !meta.IsPaused(pa) && !unreachable(pa)
+	}
+	judges := func(ctx context.Context, sg client.Object) []reconcile.Request {
+		return o.Index.Requests(ctx, v1alpha1.PortAttachmentKind, index.Judges(sg.GetNamespace(), sg.GetName()))
+	}
+	kind := reconciler.Kind{
+		Name: v1alpha1.PortAttachmentKind, AwaitsReady: true, Source: watch,
+		Forget: func(mg index.Managed) { watch.Leave(client.ObjectKeyFromObject(mg)) },
+		Watch: func(c controller.Controller) {
+			o.Watch(c, v1alpha1.SecurityGroupKind, judges, reconciler.OnUpdate(cameToRest))
+		},
+	}
+	reconciler.Setup(o, kind, func(c *cloud.Conn) managed.TypedExternalClient[*object] {
+		return &external{options: o, conn: c, locks: locks, watch: watch, unlock: func() {}}
+	})
 }
 
 // An external lives for one reconcile, so what Observe learns, the rest can use.
@@ -37,6 +57,7 @@ type external struct {
 	options reconciler.Options
 	conn    *cloud.Conn
 	locks   *pass.Locks
+	watch   *portwatch.Watch
 	unlock  func()
 
 	pa      *object
@@ -44,12 +65,15 @@ type external struct {
 	project string
 	self    attach.Attachment
 	record  attach.Record
-	// ports, world and plan are from the last read.
-	ports map[string]neutron.Port
+	// policy and verdict are nil for a plain attachment.
+	policy  *subject
+	verdict *v1alpha1.Enforcement
+
+	ports *neutron.Project
+	fresh neutron.Freshness
+	// world and plan are from the last read.
 	world attach.World
 	plan  attach.Plan
-	// refused has, by port id, why this pass could not write.
-	refused map[string]error
 }
 
 func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObservation, error) {
@@ -66,15 +90,18 @@ func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObs
 	if err := e.read(ctx); err != nil {
 		return managed.ExternalObservation{}, err
 	}
-	writes := e.plan.Writes()
 	if deleted {
-		return managed.ExternalObservation{ResourceExists: len(writes) > 0 || e.awaitHeir() != nil}, nil
+		return managed.ExternalObservation{ResourceExists: len(e.plan.Writes()) > 0 || e.awaitHeir() != nil}, nil
 	}
+	if err := e.judge(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	writes := e.plan.Writes()
 
 	if len(writes) > 0 && !slices.ContainsFunc(writes, func(s attach.Step) bool { return s.Drift }) {
 		e.pass.Expect()
 	}
-	outcome, working := e.report(), e.mayWrite() && len(writes) > 0
+	outcome, working := e.report(), e.mayWrite() && e.writable()
 	e.remember(working)
 	if err := e.pass.Save(ctx); err != nil {
 		return managed.ExternalObservation{}, err
@@ -95,7 +122,7 @@ func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObs
 // begin takes the project's lock, so that what other attachments have recorded
 // stays true until the pass ends.
 func (e *external) begin(ctx context.Context, pa *object) error {
-	e.pa, e.pass, e.refused = pa, pass.Begin(e.options, e.conn, pa), map[string]error{}
+	e.pa, e.pass, e.world.Refused = pa, pass.Begin(e.options, e.conn, pa), map[string]error{}
 	e.project = pass.Project(e.conn, pa.Spec.ForProvider.ProjectID)
 	if e.project != e.conn.ProjectID && !e.conn.ActsFor(ctx, e.project) {
 		return fmt.Errorf("cannot act in project %s: use an admin's credentials, or leave spec.forProvider.projectID out", e.project)
@@ -121,7 +148,9 @@ func (e *external) begin(ctx context.Context, pa *object) error {
 	if !e.world.Doubt {
 		e.record.UID = string(pa.UID)
 	}
-	e.world.Facts = map[string]attach.Fact{}
+	if e.policy, err = e.subject(ctx); err != nil {
+		return err
+	}
 	e.world.Dying, err = e.dying(ctx)
 	return err
 }
@@ -144,7 +173,8 @@ func (e *external) remember(ahead bool) {
 	if e.record.Holdings = e.plan.Holdings(); ahead {
 		e.record.Holdings = e.plan.HoldingsAhead()
 	}
-	e.self.Holdings = e.record.Holdings
+	e.record.Selection = e.plan.Selection
+	e.self.Holdings, e.self.Selection = e.record.Holdings, e.record.Selection
 	if meta.RemoveAnnotations(e.pa, attach.Annotation); len(e.record.Holdings) > 0 {
 		meta.AddAnnotations(e.pa, map[string]string{attach.Annotation: e.record.String()})
 	}
@@ -162,7 +192,11 @@ func (e *external) awaitHeir() error {
 }
 
 func (e *external) converge(ctx context.Context) error {
-	if err := e.apply(ctx); err != nil {
+	err := e.apply(ctx)
+	if err == nil {
+		err = e.judge(ctx)
+	}
+	if err != nil {
 		return cmp.Or(status.Fail(e.pa, err), e.pass.Finish(ctx))
 	}
 	outcome := e.report()
@@ -188,6 +222,9 @@ func (e *external) Delete(ctx context.Context, pa *object) (managed.ExternalDele
 }
 
 func (e *external) Disconnect(context.Context) error {
+	if e.world.Cloud != nil {
+		e.follow()
+	}
 	e.unlock()
 	return nil
 }

@@ -21,17 +21,21 @@ var states = map[attach.State]struct {
 	attach.Waiting:  {v1alpha1.ReasonWaitingForReference, v1alpha1.RulePending},
 	attach.Applying: {v1alpha1.ReasonApplying, v1alpha1.RulePending},
 	attach.Rejected: {v1alpha1.ReasonRejected, v1alpha1.RuleRejected},
+	attach.Held:     {v1alpha1.ReasonReleaseHeld, v1alpha1.RulePending},
 	attach.Blocked:  {v1alpha1.ReasonRevocationBlocked, v1alpha1.RulePending},
 	attach.Conflict: {v1alpha1.ReasonConflict, v1alpha1.RuleRejected},
 }
 
 // report sets the status from the last read.
 func (e *external) report() status.Outcome {
-	r, l := e.plan.Report(e.refused), e.pass.Ledger
-	e.pa.Status.AtProvider = v1alpha1.PortAttachmentObservation{PortCount: new(e.plan.Selected())}
+	r, l := e.plan.Report(), e.pass.Ledger
+	e.pa.Status.AtProvider = v1alpha1.PortAttachmentObservation{PortCount: new(e.plan.Selected()), AdoptedGroupIDs: sets.List(e.plan.Adopted())}
+	if e.policy != nil {
+		e.pa.Status.AtProvider.Policy = &v1alpha1.PortPolicyObservation{Subnets: e.policy.Subnets(e.world.Cloud), Enforcement: e.verdict}
+	}
 	for _, t := range r.Targets {
 		e.pa.Status.AtProvider.Targets = append(e.pa.Status.AtProvider.Targets, v1alpha1.TargetStatus{
-			Name: t.Name, State: states[t.State].target, Message: t.Message(),
+			Name: t.Name, State: states[t.State].target, Reason: states[t.State].reason, Message: t.Message(),
 			PortCount: len(t.PortIDs), PortIDs: first(t.PortIDs), ForeignGroupIDs: first(sets.List(t.Foreign)),
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
@@ -22,8 +23,12 @@ type connector[T index.Managed] struct {
 }
 
 func (c connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
+	if why := checkSeal(mg); why != nil {
+		return standStill[T](status.Rejected(why)), nil
+	}
 	if unseen(mg) {
-		return standStill[T](), nil
+		return standStill[T](status.Is(v1alpha1.ReasonApplying,
+			"waiting for its policy to be reconciled again: if this lasts, check that the policy is not paused, and that the function runs")), nil
 	}
 	conn, err := c.cloud.Connect(ctx, mg)
 	if err != nil {

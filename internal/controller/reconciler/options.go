@@ -23,6 +23,8 @@ import (
 type Settings struct {
 	// PollInterval is the longest that drift goes unseen.
 	PollInterval time.Duration
+	// PortWatchInterval is the pause between looks for new and changed ports. Zero leaves them to polls.
+	PortWatchInterval time.Duration
 	// RequestTimeout bounds each request to OpenStack.
 	RequestTimeout time.Duration
 	// RequestLimits bound the requests to each Neutron.

@@ -15,6 +15,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -44,6 +45,8 @@ type Kind struct {
 	Forget func(index.Managed)
 	// Source, if set, asks for passes that no change of an object explains.
 	Source source.Source
+	// Watch, if set, adds the watches that only this kind needs.
+	Watch func(controller.Controller)
 }
 
 // An External returns the client for one pass. Its Disconnect is always called.
@@ -118,6 +121,9 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 		Build(l)
 	if err != nil {
 		return fmt.Errorf("cannot start the %s controller: %w", k.Name, err)
+	}
+	if k.Watch != nil {
+		k.Watch(c)
 	}
 	// A kind watches itself too, to take over when a conflicting object goes.
 	for kind := range sets.New(v1alpha1.SecurityGroupKind, v1alpha1.AddressGroupKind, k.Name) {

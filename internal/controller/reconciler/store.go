@@ -31,6 +31,7 @@ func (s Store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOp
 		Path  string `json:"path"`
 		Value any    `json:"value"`
 	}
+	s.refreshSeal(ctx, o)
 	annotations := map[string]string{}
 	maps.Copy(annotations, o.GetAnnotations())
 	patch, err := json.Marshal([]op{

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policy "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
@@ -23,12 +22,11 @@ func unseen(mg index.Managed) bool {
 }
 
 // standStill returns a client that only says what the object waits for.
-func standStill[T index.Managed]() managed.TypedExternalClient[T] {
+func standStill[T index.Managed](why status.Outcome) managed.TypedExternalClient[T] {
 	return managed.TypedExternalClientFns[T]{
 		ObserveFn: func(_ context.Context, mg T) (managed.ExternalObservation, error) {
-			status.Set(mg, mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue,
-				status.Is(v1alpha1.ReasonApplying, "waiting for its policy to be reconciled again: if this lasts, check that the policy is not paused, and that the function runs"))
-			return Idle(), nil
+			status.Set(mg, mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue, why)
+			return Idle(), why.Err()
 		},
 		DisconnectFn: func(context.Context) error { return nil },
 	}

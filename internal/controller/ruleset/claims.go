@@ -3,6 +3,8 @@ package ruleset
 import (
 	"context"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/index"
@@ -11,6 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/status"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
 )
 
 // GroupOwner reads the project that a security group belongs to.
@@ -52,5 +55,21 @@ func (p *Pass) admit(ctx context.Context, g *neutron.Group, claimants []index.Id
 			"SecurityGroup %s/%s manages group %s and removes other namespaces' rules: move this rule there, or set unmanagedRules: Report on it", m.Namespace, m.Name, g.ID)
 	}
 	p.Ledger.About(g.ID).SeenBy(p.Conn.Session)
+	return nil
+}
+
+// closedTo returns the policy's SecurityGroup that keeps a rule object out of a group, or nil.
+// Its rule would pass none of the policy's tests. An object that the same composite made is
+// let in, and so is one that was there before the seal, since traffic may depend on it.
+func closedTo(r index.Managed, l *ledger.Ledger, id string, groups []*v1alpha1.SecurityGroup) *v1alpha1.SecurityGroup {
+	if l.ID == id && l.Ready {
+		return nil
+	}
+	for _, sg := range groups {
+		_, sealed := sg.Annotations[seal.Annotation]
+		if sealed && !meta.HaveSameController(r, sg) && reconciler.May(sg).Update && sweeps(sg, ledger.Read(sg).About(id)) {
+			return sg
+		}
+	}
 	return nil
 }

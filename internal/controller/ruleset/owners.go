@@ -143,7 +143,7 @@ func (e *Engine) ruleOwners(ctx context.Context, actor index.Managed, id string,
 		if err != nil {
 			return nil, err
 		}
-		if target.ID != id && l.ID != id {
+		if target.ID != id && l.ID != id || closedTo(r, l, id, groups) != nil {
 			continue
 		}
 		o, err := e.otherOwner(ctx, r, l.About(id))

@@ -13,6 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/status"
 	"github.com/provider-neutron/provider-neutron/internal/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
@@ -92,6 +93,12 @@ func (p *Pass) plan(ctx context.Context, g *neutron.Group, leave bool) error {
 	}
 
 	local := p.local(claimants)
+	if !isGroup && !leave && !reconciler.ObserveOnly(p.Object) {
+		if tier := closedTo(p.Object, p.Ledger, g.ID, local); tier != nil {
+			return status.Is(v1alpha1.ReasonConflict,
+				"SecurityGroup %s is a policy's tier, and takes only the policy's rules: write this rule as a flow, or set unmanagedRules: Report on the tier", tier.Name)
+		}
+	}
 	actor, err := p.engine.ownerOf(ctx, p.Object, p.Ledger, plan.Peers{Names: p.book, AddressGroupsEnforced: p.Conn.Settings.AddressGroupsEnforced})
 	if err != nil {
 		return err

@@ -71,9 +71,18 @@ func (w *work) survey() survey {
 	for _, f := range w.state.Found {
 		byRule[f.Rule] = append(byRule[f.Rule], f)
 	}
+	blocking := map[plan.Marker]bool{}
+	for _, h := range w.plan.Held {
+		if w.lasts(h) {
+			blocking[h.For.Entry.Marker] = true
+		}
+	}
 	var s survey
 	for i := range w.state.Actor.Entries {
-		s.rules = append(s.rules, w.surveyEntry(&s, &w.state.Actor.Entries[i], byRule))
+		e := &w.state.Actor.Entries[i]
+		st := w.surveyEntry(&s, e, byRule)
+		st.BlocksRevocation = blocking[e.Marker]
+		s.rules = append(s.rules, st)
 	}
 	return s
 }
@@ -97,25 +106,28 @@ func (w *work) surveyEntry(s *survey, e *plan.Entry, byRule map[rule.Rule][]plan
 	refused := slices.IndexFunc(missing, func(m plan.Want) bool { return w.mem.refused[m.Rule].err != nil })
 	switch {
 	case e.Err != nil:
-		st.State, st.Message = v1alpha1.RuleRejected, e.Err.Error()
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, e.Err.Error()
 	case e.Refusal != "":
-		st.State, st.Message = v1alpha1.RuleRejected, e.Refusal
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, e.Refusal
 		s.rejected = append(s.rejected, about(e, e.Refusal))
 	case refused >= 0:
-		want, list := missing[refused], &s.rejected
+		want, list, reason := missing[refused], &s.rejected, v1alpha1.ReasonRejected
 		if errors.Is(w.mem.refused[want.Rule].err, neutron.ErrOverQuota) {
-			list = &s.overQuota
+			list, reason = &s.overQuota, v1alpha1.ReasonQuotaExceeded
 		}
-		st.State, st.Message = v1alpha1.RuleRejected, fmt.Sprintf("%s: %s", want.Rule, w.whyMissing(want))
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, reason, fmt.Sprintf("%s: %s", want.Rule, w.whyMissing(want))
 		*list = append(*list, fmt.Sprintf("%s: %s", describe(want), w.whyMissing(want)))
 	case len(missing) > 0:
 		st.State, st.Message = v1alpha1.RulePending, fmt.Sprintf("Neutron lacks %d of its %d rules", len(missing), len(e.Rules))
+		if st.Reason = v1alpha1.ReasonApplying; w.state.Actor.Standing == plan.Frozen {
+			st.Reason = v1alpha1.ReasonDrifted
+		}
 		s.missing = append(s.missing, describe(missing[0]))
 	case e.Awaits != "":
-		st.State, st.Message = v1alpha1.RulePending, ""
+		st.State, st.Reason, st.Message = v1alpha1.RulePending, v1alpha1.ReasonWaitingForReference, ""
 		s.waiting = append(s.waiting, about(e, e.Awaits))
 	case w.state.Actor.Unconfirmed:
-		st.State, st.Message, s.unconfirmed = v1alpha1.RulePending, unconfirmed, true
+		st.State, st.Reason, st.Message, s.unconfirmed = v1alpha1.RulePending, v1alpha1.ReasonApplying, unconfirmed, true
 	}
 	if e.Warning != "" {
 		s.warnings = append(s.warnings, about(e, e.Warning))
@@ -148,14 +160,20 @@ func (w *work) whyMissing(want plan.Want) string {
 	return "its own object has yet to add it"
 }
 
+// lasts reports whether a hold needs more than time to end.
+func (w *work) lasts(h plan.Hold) bool {
+	return h.Until == plan.Added || h.Until == plan.Stateful && w.whyStateless != nil
+}
+
 // blocked describes each unwanted rule that is still in force for a lasting reason.
 func (w *work) blocked() []string {
 	var lines []string
 	for _, h := range w.plan.Held {
 		switch {
+		case !w.lasts(h):
 		case h.Until == plan.Added:
 			lines = append(lines, fmt.Sprintf("%s stays in force until %s is in place: %s", describeFound(h.Found), describe(h.For), w.whyMissing(h.For)))
-		case h.Until == plan.Stateful && w.whyStateless != nil:
+		default:
 			lines = append(lines, fmt.Sprintf("%s stays in force, for the replies to %s, until the group is stateful: %v", describeFound(h.Found), describe(h.For), w.whyStateless))
 		}
 	}

@@ -138,7 +138,7 @@ func wait(r *object, why status.Outcome) (managed.ExternalObservation, error) {
 	if err := ruleset.Check(r); err != nil {
 		state, why = v1alpha1.RuleRejected, status.Rejected(err)
 	}
-	r.Status.AtProvider = v1alpha1.SecurityGroupRuleObservation{RuleStatus: v1alpha1.RuleStatus{State: state, Message: why.Message}}
+	r.Status.AtProvider = v1alpha1.SecurityGroupRuleObservation{RuleStatus: v1alpha1.RuleStatus{State: state, Reason: why.Reason, Message: why.Message}}
 	status.Set(r, false, why)
 	return reconciler.Idle(), why.Err()
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ const (
 type demo struct {
 	root  string
 	out   *progress.Printer
-	cloud *raw.Client
+	cloud Project
 	// began is after the kinds were installed.
 	began time.Time
 }
@@ -45,12 +44,12 @@ type demo struct {
 // Run gives the demo from the checkout in root. It fails if the cloud does not
 // do what the demo says.
 func Run(ctx context.Context, root string, out *progress.Printer) error {
-	cloud, err := raw.LoginFromEnv(ctx, os.Getenv("OS_CLOUD"))
+	cloud, err := Login(ctx)
 	if err != nil {
-		return fmt.Errorf("cannot log in to the lab's cloud: %w", err)
+		return err
 	}
 	d := demo{root: root, out: out, cloud: cloud, began: time.Now()}
-	for _, scene := range []func(context.Context) error{d.packages, d.boot, d.apply, d.edit, d.remove} {
+	for _, scene := range []func(context.Context) error{d.packages, d.boot, d.apply, d.openByHand, d.edit, d.remove} {
 		if err := scene(ctx); err != nil {
 			return err
 		}
@@ -103,7 +102,7 @@ func (d demo) edit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	portsBefore, err := d.ports(ctx)
+	portsBefore, err := d.cloud.Ports(ctx)
 	if err != nil {
 		return err
 	}
@@ -134,7 +133,7 @@ func (d demo) edit(ctx context.Context) error {
 	}
 	d.out.Say("%s\nThe other %d rules were not touched: they have the same ids.", table(changed), kept)
 
-	portsAfter, err := d.ports(ctx)
+	portsAfter, err := d.cloud.Ports(ctx)
 	if err != nil {
 		return err
 	}
@@ -189,11 +188,22 @@ type policy struct {
 	Spec   struct{ Flows []flow }
 	Status struct {
 		AppliedSpecHash string
-		Conditions      []struct{ Type, Status, Reason, Message string }
+		Conditions      []condition
 	}
 }
 
 type flow struct{ Name string }
+
+type condition struct{ Type, Status, Reason, Message string }
+
+func (p policy) condition(typ string) condition {
+	for _, c := range p.Status.Conditions {
+		if c.Type == typ {
+			return c
+		}
+	}
+	return condition{}
+}
 
 func (d demo) claim(ctx context.Context) (policy, error) {
 	var p policy
@@ -218,10 +228,8 @@ func (d demo) awaitApplied(ctx context.Context, oldHash string) error {
 			if err != nil {
 				return err
 			}
-			for _, c := range p.Status.Conditions {
-				if c.Type == "Ready" && c.Status == "True" && p.Status.AppliedSpecHash != oldHash {
-					return nil
-				}
+			if p.condition("Ready").Status == "True" && p.Status.AppliedSpecHash != oldHash {
+				return nil
 			}
 			return fmt.Errorf("the claim's status is %+v", p.Status)
 		})

@@ -1,84 +1,79 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/internal/lab/controlplane"
 )
 
-// A port is one port in words.
-type port struct {
-	name, tags, groups string
-	revision           int
-}
+const (
+	openedPort = "db-0"
+	postgres   = 5432
+)
 
 // boot makes the ports that the shop's servers would have.
 func (d demo) boot(ctx context.Context) error {
 	d.heading("The shop's servers have tagged ports, with the project's default group")
-	network, err := d.cloud.CreateNetwork(ctx, "shop")
-	if err != nil {
-		return fmt.Errorf("cannot create a network: %w", err)
-	}
-	for name, tag := range map[string]string{"web-0": "shop-web", "web-1": "shop-web", "app-0": "shop-app", "db-0": "shop-db"} {
-		p, err := d.cloud.CreatePort(ctx, raw.Port{NetworkID: network.ID, Name: name})
-		if err == nil {
-			err = d.cloud.SetPortTags(ctx, p.ID, tag)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot create port %s: %w", name, err)
+	for _, name := range []string{"web-0", "web-1", "app-0", "db-0"} {
+		tier, _, _ := strings.Cut(name, "-")
+		if err := d.cloud.Boot(ctx, name, "shop-"+tier); err != nil {
+			return err
 		}
 	}
 	return d.showPorts(ctx, func(string) string { return defaultGroup })
 }
 
-// ports returns the project's ports by name.
-func (d demo) ports(ctx context.Context) ([]port, error) {
-	groups, err := d.cloud.ListGroups(ctx, nil)
+// openByHand goes around the policy, and then takes that back.
+func (d demo) openByHand(ctx context.Context) error {
+	d.heading("Someone opens the database to the world, with a group of their own")
+	if err := d.show(ctx, "lab", "port", "open", openedPort, strconv.Itoa(postgres)); err != nil {
+		return err
+	}
+	var found condition
+	err := d.out.Step("Waiting for the policy to notice", func() error {
+		return controlplane.Eventually(ctx, waitLimit, func(ctx context.Context) error {
+			p, err := d.claim(ctx)
+			if found = p.condition("PolicyEnforced"); err == nil && (found.Status != "False" || p.condition("Ready").Status != "False") {
+				return fmt.Errorf("the claim's status is %+v", p.Status)
+			}
+			return err
+		})
+	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	names := map[string]string{}
-	for _, g := range groups {
-		names[g.ID] = g.Name
+	if err := d.show(ctx, "kubectl", "-n", namespace, "get", claim); err != nil {
+		return err
 	}
-	found, err := d.cloud.ListPorts(ctx, nil)
-	if err != nil {
-		return nil, err
+	d.out.Say("\nPolicyEnforced is False, %s: %s", found.Reason, found.Message)
+	if !strings.Contains(found.Message, openedPort) || !strings.Contains(found.Message, handMadeGroup) {
+		return fmt.Errorf("the message does not name the port %s and the group %s", openedPort, handMadeGroup)
 	}
-	var all []port
-	for _, p := range found {
-		var carried []string
-		for _, id := range p.Groups {
-			carried = append(carried, cmp.Or(names[id], id))
-		}
-		slices.Sort(carried)
-		all = append(all, port{name: p.Name, tags: strings.Join(p.Tags, ","), groups: strings.Join(carried, ","), revision: p.Revision})
+
+	d.heading("They take the group off, and the policy holds again")
+	if err := d.show(ctx, "lab", "port", "close", openedPort); err != nil {
+		return err
 	}
-	slices.SortFunc(all, func(a, b port) int { return cmp.Compare(a.name, b.name) })
-	return all, nil
+	if err := d.awaitApplied(ctx, ""); err != nil {
+		return err
+	}
+	return d.show(ctx, "kubectl", "-n", namespace, "get", claim)
 }
 
 // showPorts prints the ports. It fails unless each has just the group that its tag calls for.
 func (d demo) showPorts(ctx context.Context, groupFor func(tag string) string) error {
-	all, err := d.ports(ctx)
+	all, err := d.cloud.Ports(ctx)
 	if err != nil {
 		return err
 	}
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	fmt.Fprint(w, "\tPORT\tTAGS\tGROUPS")
 	for _, p := range all {
 		if want := groupFor(p.tags); p.groups != want {
 			return fmt.Errorf("port %s has the groups %q, and should have %q", p.name, p.groups, want)
 		}
-		fmt.Fprintf(w, "\n\t%s\t%s\t%s", p.name, p.tags, p.groups)
 	}
-	_ = w.Flush() // A strings.Builder does not fail.
-	d.out.Say("%s", b.String())
+	d.out.Say("%s", all)
 	return nil
 }

@@ -16,8 +16,10 @@ const (
 	ovnDir     = "ovn"
 	northbound = "unix:ovnnb_db.sock"
 	southbound = "unix:ovnsb_db.sock"
-	chassis    = "lab"
 )
+
+// Chassis names the one hypervisor, to which ports can be bound.
+const Chassis = "lab"
 
 // An OVN is a folder that UnpackOVN has filled.
 type OVN string
@@ -92,7 +94,7 @@ func (s *ovnStart) database(ctx context.Context, name, file, schema string) erro
 
 func (s *ovnStart) chassis(ctx context.Context) error {
 	err := s.procs.Run(ctx, s.command("ovs-db", "usr/bin/ovs-vsctl", "--no-wait", "init", "--", "set", "Open_vSwitch", ".",
-		"external_ids:system-id="+chassis, "external_ids:hostname="+chassis, "external_ids:ovn-remote="+southbound,
+		"external_ids:system-id="+Chassis, "external_ids:hostname="+Chassis, "external_ids:ovn-remote="+southbound,
 		"external_ids:ovn-encap-type=geneve", "external_ids:ovn-encap-ip=127.0.0.1",
 		"external_ids:ovn-bridge-datapath-type=netdev",
 		"other_config:max-revalidator=100")) // Milliseconds. Tests wait for whole rounds.
@@ -106,7 +108,7 @@ func (s *ovnStart) chassis(ctx context.Context) error {
 	if err := s.serve(ctx, vswitchd, s.succeeds("ovs-appctl", "version")); err != nil {
 		return err
 	}
-	bridge, registered := s.succeeds("ovs-ofctl", "show", "br-int"), s.succeeds("ovn-sbctl", "get", "Chassis", chassis, "name")
+	bridge, registered := s.succeeds("ovs-ofctl", "show", "br-int"), s.succeeds("ovn-sbctl", "get", "Chassis", Chassis, "name")
 	return s.serve(ctx, s.command("ovn-controller", "usr/bin/ovn-controller", "--pidfile"), func(ctx context.Context) error {
 		if err := bridge(ctx); err != nil {
 			return err

@@ -31,6 +31,16 @@ func (t *Tenant) Groups() map[string]raw.Group {
 	return groups
 }
 
+// DefaultGroupID returns the id of the project's default group.
+func (t *Tenant) DefaultGroupID() string {
+	t.Helper()
+	found, err := t.Project.ListGroups(t.Context(), url.Values{"name": {"default"}})
+	if err != nil || len(found) != 1 {
+		t.Fatalf("want one default group, got %d and the error %v", len(found), err)
+	}
+	return found[0].ID
+}
+
 // Rules holds each group's rules as raw.Rule prints them, with a remote group's
 // name in place of its id.
 type Rules map[string][]string

@@ -24,6 +24,20 @@ type Status struct {
 // Ready reports whether the condition Ready is True.
 func (s Status) Ready() bool { return s.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue }
 
+// Enforced returns the condition PolicyEnforced.
+func (s Status) Enforced() xpv2.Condition { return s.GetCondition(v1alpha1.TypePolicyEnforced) }
+
+// AwaitViolation waits until a policy is neither Ready nor enforced, for a cause whose
+// message has the text, and returns the condition.
+func (t *Tenant) AwaitViolation(policy *unstructured.Unstructured, text string) xpv2.Condition {
+	t.Helper()
+	c := t.Await(policy, fmt.Sprintf("not enforced because of %q", text), func(s Status) bool {
+		return !s.Ready() && s.AppliedRevision == "" && s.Enforced().Status == corev1.ConditionFalse && strings.Contains(s.Enforced().Message, text)
+	}).Enforced()
+	t.Logf("%s: %s", c.Reason, c.Message)
+	return c
+}
+
 // Await returns the first status of o that is as wanted.
 func (t *Tenant) Await(o *unstructured.Unstructured, what string, wanted func(Status) bool) Status {
 	t.Helper()

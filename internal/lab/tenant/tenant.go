@@ -52,10 +52,25 @@ func (l *Lab) NewTenant(t *testing.T) *Tenant {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ns := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: project.Name}}
 	t.Cleanup(func() {
-		ctx := context.WithoutCancel(t.Context())
-		if err := errors.Join(l.abandon(ctx, ns), deleteProject(ctx, project)); err != nil {
+		if err := deleteProject(context.WithoutCancel(t.Context()), project); err != nil {
+			t.Error(err)
+		}
+	})
+	return l.newNamespace(t, project.Name, project)
+}
+
+// Neighbour returns a tenant with another namespace and the same project, and no Secret yet.
+func (t *Tenant) Neighbour() *Tenant {
+	t.Helper()
+	return t.lab.newNamespace(t.T, t.Namespace+"-2", t.Project)
+}
+
+func (l *Lab) newNamespace(t *testing.T, name string, project *raw.Project) *Tenant {
+	t.Helper()
+	ns := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	t.Cleanup(func() {
+		if err := l.abandon(context.WithoutCancel(t.Context()), ns); err != nil {
 			t.Error(err)
 		}
 	})

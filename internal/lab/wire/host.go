@@ -19,6 +19,9 @@ const (
 	sourcePorts     = 60999 - firstSourcePort + 1
 )
 
+// HostDevice is the host's end of its cable.
+const HostDevice = "eth0"
+
 // A Host is a port with a network stack behind it.
 type Host struct {
 	Name      string

@@ -17,9 +17,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// hostDevice is the host's end of its cable.
-const hostDevice = "eth0"
-
 // A namespace is a network stack with a cable, a veth pair, to ours. It has no
 // name, so both go when this process does.
 type namespace struct {
@@ -39,7 +36,7 @@ func newNamespace(ctx context.Context, device, mac string, addresses []netip.Add
 		return nil, fmt.Errorf("cannot make a network namespace: %w", err)
 	}
 	cable := netlink.NewVeth(netlink.NewLinkAttrs())
-	cable.Name, cable.PeerName, cable.PeerHardwareAddr, cable.PeerNamespace = device, hostDevice, hardware, netlink.NsFd(n.handle)
+	cable.Name, cable.PeerName, cable.PeerHardwareAddr, cable.PeerNamespace = device, HostDevice, hardware, netlink.NsFd(n.handle)
 	if err := netlink.LinkAdd(cable); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot make a veth pair: %w", err), n.handle.Close())
 	}
@@ -61,15 +58,15 @@ func configure(ctx context.Context, addresses []netip.Addr) error {
 	if err := finishChecksums(); err != nil {
 		return fmt.Errorf("cannot turn off checksum offload: %w", err)
 	}
-	for _, name := range []string{"lo", hostDevice} {
+	for _, name := range []string{"lo", HostDevice} {
 		if err := netlink.LinkSetUp(&netlink.Device{LinkAttrs: netlink.LinkAttrs{Name: name}}); err != nil {
 			return fmt.Errorf("cannot bring up %s: %w", name, err)
 		}
 	}
-	if err := until(ctx, func() (bool, error) { return running(hostDevice) }); err != nil {
+	if err := until(ctx, func() (bool, error) { return running(HostDevice) }); err != nil {
 		return err
 	}
-	link, err := netlink.LinkByName(hostDevice)
+	link, err := netlink.LinkByName(HostDevice)
 	if err != nil {
 		return err
 	}
@@ -89,7 +86,7 @@ func finishChecksums() error {
 		return err
 	}
 	defer tool.Close()
-	return tool.Change(hostDevice, map[string]bool{"tx-checksum-ip-generic": false, "tx-checksum-sctp": false})
+	return tool.Change(HostDevice, map[string]bool{"tx-checksum-ip-generic": false, "tx-checksum-sctp": false})
 }
 
 // addAddress also puts the whole of its family on the link.
@@ -129,13 +126,23 @@ func until(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
+func (n *namespace) addAddress(ctx context.Context, a netip.Addr) error {
+	return n.do(func() error {
+		link, err := netlink.LinkByName(HostDevice)
+		if err != nil {
+			return err
+		}
+		return addAddress(ctx, link, a)
+	})
+}
+
 func (n *namespace) addNeighbour(mac string, addresses []netip.Addr) error {
 	hardware, err := net.ParseMAC(mac)
 	if err != nil {
 		return err
 	}
 	return n.do(func() error {
-		link, err := netlink.LinkByName(hostDevice)
+		link, err := netlink.LinkByName(HostDevice)
 		if err != nil {
 			return err
 		}

@@ -8,8 +8,10 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/internal/lab/openstack"
 )
 
 // A Network is one Neutron network and its hosts. Networks may reuse addresses.
@@ -56,8 +58,8 @@ type HostSpec struct {
 	Outside bool
 }
 
-// NewHost creates a port and plugs it in. Every address is on-link to every host.
-// Call Settle before relying on packets.
+// NewHost creates a port, and plugs it in until it is ACTIVE. Every address is
+// on-link to every host. Call Settle before relying on packets.
 func (n *Network) NewHost(ctx context.Context, spec HostSpec) (*Host, error) {
 	port, err := n.project.CreatePort(ctx, n.port(spec))
 	if err != nil {
@@ -101,13 +103,35 @@ func (n *Network) plug(ctx context.Context, h *Host, port raw.Port, tags []strin
 	if h.namespace, err = newNamespace(ctx, h.device(), h.MAC, h.Addresses); err != nil {
 		return err
 	}
+	if err := n.project.BindPort(ctx, h.PortID, openstack.Chassis); err != nil {
+		return err
+	}
 	if _, err := n.sw.Run(ctx, "ovs-vsctl", "add-port", bridge, h.device(), "--", "set", "Interface", h.device(), "external_ids:iface-id="+h.PortID); err != nil {
 		return err
 	}
 	if _, err := n.sw.Run(ctx, "ovn-nbctl", "wait-until", "Logical_Switch_Port", h.PortID, "up=true"); err != nil {
 		return err
 	}
+	if err := n.awaitActive(ctx, h.PortID); err != nil {
+		return err
+	}
 	return n.join(h)
+}
+
+// awaitActive waits until Neutron has heard from OVN that a port is up.
+func (n *Network) awaitActive(ctx context.Context, portID string) error {
+	ctx, cancel := context.WithTimeout(ctx, toolLimit)
+	defer cancel()
+	for {
+		port, err := n.project.GetPort(ctx, portID)
+		if err != nil {
+			return fmt.Errorf("the port is not ACTIVE: %w", err)
+		}
+		if port.Status == "ACTIVE" {
+			return nil
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
 }
 
 // join gives the hosts each other's MAC addresses for good, so that no packet
@@ -127,6 +151,28 @@ func (n *Network) join(h *Host) error {
 	}
 	n.hosts = append(n.hosts, h)
 	return nil
+}
+
+// Float moves a virtual IP to a host, as keepalived would, and returns the host as it
+// sends from that address. Call it before the host serves anything.
+func (n *Network) Float(ctx context.Context, a netip.Addr, to *Host) (*Host, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !slices.Contains(to.Addresses, a) {
+		if err := to.namespace.addAddress(ctx, a); err != nil {
+			return nil, fmt.Errorf("cannot give host %q the address %s: %w", to.Name, a, err)
+		}
+		to.Addresses = append(to.Addresses, a)
+	}
+	virtual := &Host{Name: to.Name, PortID: to.PortID, NetworkID: n.ID, MAC: to.MAC, Addresses: []netip.Addr{a}, namespace: to.namespace}
+	// Each holder of the address takes other source ports, since a peer's switch remembers them.
+	virtual.dialled.Store(uint32(slices.Index(n.hosts, to) * sourcePorts / len(n.hosts)))
+	for _, h := range n.hosts {
+		if err := h.namespace.addNeighbour(to.MAC, virtual.Addresses); err != nil {
+			return nil, err
+		}
+	}
+	return virtual, nil
 }
 
 func (n *Network) remove(ctx context.Context, h *Host) error {

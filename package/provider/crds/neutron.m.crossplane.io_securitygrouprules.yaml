@@ -529,6 +529,10 @@ spec:
               atProvider:
                 description: AtProvider is the rule as last read from Neutron.
                 properties:
+                  blocksRevocation:
+                    description: BlocksRevocation is true if an unwanted rule stays
+                      in force for this one's sake.
+                    type: boolean
                   ids:
                     description: IDs of the Neutron rules that it stands for.
                     items:
@@ -539,6 +543,11 @@ spec:
                     description: Message says why the rule is not applied, that a
                       look-up of its names is failing, or that Neutron holds another
                       description of it.
+                    type: string
+                  reason:
+                    description: 'Reason is why the rule is not applied: Applying,
+                      WaitingForReference, Drifted, Rejected or QuotaExceeded, or
+                      NotFound for a SecurityGroupRule that has no group.'
                     type: string
                   securityGroupID:
                     description: SecurityGroupID is the Neutron id of the rule's group.

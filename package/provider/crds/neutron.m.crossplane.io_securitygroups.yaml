@@ -686,6 +686,10 @@ spec:
                       description: NamedRuleStatus is what Neutron holds of one entry
                         of the list of rules.
                       properties:
+                        blocksRevocation:
+                          description: BlocksRevocation is true if an unwanted rule
+                            stays in force for this one's sake.
+                          type: boolean
                         ids:
                           description: IDs of the Neutron rules that it stands for.
                           items:
@@ -699,6 +703,11 @@ spec:
                           type: string
                         name:
                           description: Name of the entry.
+                          type: string
+                        reason:
+                          description: 'Reason is why the rule is not applied: Applying,
+                            WaitingForReference, Drifted, Rejected or QuotaExceeded,
+                            or NotFound for a SecurityGroupRule that has no group.'
                           type: string
                         state:
                           description: State is Applied, Pending or Rejected.

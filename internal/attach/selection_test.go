@@ -1,0 +1,146 @@
+package attach_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/attach"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+)
+
+func tagged(id string, tags ...string) secgroup.Port {
+	return secgroup.Port{ID: id, Tags: tags, Groups: ids("default"), NetworkID: "n1"}
+}
+
+func target(group string, s attach.Selector) attach.Target {
+	return attach.Target{Name: group, Selector: s, Groups: []attach.Group{{Ref: group, ID: group, Ready: true}}}
+}
+
+func onTag(group, tag string) attach.Target {
+	return target(group, attach.Selector{Tags: []string{tag}})
+}
+
+// A fleet is one ReplaceDefault attachment and its cloud.
+type fleet struct {
+	attach.World
+
+	record attach.Record
+	// rounds has what the ports carried after each round of writes.
+	rounds []string
+}
+
+func newFleet(ports ...secgroup.Port) *fleet {
+	return &fleet{World: attach.World{Cloud: cloudOf(ports...)}}
+}
+
+func (f *fleet) String() string {
+	var all []string
+	for _, p := range f.Ports {
+		all = append(all, p.ID+": "+carried(attach.Step{Port: p}))
+	}
+	return strings.Join(all, ", ")
+}
+
+func (f *fleet) apply(targets ...attach.Target) attach.Report {
+	for f.rounds = nil; ; f.rounds = append(f.rounds, f.String()) {
+		plan := replacing(attach.Attachment{Targets: targets, Holdings: f.record.Holdings, Selection: f.record.Selection}).Plan(f.World)
+		f.record = attach.ParseRecord(attach.Record{Holdings: plan.HoldingsAhead(), Selection: plan.Selection}.String())
+		if len(plan.Writes()) == 0 {
+			return plan.Report()
+		}
+		for _, s := range plan.Writes() {
+			f.Ports[slices.IndexFunc(f.Ports, func(p secgroup.Port) bool { return p.ID == s.Port.ID })].Groups = s.Groups()
+		}
+	}
+}
+
+func TestEditsOfSelectors(t *testing.T) {
+	web, db, unborn := onTag("a", "web"), onTag("b", "db"), onTag("c", "cache")
+	cases := map[string]struct {
+		reason string
+		edit   []attach.Target
+		want   string
+		state  attach.State
+	}{
+		"Misspelt":        {"The ports keep their groups.", []attach.Target{web, onTag("b", "bd"), unborn}, "p: a, q: b, r: b", attach.Held},
+		"MisspeltNetwork": {"So they do for a network.", []attach.Target{web, target("b", attach.Selector{Tags: []string{"db"}, Networks: []string{"frnot"}})}, "p: a, q: b, r: b", attach.Held},
+		"RenamedToo":      {"A new tier may be the old one.", []attach.Target{web, onTag("d", "bd"), unborn}, "p: a, q: b, r: b", attach.Held},
+		"Narrowed":        {"A selector that matches something is meant.", []attach.Target{web, onTag("b", "primary"), unborn}, "p: a, q: b, r: default", attach.Applied},
+		"Removed":         {"A tier that never had ports holds no release.", []attach.Target{web, unborn}, "p: a, q: default, r: default", attach.Applied},
+		"Moved":           {"A port that gets another group is not released.", []attach.Target{web, onTag("b", "bd"), onTag("c", "db")}, "p: a, q: c, r: c", attach.Applied},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(tagged("p", "web"), tagged("q", "db", "primary"), tagged("r", "db"))
+			if r := f.apply(web, db, unborn); r.State != attach.Applied {
+				t.Fatalf("a target with no port yet is not applied: %s", r.Message())
+			}
+			// A second pass must not take the edit for old news.
+			for range 2 {
+				if r := f.apply(tc.edit...); f.String() != tc.want || r.State != tc.state {
+					t.Fatalf("%s Want %q in state %d, got %q in %d: %s", tc.reason, tc.want, tc.state, f, r.State, r.Message())
+				}
+			}
+		})
+	}
+}
+
+func TestUntaggingReleasesAPort(t *testing.T) {
+	f := newFleet(tagged("p", "web"))
+	f.apply(onTag("a", "web"))
+	f.Ports[0].Tags = nil
+	if r := f.apply(onTag("a", "web")); f.String() != "p: default" || r.State != attach.Applied {
+		t.Errorf("want the port released, got %q: %s", f, r.Message())
+	}
+}
+
+func TestLivePortsAlwaysShareAGroup(t *testing.T) {
+	for idle, want := range map[bool][]string{false: {"p: a default, q: b default", "p: a, q: b"}, true: {"p: a, q: b"}} {
+		f := newFleet(tagged("p", "web"), tagged("q", "db"))
+		f.Ports[0].Idle, f.Ports[1].Idle = idle, idle
+		f.apply(onTag("a", "web"), onTag("b", "db"))
+		if diff := cmp.Diff(want, f.rounds); diff != "" {
+			t.Errorf("ports that are idle=%v (-want +got):\n%s", idle, diff)
+		}
+	}
+}
+
+func TestAPortWaitsForItsSubnetsEssentials(t *testing.T) {
+	f := newFleet(tagged("p", "web"))
+	f.Ports[0].FixedIPs = []secgroup.FixedIP{{SubnetID: "s"}}
+	web := onTag("a", "web")
+	web.ReadySubnets = ids("")
+	if r := f.apply(web); f.String() != "p: default" || r.State != attach.Waiting {
+		t.Errorf("want the port to wait as it is, got %q: %s", f, r.Message())
+	}
+	web.ReadySubnets = ids("s")
+	if f.apply(web); f.String() != "p: a" {
+		t.Errorf("want the port to have its group alone, got %q", f)
+	}
+}
+
+func TestSelectors(t *testing.T) {
+	ports := []secgroup.Port{
+		{ID: "nic", DeviceID: "vm", NetworkID: "n1"},
+		{ID: "router", DeviceOwner: "network:router_interface", NetworkID: "n1"},
+		{ID: "san", DeviceID: "vm", NetworkID: "n2"},
+		{ID: "sub", DeviceID: "trunk", ServerID: "vm", NetworkID: "n1"},
+		{ID: "unbound", NetworkID: "n1"},
+	}
+	vm := []v1alpha1.ID{"VM"}
+	for want, s := range map[string]v1alpha1.PortSelector{
+		"nic san sub":     {ServerIDs: vm},
+		"nic sub":         {ServerIDs: vm, Networks: []v1alpha1.NetworkName{"front"}},
+		"san":             {ServerIDs: vm, Networks: []v1alpha1.NetworkName{"N2"}},
+		"nic sub unbound": {Networks: []v1alpha1.NetworkName{"front"}},
+	} {
+		a := attach.FromSpec(v1alpha1.PortAttachmentParameters{Targets: []v1alpha1.AttachmentTarget{{GroupIDs: []v1alpha1.ID{"a"}, PortSelector: s}}}, nil)
+		if got := strings.Join(a.Plan(attach.World{Cloud: cloudOf(ports...)}).Report().Targets[0].PortIDs, " "); got != want {
+			t.Errorf("%+v: want %q, got %q", s, want, got)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package rollout
+
+import (
+	"slices"
+
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+)
+
+// without returns the part of a selector that the targets may not select. Where that
+// cannot be written as a selector, it returns more.
+func without(s neutron.PortSelector, targets ...neutron.AttachmentTarget) neutron.PortSelector {
+	for _, t := range targets {
+		rest, some := unpicked(s, t.PortSelector)
+		elsewhere := subtract(s.Networks, t.Networks)
+		switch everywhere := len(t.Networks) == 0 || len(s.Networks) > 0 && len(elsewhere) == 0; {
+		case everywhere && !some:
+			// Its networks alone would select all of their ports.
+			return neutron.PortSelector{}
+		case everywhere:
+			s = rest
+		case !some:
+			s.Networks = elsewhere
+		}
+	}
+	return s
+}
+
+// unpicked returns s less the ids and tags that t has, and whether any port is left on a
+// network that both have.
+func unpicked(s, t neutron.PortSelector) (rest neutron.PortSelector, some bool) {
+	switch {
+	case !picks(t):
+		return s, false
+	case !picks(s):
+		return s, true
+	}
+	s.PortIDs, s.ServerIDs = subtract(s.PortIDs, t.PortIDs), subtract(s.ServerIDs, t.ServerIDs)
+	// Fewer tags select more ports.
+	if len(t.PortTags) > 0 && len(subtract(t.PortTags, s.PortTags)) == 0 {
+		s.PortTags = nil
+	}
+	return s, picks(s)
+}
+
+// exceeds reports whether a target may select a port that none of the others does.
+func exceeds(target neutron.AttachmentTarget, others ...neutron.AttachmentTarget) bool {
+	return !empty(without(target.PortSelector, others...))
+}
+
+// picks reports whether a selector takes only some of its networks' ports.
+func picks(s neutron.PortSelector) bool { return len(s.PortIDs)+len(s.ServerIDs)+len(s.PortTags) > 0 }
+
+func empty(s neutron.PortSelector) bool { return !picks(s) && len(s.Networks) == 0 }
+
+func subtract[T comparable](list, other []T) []T {
+	var rest []T
+	for _, item := range list {
+		if !slices.Contains(other, item) {
+			rest = append(rest, item)
+		}
+	}
+	return rest
+}
