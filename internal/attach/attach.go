@@ -33,8 +33,25 @@ type Target struct {
 	Name   string
 	Groups []Group
 	Selector
-	// ReadySubnets, unless nil, are those on which a port may lose other groups for these.
+	// ReadySubnets, unless nil, are those for which the groups have essentials. A port on any other waits.
 	ReadySubnets IDs
+	// Leaving is set if no more subnets will be ready.
+	Leaving bool
+}
+
+// passesOver reports whether the groups can never go on a port that the target selects.
+func (t Target) passesOver(p secgroup.Port) bool {
+	return t.Leaving && t.unready(p) != "" && !slices.ContainsFunc(t.Groups, func(g Group) bool { return p.Groups.Has(g.ID) })
+}
+
+// unready returns a subnet of the port for which the groups have no essentials, or "".
+func (t Target) unready(p secgroup.Port) string {
+	for _, ip := range p.FixedIPs {
+		if t.ReadySubnets != nil && !t.ReadySubnets.Has(ip.SubnetID) {
+			return ip.SubnetID
+		}
+	}
+	return ""
 }
 
 // An Attachment is what one object wants and remembers. One that is detaching has no targets.
@@ -59,19 +76,16 @@ type Attachment struct {
 // FromSpec returns what a spec wants. resolve gives the group of a SecurityGroup's name.
 func FromSpec(spec v1alpha1.PortAttachmentParameters, resolve func(name string) Group) Attachment {
 	a := Attachment{Mode: spec.Mode, Keep: spec.KeepGroups}
-	gates := map[string]IDs{}
-	if spec.Policy != nil {
-		for _, t := range spec.Policy.Tiers {
-			if t.FollowsSubnets {
-				gates[t.GroupRef.Name] = sets.New(t.ReadySubnetIDs...)
-			}
-		}
+	tiers := map[string]v1alpha1.PolicyTier{}
+	for i := 0; spec.Policy != nil && i < len(spec.Policy.Tiers); i++ {
+		tiers[spec.Policy.Tiers[i].GroupRef.Name] = spec.Policy.Tiers[i]
 	}
 	for _, t := range spec.Targets {
 		target := Target{Name: t.Name, Selector: selectorOf(t.PortSelector)}
 		for _, ref := range t.GroupRefs {
-			if target.Groups = append(target.Groups, resolve(ref.Name)); gates[ref.Name] != nil {
-				target.ReadySubnets = gates[ref.Name]
+			target.Groups = append(target.Groups, resolve(ref.Name))
+			if tier := tiers[ref.Name]; tier.FollowsSubnets && a.Closes() {
+				target.ReadySubnets, target.Leaving = sets.New(tier.ReadySubnetIDs...), tier.Leaving
 			}
 		}
 		for _, id := range sets.List(lowerIDs(t.GroupIDs)) {

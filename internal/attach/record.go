@@ -47,17 +47,13 @@ type Record struct {
 	// Refs has the id that each reference last had.
 	Refs map[string]string
 	// Holdings is by port id.
-	Holdings  map[string]Holding
-	Selection Selection
+	Holdings map[string]Holding
 }
 
 type wireRecord struct {
 	UID   string            `json:"uid,omitempty"`
 	Refs  map[string]string `json:"refs,omitempty"`
 	Ports []wirePorts       `json:"ports"`
-
-	Selectors string `json:"selectors,omitempty"`
-	Unmatched string `json:"unmatched,omitempty"`
 }
 
 // wirePorts is the ports that have the same holding, as most do.
@@ -81,7 +77,7 @@ func (r Record) String() string {
 		key := wirePorts{Added: join(h.Added), Found: join(h.Found), Taken: join(h.Taken), Spared: join(h.Spared)}
 		alike[key] = append(alike[key], id)
 	}
-	w := wireRecord{UID: r.UID, Refs: r.Refs, Selectors: r.Selection.Digest, Unmatched: join(r.Selection.Unmatched)}
+	w := wireRecord{UID: r.UID, Refs: r.Refs}
 	for ports, ids := range alike {
 		ports.IDs = strings.Join(ids, " ")
 		w.Ports = append(w.Ports, ports)
@@ -98,7 +94,7 @@ func ParseRecord(text string) Record {
 		return Record{}
 	}
 	split := func(ids string) IDs { return sets.New(strings.Fields(ids)...) }
-	r := Record{UID: w.UID, Refs: w.Refs, Holdings: map[string]Holding{}, Selection: Selection{w.Selectors, split(w.Unmatched)}}
+	r := Record{UID: w.UID, Refs: w.Refs, Holdings: map[string]Holding{}}
 	for _, ports := range w.Ports {
 		h := Holding{Added: split(ports.Added), Found: split(ports.Found), Taken: split(ports.Taken), Spared: split(ports.Spared)}
 		for id := range strings.FieldsSeq(ports.IDs) {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -14,7 +15,10 @@ import (
 // A misspelt selector looks like a wish to release its ports, which would put them back on
 // the default group. So an edit releases no port while something that it added matches none.
 
-// maxUnmatched bounds a record. Terms past it count as new in each edit.
+// SelectionAnnotation holds a PortAttachment's Selection.
+const SelectionAnnotation = "neutron.m.crossplane.io/selectors"
+
+// maxUnmatched bounds it. Terms past it count as new in each edit.
 const maxUnmatched = 256
 
 // A Selection is what is remembered of the last selectors that were acted on in full.
@@ -23,6 +27,17 @@ type Selection struct {
 	Digest string
 	// Unmatched has a digest of each term that matched no port.
 	Unmatched IDs
+}
+
+// String returns the digests, with spaces between them.
+func (s Selection) String() string {
+	return strings.Join(append([]string{s.Digest}, sets.List(s.Unmatched)...), " ")
+}
+
+// ParseSelection reads what String wrote.
+func ParseSelection(text string) Selection {
+	first, rest, _ := strings.Cut(text, " ")
+	return Selection{Digest: first, Unmatched: sets.New(strings.Fields(rest)...)}
 }
 
 // A term is one id or network of a selector, or its tags.

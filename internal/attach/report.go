@@ -153,7 +153,7 @@ func (p Plan) judgePort(v *Verdict, t Target, s Step) {
 	case s.suspects != nil:
 		return
 	case s.delay != "" && !s.Changes():
-		v.note(Waiting, "%s keeps its other groups until %s", s.Port, s.delay)
+		v.note(Waiting, "%s stays as it is until %s", s.Port, s.delay)
 		return
 	}
 	if stuck := where(s.hidden.Difference(s.named), s.takes); len(stuck) > 0 {

@@ -28,7 +28,8 @@ func onTag(group, tag string) attach.Target {
 type fleet struct {
 	attach.World
 
-	record attach.Record
+	holdings  map[string]attach.Holding
+	selection attach.Selection
 	// rounds has what the ports carried after each round of writes.
 	rounds []string
 }
@@ -47,8 +48,8 @@ func (f *fleet) String() string {
 
 func (f *fleet) apply(targets ...attach.Target) attach.Report {
 	for f.rounds = nil; ; f.rounds = append(f.rounds, f.String()) {
-		plan := replacing(attach.Attachment{Targets: targets, Holdings: f.record.Holdings, Selection: f.record.Selection}).Plan(f.World)
-		f.record = attach.ParseRecord(attach.Record{Holdings: plan.HoldingsAhead(), Selection: plan.Selection}.String())
+		plan := replacing(attach.Attachment{Targets: targets, Holdings: f.holdings, Selection: f.selection}).Plan(f.World)
+		f.holdings, f.selection = plan.HoldingsAhead(), attach.ParseSelection(plan.Selection.String())
 		if len(plan.Writes()) == 0 {
 			return plan.Report()
 		}
@@ -89,6 +90,15 @@ func TestEditsOfSelectors(t *testing.T) {
 	}
 }
 
+// Running providers have saved this format, and a changed digest would pass for an edit.
+func TestSelectionFormat(t *testing.T) {
+	f := newFleet(tagged("p", "web"))
+	f.apply(onTag("a", "web"), target("b", attach.Selector{PortIDs: ids("q"), ServerIDs: ids("vm"), Networks: []string{"front"}}))
+	if got, want := f.selection.String(), "4c890230b024 59209cc73fae 75318c8846a3 f24fbdc81429"; got != want {
+		t.Errorf("want %q, got %q", want, got)
+	}
+}
+
 func TestUntaggingReleasesAPort(t *testing.T) {
 	f := newFleet(tagged("p", "web"))
 	f.apply(onTag("a", "web"))
@@ -117,9 +127,13 @@ func TestAPortWaitsForItsSubnetsEssentials(t *testing.T) {
 	if r := f.apply(web); f.String() != "p: default" || r.State != attach.Waiting {
 		t.Errorf("want the port to wait as it is, got %q: %s", f, r.Message())
 	}
-	web.ReadySubnets = ids("s")
-	if f.apply(web); f.String() != "p: a" {
-		t.Errorf("want the port to have its group alone, got %q", f)
+	old := onTag("b", "web")
+	old.ReadySubnets, old.Leaving, web.ReadySubnets = ids(""), true, ids("s")
+	if f.apply(old); f.String() != "p: default" {
+		t.Errorf("want the port as it is while its only tier is leaving, got %q", f)
+	}
+	if f.apply(web, old); f.String() != "p: a" {
+		t.Errorf("want its group alone, and no wait for a tier that is leaving, got %q", f)
 	}
 }
 

@@ -23,12 +23,17 @@ type wish struct {
 
 func (a Attachment) wish(c *secgroup.Cloud, p secgroup.Port) wish {
 	var w wish
+	var passedOver string
 	for _, t := range a.Targets {
 		if !t.selects(c, p) {
 			continue
 		}
 		if !w.selected {
 			w = wish{selected: true, named: IDs{}, refs: IDs{}}
+		}
+		if t.passesOver(p) {
+			passedOver = t.unready(p)
+			continue
 		}
 		for _, g := range t.Groups {
 			w.refs.Insert(g.Ref)
@@ -39,11 +44,13 @@ func (a Attachment) wish(c *secgroup.Cloud, p secgroup.Port) wish {
 				w.ready = append(w.ready, g.ID)
 			}
 		}
-		for _, ip := range p.FixedIPs {
-			if t.ReadySubnets != nil && !t.ReadySubnets.Has(ip.SubnetID) {
-				w.subnet = cmp.Or(w.subnet, ip.SubnetID)
-			}
+		if !t.Leaving {
+			w.subnet = cmp.Or(w.subnet, t.unready(p))
 		}
+	}
+	// With no other group to go to, the port stays as it is.
+	if len(w.refs) == 0 {
+		w.subnet = passedOver
 	}
 	return w
 }

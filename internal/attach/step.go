@@ -148,7 +148,7 @@ func (s *Step) choose(w World) {
 		s.Blocked, s.Remove = where(s.Remove, ours), nil
 		s.Add, _ = fit(w, on, slices.DeleteFunc(coming, func(g string) bool { return !s.Add.Has(g) }))
 	// A port that has all its groups already loses no essentials by a revocation.
-	case s.subnet != "" && len(s.Remove) > 0 && (len(s.Add) > 0 || some(s.Remove, func(g string) bool { return !ours(g) })):
+	case s.subnet != "" && (len(s.Add) > 0 || some(s.Remove, func(g string) bool { return len(s.named) == 0 || !ours(g) })):
 		s.Blocked, s.Add, s.Remove = where(s.Remove, ours), nil, nil
 		s.delay = "its tier has rules for the DHCP servers and resolvers of subnet " + s.subnet
 	}

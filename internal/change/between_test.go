@@ -140,7 +140,7 @@ func TestWhatRulesDoNotShow(t *testing.T) {
 			effect: "web becomes www, which is a new group. Its ports move once", step: `delete group "shop-web"`,
 		},
 		"renamed and made stateless": {
-			old: "tiers: [{name: web, attachTo: {portTags: [a]}}]", next: "tiers: [{name: www, stateful: false, attachTo: {portTags: [a]}}]",
+			old: "tiers: [{name: web, essentials: [], attachTo: {portTags: [a]}}]", next: "tiers: [{name: www, essentials: [], stateful: false, attachTo: {portTags: [a]}}]",
 			effect: "may be cut as its ports move", step: `delete group "shop-web"`,
 		},
 		"renamed import": {

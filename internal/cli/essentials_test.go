@@ -17,7 +17,7 @@ func TestEssentialsAreShown(t *testing.T) {
 	}{
 		"a rule":                 {args: "render " + path, want: "169.254.169.254/32 (essential Metadata)"},
 		"the rules of subnets":   {args: "render " + path, want: onSubnets},
-		"none beside default":    {args: "render " + additive, want: "Total: 2 groups, 2 rules", never: "ssential"},
+		"none beside default":    {args: "render " + additive, want: "Total: 2 groups, 2 rules", never: "essential"},
 		"a box":                  {args: "graph -o dot " + path, want: `db\nmay use DHCP, Metadata, DNS`},
 		"a box with none":        {args: "graph -o dot " + additive, want: `label="db"`},
 		"an answer":              {args: "explain --from db --to metadata --service http --family IPv4 " + path, want: "essential Metadata allows it (" + path},

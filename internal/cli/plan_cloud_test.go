@@ -150,13 +150,13 @@ func TestPlanReadsPorts(t *testing.T) {
 	port, err := c.hand.CreatePort(t.Context(), raw.Port{NetworkID: network.ID})
 	c.must(err)
 	c.must(c.hand.SetPortTags(t.Context(), port.ID, "web"))
-	spec := "attachmentMode: Exclusive, " + planWeb("attachTo: {portTags: [web]}")
+	spec := "attachmentMode: Exclusive, " + planWeb("essentials: [], attachTo: {portTags: [web]}")
 	planSays(t, c.plan(spec), 1, `1 port gets tier web and loses group "default"`, port.ID)
 
 	_, err = c.hand.SetPortGroups(t.Context(), port.ID, id)
 	c.must(err)
 	planSays(t, c.plan(spec), 0, "No changes.")
-	planSays(t, c.plan(planWeb("attachTo: {portTags: [other]}")), 1, "comes off the ports", port.ID)
+	planSays(t, c.plan(planWeb("attachTo: {portTags: [other]}")), 1, "the provider holds the edit", port.ID)
 	planSays(t, c.plan(planWeb("stateful: false")), 1, "until the group is off its 1 port")
 	planSays(t, c.plan(planWeb("logging: Drop")), 1, "web: create a log of event Drop")
 }

@@ -50,7 +50,7 @@ func TestPlanKeepsGroups(t *testing.T) {
 	s.apply(spec)
 	s.addGroup("lb-sg-1", planHTTPS)
 	s.carry("web", "shop-web", "lb-sg-1")
-	planSays(t, s.plan(spec), 1, "- anywhere -> web: https (IPv4), through group lb-sg-1")
+	planSays(t, s.plan(spec), 1, "- anywhere -> web: https, through group lb-sg-1")
 	planSays(t, s.plan(`keepGroups: [{name: "lb-sg-*"}], `+spec), 0, "No changes.")
 	s.carry("web", "shop-web")
 

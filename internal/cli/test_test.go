@@ -14,7 +14,7 @@ func (s *store) test(spec string, flags ...string) outcome {
 
 func TestTestJudgesRealPorts(t *testing.T) {
 	s := newStore(t)
-	spec := storeSpec + ", tests: [{name: no-ssh, from: web, to: db, services: [ssh], expect: Deny}]"
+	spec := storeSpec + ", tests: [{name: no-ssh, from: web, to: db, service: ssh, expect: Deny}]"
 	planSays(t, s.test(spec), 1, "UNKNOWN", "Tier db has no group in this project")
 
 	s.apply(spec)
@@ -44,7 +44,7 @@ func TestTestLetsANamespaceShareItsPorts(t *testing.T) {
 	s.addGroup("ops-ssh", otherSSH)
 	s.carry("db", "shop-db", "ops-ssh")
 	planSays(t, s.test(storeSpec), 1, "PortOpen", "add that policy to the file")
-	for namespace, code := range map[string]int{"default": 0, "ops": 1} {
+	for namespace, code := range map[string]int{"shop": 0, "ops": 1} {
 		s.stdin = planDocument("shop", storeSpec) + otherPolicy(namespace, "Additive")
 		planSays(t, s.run(t, "test", "-", "--policy", "shop"), code, "ENFORCED")
 	}

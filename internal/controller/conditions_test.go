@@ -45,7 +45,7 @@ func TestConditionsOfANewGroupWaitingForAPeer(t *testing.T) {
 	wantReason(t, web, 0, "", false)
 	wantReason(t, web, 1, v1alpha1.ReasonWaitingForReference, false)
 
-	web.Apply(rig.Rules(fromGroup("db", 22), fromGroup("db", 80))).Await("SubResourcesReady=False/RevocationBlocked")
+	web.Apply(rig.Rules("{name: login, "+rig.AllowTCP("22", "groupRef: {name: db}")+"}", fromGroup("db", 80))).Await("SubResourcesReady=False/RevocationBlocked")
 	wantReason(t, web, 0, v1alpha1.ReasonWaitingForReference, true)
 	wantReason(t, web, 1, v1alpha1.ReasonWaitingForReference, false)
 }

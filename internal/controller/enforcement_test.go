@@ -134,6 +134,6 @@ func TestAMisspeltSelectorIsHeldThroughARestore(t *testing.T) {
 	pa.Await(held, port)
 	r.wroteSoFar(port)
 
-	pa.Apply(replaceDefault).Await(rig.Settled)
+	pa.Patch("spec: {forProvider: {targets: null}}").Await(rig.Settled)
 	r.carries(port, def)
 }

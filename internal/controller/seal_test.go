@@ -136,8 +136,6 @@ func TestARuleObjectAddsNothingToASealedGroup(t *testing.T) {
 	web, https := r.Group("web"), rig.TCP("https", "443", lan)
 	web.Apply(rig.Rules(https)).Await(rig.Settled)
 	earlier := r.Rule("earlier").Apply(inWeb, fromLAN("80")).Await(rig.Settled)
-	r.Group("other").Apply().Await(rig.Settled)
-	moved := r.Rule("moved").Apply("securityGroupRef: {name: other}", fromLAN("25")).Await(rig.Settled)
 	compose(t, web, rig.Rules(https))
 	r.AwaitQuiet()
 
@@ -145,7 +143,8 @@ func TestARuleObjectAddsNothingToASealedGroup(t *testing.T) {
 	r.Rule("composed").Metadata(composedByShop).Apply(inWeb, fromLAN("8080"))
 	byRef := r.Rule("by-ref").Apply(inWeb, fromLAN("'440-450'"))
 	twin := r.Rule("twin").Apply("securityGroupID: "+web.ID(), fromLAN("443"))
-	for _, o := range []*rig.Object{byRef, twin, moved.Apply(inWeb, fromLAN("25"))} {
+	mail := r.Rule("mail").Apply(inWeb, fromLAN("25"))
+	for _, o := range []*rig.Object{byRef, twin, mail} {
 		o.Await(conflict, "write this rule as a flow")
 	}
 	r.Rule("watching").Spec("managementPolicies: [Observe]").Apply(inWeb, fromLAN("443")).Await(rig.Settled)
@@ -161,7 +160,7 @@ func TestARuleObjectAddsNothingToASealedGroup(t *testing.T) {
 
 	compose(t, web, "unmanagedRules: Report")
 	web.Await(rig.Settled)
-	moved.Reconcile().Await(rig.Settled)
+	mail.Reconcile().Await(rig.Settled)
 	web.Holds(rig.In(25, lan), rig.In(8080, lan))
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/provider-neutron/provider-neutron/internal/attach"
 	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 )
@@ -62,7 +63,9 @@ func TestStoredObjectsAreAdoptedWithNoWrite(t *testing.T) {
 			t.Errorf("want all in place, got %q", got)
 		}
 		w.NoWrites()
-		if diff := cmp.Diff(before, w.annotations()); diff != "" && strings.Contains(dir, "/"+storedFormat+"/") {
+		// Objects that were stored without it get it at their first pass.
+		addsSelection := cmpopts.IgnoreMapEntries(func(key, _ string) bool { return key == attach.SelectionAnnotation })
+		if diff := cmp.Diff(before, w.annotations(), addsSelection); diff != "" && strings.Contains(dir, "/"+storedFormat+"/") {
 			t.Errorf("the stored format has changed, and needs a new folder of fixtures (-stored +written):\n%s", diff)
 		}
 	})

@@ -18,8 +18,8 @@ const (
 	sql      = "{name: sql, from: [web], to: [db], services: [postgres]}"
 	shop     = tiers + "flows: [" + sql + "], "
 	additive = "attachmentMode: Additive, "
-	noSSH    = "tests: [{name: no-ssh, from: web, to: db, services: [ssh], expect: Deny}], "
-	hasSQL   = "tests: [{name: sql, from: web, to: db, services: [postgres], expect: Allow}], "
+	noSSH    = "tests: [{name: no-ssh, from: web, to: db, service: ssh, expect: Deny}], "
+	hasSQL   = "tests: [{name: sql, from: web, to: db, service: postgres, expect: Allow}], "
 	banned   = tiers + "flows: [" + sql + ", {name: ban, action: Deny, from: [203.0.113.0/24], to: [db], services: [ssh]}], "
 	anywhere = "0.0.0.0/0"
 )
@@ -37,7 +37,7 @@ func prefixes(text string) []netip.Prefix { return []netip.Prefix{netip.MustPars
 
 func TestViolations(t *testing.T) {
 	const virtual = "tiers: [{name: web, attachTo: {portTags: [web]}}, {name: db, attachTo: {portTags: [db]}, virtualIPs: [10.0.9.9]}], flows: [" + sql + "], " +
-		"tests: [{name: vip, from: web, to: db@10.0.9.9, services: [postgres], expect: Allow}], "
+		"tests: [{name: vip, from: web, to: db@10.0.9.9, service: postgres, expect: Allow}], "
 	cases := map[string]struct {
 		spec   string
 		change func(*site)
@@ -85,7 +85,7 @@ func TestViolations(t *testing.T) {
 			"tiers: [{name: web}, {name: db, attachTo: {portTags: [db]}, subnets: [10.1.0.0/24]}]", func(*site) {}, []string{"OutsideSubnets db-0"}, []string{"10.0.0.1"},
 		},
 		"WidePair": {
-			shop + "tests: [{name: closed, from: 192.0.2.7, to: db, services: [postgres], expect: Deny}]",
+			shop + "tests: [{name: closed, from: 192.0.2.7, to: db, service: postgres, expect: Deny}]",
 			func(s *site) { s.port("web-0").Pairs = prefixes(anywhere) }, []string{"TestFailed db-0 db"}, []string{"allowed address pair 0.0.0.0/0"},
 		},
 		"VirtualIP":         {spec: virtual, change: func(s *site) { s.port("db-0").Pairs = prefixes("10.0.9.9/32") }},

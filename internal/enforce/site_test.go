@@ -63,7 +63,7 @@ func newSite(t failer, text string) *site {
 			s.allow(name, e.Rules...)
 		}
 	}
-	s.allow("default", rule.OpenEgress(rule.IPv4), tcp(rule.Ingress, 0, "default"))
+	s.allow("default", tcp(rule.Egress, 0, anywhere), tcp(rule.Ingress, 0, "default"))
 	return s
 }
 

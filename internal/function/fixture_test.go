@@ -17,6 +17,7 @@ import (
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
 )
 
 // The fields of a spec with two tiers, and the same with a fault.
@@ -77,6 +78,19 @@ func call(tb testing.TB, req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResponse
 	return rsp
 }
 
+// unsealed returns an answer less its seals, which have tests of their own.
+func unsealed(rsp *fnv1.RunFunctionResponse) *fnv1.RunFunctionResponse {
+	rsp = proto.CloneOf(rsp)
+	for _, r := range rsp.GetDesired().GetResources() {
+		metadata := r.GetResource().GetFields()["metadata"].GetStructValue().GetFields()
+		annotations := metadata["annotations"].GetStructValue().GetFields()
+		if delete(annotations, seal.Annotation); len(annotations) == 0 {
+			delete(metadata, "annotations")
+		}
+	}
+	return rsp
+}
+
 func groupIn(tb testing.TB, state *fnv1.State, tier string) *neutron.SecurityGroup {
 	tb.Helper()
 	sg := &neutron.SecurityGroup{}
@@ -133,7 +147,9 @@ func settle(tb testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRe
 		if err != nil {
 			tb.Fatal(err)
 		}
-		s.Fields["status"].GetStructValue().Fields["fromANewerProvider"] = structpb.NewBoolValue(true)
+		if status := s.GetFields()["status"].GetStructValue(); status != nil {
+			status.Fields["fromANewerProvider"] = structpb.NewBoolValue(true)
+		}
 		req.Observed.Resources[key] = &fnv1.Resource{Resource: s}
 	}
 	return req

@@ -89,7 +89,7 @@ desired:
             - {name: sql.to-db.tcp.v4, description: Flow sql, direction: egress, ethertype: IPv4, protocol: tcp,
                ports: [5432, 6000-6001], remote: {groupRef: {name: shop-db-5be1f15b08}}}
 `)
-	if diff := cmp.Diff(want, got, protocmp.Transform()); diff != "" {
+	if diff := cmp.Diff(want, unsealed(got), protocmp.Transform()); diff != "" {
 		t.Errorf("RunFunction(...): -want, +got:\n%s", diff)
 	}
 }
@@ -137,7 +137,7 @@ resources:
 		maps.DeleteFunc(resources, func(key string, _ *fnv1.Resource) bool { return strings.HasPrefix(key, "tier-") })
 		return resources
 	}
-	if diff := cmp.Diff(want, withoutGroups(first), protocmp.Transform()); diff != "" {
+	if diff := cmp.Diff(want, withoutGroups(unsealed(first)), protocmp.Transform()); diff != "" {
 		t.Errorf("RunFunction(...): -want, +got:\n%s", diff)
 	}
 	last := call(t, settle(t, namespaced(t, valid), first, nil))

@@ -179,7 +179,7 @@ func TestWhatMayLeakIsToldWhichObjectWasSeen(t *testing.T) {
 		want string
 	}{"New": {first, "none"}, "Seen": {second, "uid-of-kept"}, "Invalid": {invalid, "uid-of-kept"}} {
 		t.Run(name, func(t *testing.T) {
-			desired, got := call(t, tc.req).GetDesired(), map[string]map[string]string{}
+			desired, got := unsealed(call(t, tc.req)).GetDesired(), map[string]map[string]string{}
 			for _, tier := range []string{"kept", "owned", "watched"} {
 				got[tier] = groupIn(t, desired, tier).Annotations
 			}

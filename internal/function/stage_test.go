@@ -19,7 +19,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
-const beforeRename = `tiers: [{name: web, attachTo: {portTags: [w]}}, {name: app, attachTo: {portTags: [a]}}],
+const beforeRename = `tiers: [{name: web, essentials: [], attachTo: {portTags: [w]}}, {name: app, essentials: [], attachTo: {portTags: [a]}}],
 	flows: [{name: call, from: [web], to: [app], services: [http]}]`
 
 var afterRename = strings.ReplaceAll(beforeRename, "app", "api")

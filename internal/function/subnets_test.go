@@ -8,6 +8,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/testing/protocmp"
+	corev1 "k8s.io/api/core/v1"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
@@ -65,6 +66,8 @@ func TestASubnetIsReadyOnceTheGroupHasItsRules(t *testing.T) {
 		{func(tier string, o object) {
 			if tier == "" {
 				reporting(a)(tier, o)
+			} else {
+				mark(o, neutron.TypeSubResourcesReady, corev1.ConditionFalse, neutron.ReasonApplying, "")
 			}
 		}, "192.0.2.1/32", false},
 		{reporting(a), "192.0.2.1/32 a", false},

@@ -83,7 +83,9 @@ func (d *draft) strands(policy families) []flow {
 			if spec.Direction == rule.Egress {
 				s.items[from], s.items[to], side = t.name, peer, v1alpha1.SidesEgress
 			}
-			if other := d.tierOf(spec.Remote); other != nil && !other.has(t.mirror(r)) && (spec.Direction == rule.Egress || !open[other] || !meant) {
+			// One flow for both sides of VRRP within a tier would add a rule for its multicast.
+			if other := d.tierOf(spec.Remote); other != nil && (!other.has(t.mirror(r)) || other == t && service == "vrrp") &&
+				(spec.Direction == rule.Egress || !open[other] || !meant) {
 				s.sides = side
 			}
 

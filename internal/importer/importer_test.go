@@ -54,7 +54,7 @@ func TestImport(t *testing.T) {
 		notes []string
 	}{
 		"Folded": {
-			reason: "Both sides, both families and repeated addresses are each said once.",
+			reason: "Both sides, both families and repeated addresses are each said once. VRRP in one flow would gain its multicast.",
 			source: Source{Groups: groups([]secgroup.Group{
 				{ID: id(1), Name: "shop-web", Tags: []string{"b", "a"}, Rules: rules(open4, open6,
 					"in 4 tcp 443-443 * # Public HTTPS", "in 6 tcp 443-443 ::/0 # Public HTTPS", "in 4 tcp 22-22 192.0.2.7", "in 4 tcp 22-22 10.0.0.0/8")},
@@ -72,7 +72,8 @@ func TestImport(t *testing.T) {
   flows:
     - {name: ssh-clients-to-web, from: [ssh-clients], to: [web], services: [ssh]}
     - {name: public-https, from: [anywhere], to: [web], services: [https]}
-    - {name: db-internal, from: [db], to: [db], services: [vrrp], ipFamilies: [IPv4]}
+    - {name: db-internal, from: [db], to: [db], services: [vrrp], ipFamilies: [IPv4], sides: Ingress}
+    - {name: db-internal-vrrp, from: [db], to: [db], services: [vrrp], ipFamilies: [IPv4], sides: Egress}
     - {name: web-to-db, from: [web], to: [db], services: [postgres]}
     - {name: db-to-ssh-clients, from: [db], to: [ssh-clients], services: [dns]}
 `,

@@ -124,7 +124,7 @@ func (p *policy) holdForReleases() {
 		return
 	}
 	reason, ok := judged(p.Found)
-	writing := !ok || reason == neutron.ReasonApplying
+	writing, releasing := !ok || reason == neutron.ReasonApplying, slices.ContainsFunc(p.tiers, p.releases)
 	// A group that is being deleted keeps its rules for as long as a port has it. One that stays
 	// must be told to, and what it then holds may make another stay.
 	for done := map[*tier]bool{}; ; {
@@ -135,7 +135,7 @@ func (p *policy) holdForReleases() {
 				continue
 			}
 			done[t] = true
-			if releases := p.releases(t); t.Found != nil && !t.revokesFirst() && (releases || writing) {
+			if releases := p.releases(t) || releasing && t.strays && len(t.has) == 0; t.Found != nil && !t.revokesFirst() && (releases || writing) {
 				p.holdForRelease(t, releases)
 			}
 		}

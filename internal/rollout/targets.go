@@ -74,7 +74,7 @@ func (p *policy) listRemoved(s *Step) {
 	for _, t := range p.tiers {
 		if _, stays := s.Rules[t.Tier]; stays && t.Wanted == nil {
 			listed := policyTier(p.Found, t.Tier)
-			listed.Name, listed.GroupRef.Name = t.Tier, t.object
+			listed.Name, listed.GroupRef.Name, listed.Leaving = t.Tier, t.object, true
 			removed = append(removed, listed)
 		}
 	}

@@ -313,7 +313,13 @@ func (w *world) portEvents() (events []func()) {
 
 // planPort returns what a port is to carry next, and whether it waits for more.
 func (w *world) planPort(host int, groups []string) (next []string, bare, waits bool) {
-	a := w.attachment
+	a, selected := w.attachment, len(groups) > 0
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g string) bool {
+		return policyTier(a, g).Leaving && w.unready(g, host) && !slices.Contains(w.onPort[host], g)
+	})
+	if selected && len(groups) == 0 {
+		return w.onPort[host], w.bare[host], true
+	}
 	next = slices.DeleteFunc(slices.Clone(groups), func(g string) bool { return !(&tier{Group: Group{Found: w.groups[g]}}).ready() })
 	bare = takes(a) && len(groups) > 0 && !slices.Contains(a.Spec.ForProvider.KeepGroups, neutron.GroupSelector{Name: "default"})
 	if waits = len(next) < len(groups); waits {
@@ -321,12 +327,17 @@ func (w *world) planPort(host int, groups []string) (next []string, bare, waits 
 	}
 	slices.Sort(next)
 	next = slices.Compact(next)
-	if loses := bare && !w.bare[host] || len(subtract(w.onPort[host], next)) > 0; loses && slices.ContainsFunc(groups, func(g string) bool {
-		return policyTier(a, g).FollowsSubnets && !slices.Contains(policyTier(a, g).ReadySubnetIDs, network(host))
+	if changes := bare && !w.bare[host] || !slices.Equal(w.onPort[host], next); changes && slices.ContainsFunc(groups, func(g string) bool {
+		return !policyTier(a, g).Leaving && w.unready(g, host)
 	}) {
 		return w.onPort[host], w.bare[host], true
 	}
 	return next, bare, waits
+}
+
+func (w *world) unready(group string, host int) bool {
+	t := policyTier(w.attachment, group)
+	return takes(w.attachment) && t.FollowsSubnets && !slices.Contains(t.ReadySubnetIDs, network(host))
 }
 
 // reportSubnets names each subnet after its network.
@@ -436,7 +447,7 @@ func cuts(t *testing.T, r *rand.Rand, next func(Edit) Step, specs ...string) (*w
 	}
 	w.want(specs[len(specs)-1]).settle(r)
 	if !reflect.DeepEqual(w.rules, fresh.rules) || fmt.Sprint(w.onPort, w.bare) != fmt.Sprint(fresh.onPort, fresh.bare) {
-		t.Fatalf("%q ends with %v on %v, and a new policy with %v on %v", specs, w.rules, w.onPort, fresh.rules, fresh.onPort)
+		t.Fatalf("%q ends with %v on %v, and a new policy with %v on %v. It holds %v", specs, w.rules, w.onPort, fresh.rules, fresh.onPort, w.step.Holds)
 	}
 	return w, cut
 }

@@ -126,9 +126,9 @@ func TestMendBringsNoRuleThatWasNotSealed(t *testing.T) {
 // would break every seal.
 func TestTheFormatStays(t *testing.T) {
 	for base, want := range map[string]string{
-		group:      "GROUP",
-		attachment: "ATTACHMENT",
-		log:        "LOG",
+		group:      "1:HCwXcl5rPMWe7trqjfVUnctRr+o1LSSy9a32xG6vdgk",
+		attachment: "1:BTPBCGRGXQAWPG6qAPg4gKnUmJqs5db/",
+		log:        "1:d8aXg8sfMKbyywEPDlGD3A",
 	} {
 		if got := seal.Of(object(t, base, base)); got != want {
 			t.Errorf("%s: got %s, want %s", base, got, want)

@@ -16,6 +16,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='PolicyApplied')].reason
       name: STATE
       type: string
+    - jsonPath: .status.conditions[?(@.type=='PolicyEnforced')].status
+      name: ENFORCED
+      type: string
     - jsonPath: .status.conditions[?(@.type=='PolicyApplied')].message
       name: MESSAGE
       priority: 1

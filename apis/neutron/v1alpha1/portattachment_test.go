@@ -31,7 +31,7 @@ func TestPortAttachment(t *testing.T) {
 	wholes := map[string]verdict{
 		"NoTargets":         {},
 		"Exclusive":         {change: `mode: Exclusive`},
-		"UnknownMode":       {`mode: Replace`, "mode", `"Additive", "Exclusive"`},
+		"UnknownMode":       {`mode: Replace`, "mode", `"Additive", "ReplaceDefault", "Exclusive"`},
 		"TargetsShareAName": {`targets: [{` + target + `}, {` + target + `}]`, "targets[1]", "Duplicate"},
 	}
 	edits := map[string]verdict{

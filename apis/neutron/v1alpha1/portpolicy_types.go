@@ -46,11 +46,16 @@ type PolicyTier struct {
 	// +optional
 	FollowsSubnets bool `json:"followsSubnets,omitempty"`
 
-	// ReadySubnetIDs are the subnets that the group has those rules for. A port on any
-	// other waits for them before it loses a group.
+	// ReadySubnetIDs are the subnets that the group has those rules for. Unless the mode is
+	// Additive, a port on any other stays as it is until then.
 	// +optional
 	// +listType=atomic
 	ReadySubnetIDs []string `json:"readySubnetIDs,omitempty"`
+
+	// Leaving is true for a removed tier that an edit still needs. It will get no rules for
+	// other subnets, so a port there is not given its group, and does not wait for it if it has another.
+	// +optional
+	Leaving bool `json:"leaving,omitempty"`
 }
 
 // A PolicyNetwork is hosts outside the tiers. It has one field beside its name.

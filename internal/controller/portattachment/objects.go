@@ -43,7 +43,7 @@ func (e *external) attachment(ctx context.Context, pa *object) (attach.Attachmen
 		return g
 	})
 	a.Name, a.Namespace, a.Created = pa.Namespace+"/"+pa.Name, pa.Namespace, pa.CreationTimestamp.Time
-	a.Holdings, a.Selection, a.Passive = record.Holdings, record.Selection, passive(pa)
+	a.Holdings, a.Selection, a.Passive = record.Holdings, attach.ParseSelection(pa.Annotations[attach.SelectionAnnotation]), passive(pa)
 	if !detaching {
 		record.Refs = refs
 	}

@@ -173,10 +173,9 @@ func (e *external) remember(ahead bool) {
 	if e.record.Holdings = e.plan.Holdings(); ahead {
 		e.record.Holdings = e.plan.HoldingsAhead()
 	}
-	e.record.Selection = e.plan.Selection
-	e.self.Holdings, e.self.Selection = e.record.Holdings, e.record.Selection
-	if meta.RemoveAnnotations(e.pa, attach.Annotation); len(e.record.Holdings) > 0 {
-		meta.AddAnnotations(e.pa, map[string]string{attach.Annotation: e.record.String()})
+	e.self.Holdings, e.self.Selection = e.record.Holdings, e.plan.Selection
+	if meta.RemoveAnnotations(e.pa, attach.Annotation, attach.SelectionAnnotation); len(e.record.Holdings) > 0 {
+		meta.AddAnnotations(e.pa, map[string]string{attach.Annotation: e.record.String(), attach.SelectionAnnotation: e.self.Selection.String()})
 	}
 }
 

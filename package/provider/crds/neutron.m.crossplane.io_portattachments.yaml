@@ -340,13 +340,19 @@ spec:
                               required:
                               - name
                               type: object
+                            leaving:
+                              description: Leaving is true for a removed tier that
+                                an edit still needs. It will get no rules for other
+                                subnets, so a port there is not given its group, and
+                                does not wait for it if it has another.
+                              type: boolean
                             name:
                               description: Name of the tier.
                               type: string
                             readySubnetIDs:
                               description: ReadySubnetIDs are the subnets that the
-                                group has those rules for. A port on any other waits
-                                for them before it loses a group.
+                                group has those rules for. Unless the mode is Additive,
+                                a port on any other stays as it is until then.
                               items:
                                 type: string
                               type: array
