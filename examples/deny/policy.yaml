@@ -5,8 +5,6 @@ metadata:
   name: site
   namespace: site
 spec:
-  # Another group on a port could allow what this policy denies.
-  attachmentMode: Exclusive
   networks:
     # The upper half is the guest network.
     - {name: office, cidrs: [203.0.113.0/24], except: [203.0.113.128/25]}
@@ -21,9 +19,6 @@ spec:
     - {name: public, from: [anywhere], to: [edge], services: [https]}
     - {name: edge-app, from: [edge], to: [app], services: [tcp/8080]}
     - {name: admin, from: [office], to: [edge, app, sandbox], services: [ssh]}
-    - {name: lease, from: [edge, app], to: [broadcast], services: [dhcp]}
-    - {name: boot, from: [edge, app], to: [metadata], services: [http]}
-    - {name: resolve, from: [edge, app], to: [10.0.0.2], services: [dns]}
 
     # The lowest priority decides: the campus, but not the sandbox, but its test runner.
     - {name: runner, from: [10.0.8.10], to: [app], services: [https], priority: 100}

@@ -1,5 +1,5 @@
 # Puts the group "web" on every port of the project that has the tag "shop-web".
-# Exclusive also takes "default" off those ports, and gives it back on deletion.
+# ReplaceDefault also takes "default" off those ports, and gives it back on deletion.
 apiVersion: neutron.m.crossplane.io/v1alpha1
 kind: PortAttachment
 metadata:
@@ -8,7 +8,7 @@ metadata:
 spec:
   providerConfigRef: {kind: ProviderConfig, name: openstack}
   forProvider:
-    mode: Exclusive
+    mode: ReplaceDefault
     targets:
       - name: web
         groupRefs: [{name: web}]
