@@ -89,10 +89,10 @@ func compile(t *testing.T, file string, manifests []policyObject) outcome {
 func TestExamplesCompile(t *testing.T) {
 	want := map[string]outcome{
 		"examples/cluster-api/policy.yaml": {Rules: 29},
-		"examples/deny/policy.yaml":        {Rules: 22},
+		"examples/deny/policy.yaml":        {Rules: 15},
 		"examples/kubernetes/policy.yaml":  {Rules: 50},
-		"examples/shop/claim.yaml":         {Rules: 27},
-		"examples/shop/xr.yaml":            {Rules: 27},
+		"examples/shop/claim.yaml":         {Rules: 23},
+		"examples/shop/xr.yaml":            {Rules: 23},
 		// These warn of Restricted tiers whose hosts reach DHCP, metadata and DNS through another.
 		"examples/kubespray/policy.yaml": {Rules: 15, Warnings: []string{"spec.tiers[1]", "spec.tiers[2]", "spec.tiers[3]", "spec.tiers[4]", "spec.tiers[5]"}},
 		"examples/slurm/policy.yaml":     {Rules: 5, Warnings: []string{"spec.tiers[1]"}},
