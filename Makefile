@@ -46,7 +46,7 @@ in_lab = \
 	bin/lab --name $(or $(LAB_NAME),$(1)) run --cloud $(2) --poll-interval 5s \
 		$(GO_TEST) -tags e2e -p 1 -count=1 -timeout 30m $(TESTFLAGS) $(3)
 
-.PHONY: help build generate baseline check-generated check-monitoring lint lint-workflows test test-race soak bench bench-claims scale e2e e2e-api e2e-packets packages publish demo lab-up lab-down clean bin/lab
+.PHONY: help build generate baseline check-generated check-monitoring lint lint-workflows test test-race soak bench bench-ports bench-claims scale e2e e2e-api e2e-packets packages publish demo lab-up lab-down clean bin/lab
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -68,8 +68,12 @@ soak: bin/lab ## Run the provider under random edits, drift, faults and kills. [
 bench: bin/lab $(if $(findstring tofu,$(CONTENDERS)),$(TOFU_DIR)/bin/tofu $(TOFU_PLUGIN_DIR)/terraform-provider-openstack) ## Time raw calls, OpenTofu and the provider on real Neutron. [CONTENDERS=floor,tofu,inline,objects,big]
 	@mkdir -p _output && $(with_assets) && \
 		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/bench \
-		-contenders '$(CONTENDERS)' \
+		-run SideBySide -contenders '$(CONTENDERS)' \
 		-tofu '$(CURDIR)/$(TOFU_DIR)/bin/tofu' -tofu-plugins '$(CURDIR)/$(TOFU_PLUGIN_DIR)' $(TESTFLAGS)
+
+bench-ports: bin/lab ## Time a new port, and count the cost of watching, on real Neutron. [TESTFLAGS='-ports 2000']
+	@mkdir -p _output && $(with_assets) && \
+		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/bench -run Ports $(TESTFLAGS)
 
 bench-claims: bin/lab ## Time a claim's edits on real Neutron, and 200 claims at once on the simulator. Needs Linux.
 	go test -tags bench -exec true ./cluster/claims >/dev/null

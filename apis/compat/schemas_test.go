@@ -88,6 +88,8 @@ func TestEachBreakIsCaught(t *testing.T) {
 		"NewWithDefault":      {policy, at("spec", func(s *schema) { s.Properties["x"] = schema{Default: &extv1.JSON{}} }), "is new and has a default"},
 		"RuleAdded":           {policy, at("spec", func(s *schema) { s.XValidations = extv1.ValidationRules{{Rule: "false"}} }), "new CEL rule: false"},
 		"RuleChanged":         {group, at(entry, func(s *schema) { s.XValidations[0].Rule = "false" }), "new CEL rule: false"},
+		"RuleWidened":         {group, at(entry, func(s *schema) { s.XValidations[0].Rule += " || true" }), ""},
+		"RuleSeemsWidened":    {group, at(entry, func(s *schema) { s.XValidations[0].Rule += " || true ? false : false" }), "new CEL rule"},
 		"RuleAlsoOnCreate":    {group, at(params, func(s *schema) { s.XValidations[0].OptionalOldSelf = new(true) }), "new CEL rule"},
 		"TypeChanged":         {group, at(params+"stateful", func(s *schema) { s.Type = "string" }), "changed its type"},
 		"FormatAdded":         {group, at(params+"name", func(s *schema) { s.Format = "uuid" }), "Format"},

@@ -61,13 +61,7 @@ func TestSideBySide(t *testing.T) {
 		field = append(field, contenders[name]...)
 	}
 
-	program := standalone.Build(t)
-	start := startNeutron
-	if *simulated {
-		start = startSimulator
-	}
-	admin, err := raw.Login(t.Context(), start(t), "admin")
-	must(t, err)
+	program, admin := standalone.Build(t), logIn(t)
 	// Neutron loads much of its code on first use.
 	floorInTurn(newTrial(t, admin, load{groups: 1, entries: 5, cidrs: 1}))
 
@@ -89,6 +83,18 @@ func TestSideBySide(t *testing.T) {
 			t.Errorf("%s: want at most %v, got %v", g.what, g.limit, g.got)
 		}
 	}
+}
+
+// logIn starts the chosen cloud, and returns its admin.
+func logIn(t *testing.T) *raw.Client {
+	t.Helper()
+	start := startNeutron
+	if *simulated {
+		start = startSimulator
+	}
+	admin, err := raw.Login(t.Context(), start(t), "admin")
+	must(t, err)
+	return admin
 }
 
 func startSimulator(t *testing.T) (cloudsYAML []byte) {

@@ -66,9 +66,10 @@ flows:
 - {name: back, from: [edge], to: [app], services: [tcp/8000-8002, ping]}
 - {name: hole, from: [edge], to: [app], services: [tcp/8001], action: Deny}
 
-# A Deny binds only the tiers that it names, so a host in both tiers gets ssh.
-- {name: admin, from: [office], to: [app, base], services: [ssh, ping]}
+# A host in both tiers gets what either allows.
+- {name: admin, from: [office], to: [app], services: [ssh, ping]}
 - {name: no-admin, from: [office], to: [app], services: [ssh], action: Deny}
+- {name: console, from: [office], to: [base], services: [telnet, ping]}
 
 # Replies are lost to a Deny in each direction, and for want of a rule. One is written by hand.
 - {name: resolve, from: [edge], to: [office], services: [udp/53]}

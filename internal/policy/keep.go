@@ -2,9 +2,7 @@ package policy
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -44,7 +42,6 @@ func (c *compiler) resolveKeepGroups(list *field.Path, given []neutron.GroupSele
 // as the policy tells.
 func (a *Attachment) takesDefault() bool {
 	return a.Mode != neutron.Additive && !slices.ContainsFunc(a.KeepGroups, func(s neutron.GroupSelector) bool {
-		kept, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(s.Name), `\*`, ".*")+"$", secgroup.DefaultName)
-		return kept
+		return secgroup.MatchName(s.Name, secgroup.DefaultName)
 	})
 }
