@@ -4,6 +4,7 @@ package packets
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/cli"
 	"github.com/provider-neutron/provider-neutron/internal/explain"
 	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
@@ -102,6 +104,30 @@ func (s *site) enableDHCP() {
 func (s *site) install(claim *unstructured.Unstructured) string {
 	s.Helper()
 	s.RollOut(claim)
+	s.awaitSwitch()
+	return s.save(claim)
+}
+
+// force is install for a claim that may not hold on its hosts, and so never turn Ready.
+func (s *site) force(claim *unstructured.Unstructured) string {
+	s.Helper()
+	s.Apply(claim)
+	file := s.save(claim)
+	s.Eventually("Neutron to have the claim", func() error {
+		if code, stdout, stderr := s.netpol("plan", file, "--cloud", tenant.ConfigName); code != 0 {
+			return errors.New(stdout + stderr)
+		}
+		return nil
+	})
+	s.Await(claim, "applied", func(got tenant.Status) bool {
+		return got.GetCondition(v1alpha1.TypePolicyApplied).Reason == v1alpha1.ReasonApplied
+	})
+	s.awaitSwitch()
+	return file
+}
+
+func (s *site) awaitSwitch() {
+	s.Helper()
 	// Neutron lists a rule before it hands it to OVN. That would pass for a wrong verdict.
 	for name, g := range s.Groups() {
 		acls, err := ovn.Run(s.Context(), "ovn-nbctl", "--bare", "--columns=acls", "list", "Port_Group", "pg_"+strings.ReplaceAll(g.ID, "-", "_"))
@@ -111,6 +137,10 @@ func (s *site) install(claim *unstructured.Unstructured) string {
 		}
 	}
 	s.Must(ovn.Settle(s.Context()))
+}
+
+func (s *site) save(claim *unstructured.Unstructured) string {
+	s.Helper()
 	text, err := claim.MarshalJSON()
 	s.Must(err)
 	path := filepath.Join(s.TempDir(), "claim.json")

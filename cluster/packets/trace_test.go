@@ -52,7 +52,7 @@ func TestTraceOfRandomPolicies(t *testing.T) {
 		policies--
 		text, err := json.Marshal(spec)
 		s.Must(err)
-		file := s.install(s.PolicyOf(string(text)))
+		file := s.force(s.PolicyOf(string(text)))
 
 		var plain []wire.Packet
 		for _, p := range chosen {

@@ -91,7 +91,10 @@ func (c *checker) addressWayOut(x connection, far end, r rule.Rule) string {
 			}
 		}
 	}
-	return "the policy's own rules pass it at these addresses, so narrow the flow that has them, or take the port out of a tier"
+	if len(x.from.port.tiers) > 1 || len(x.to.port.tiers) > 1 {
+		return "a port passes what any of its tiers allows, by a flow or an essential, so deny it for each of them, or take the port out of a tier"
+	}
+	return "the policy's own rules pass it at these addresses, so narrow the flow that has them, or give the tiers their subnets"
 }
 
 // blocked explains a connection that should pass, and which near stops.

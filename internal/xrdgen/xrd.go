@@ -56,6 +56,7 @@ func definition(group string, n extv1.CustomResourceDefinitionNames, schema []by
 				{Name: "STATE", Type: "string", JSONPath: applied + ".reason"},
 				{Name: "ENFORCED", Type: "string", JSONPath: enforced + ".status"},
 				{Name: "MESSAGE", Type: "string", JSONPath: applied + ".message", Priority: 1},
+				{Name: "ENFORCEMENT", Type: "string", JSONPath: enforced + ".message", Priority: 1},
 			},
 		}},
 	}
