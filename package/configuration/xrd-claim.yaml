@@ -27,6 +27,10 @@ spec:
       name: MESSAGE
       priority: 1
       type: string
+    - jsonPath: .status.conditions[?(@.type=='PolicyEnforced')].message
+      name: ENFORCEMENT
+      priority: 1
+      type: string
     name: v1alpha1
     referenceable: true
     schema:
