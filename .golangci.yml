@@ -107,6 +107,7 @@ linters:
             - github.com/provider-neutron/provider-neutron/internal/controller/ledger$
             - github.com/provider-neutron/provider-neutron/internal/controller/lifecycle$
             - github.com/provider-neutron/provider-neutron/internal/controller/pass$
+            - github.com/provider-neutron/provider-neutron/internal/controller/portwatch$
             - github.com/provider-neutron/provider-neutron/internal/controller/reconciler$
             - github.com/provider-neutron/provider-neutron/internal/controller/ruleset$
             - github.com/provider-neutron/provider-neutron/internal/controller/status$
