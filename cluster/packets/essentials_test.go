@@ -27,9 +27,12 @@ func TestEssentials(t *testing.T) {
 	resolver, next := s.plug("outside 10.0.0.53"), s.plug("outside 10.0.0.54")
 	m := newMatrix(s, []uint16{22, 53}, []uint16{53})
 	s.Must(ovn.Settle(t.Context()))
-	held, ok := s.lease(bare.Lease, true)
-	if !ok {
-		t.Fatal("a host on the default group gets no lease")
+	// OVN tracks its answer as a connection, on which a renewal passes with no rule for a
+	// while. So each host renews before it has had any answer, as it would after hours.
+	renewal := func(r *resident) leaseRequest {
+		return func(ctx context.Context) (wire.Lease, error) {
+			return r.Renew(ctx, wire.Lease{Address: r.Address(false), Server: gateway.Address(false)})
+		}
 	}
 
 	enforce(s.Tenant, `
@@ -38,18 +41,18 @@ tiers:
 - {name: bare, essentials: [], attachTo: {portTags: [shop-bare]}}`)
 
 	t.Log("A Restricted tier with no flow gets a lease, renews it, and reaches the resolver that it names.")
+	if _, ok := s.lease(renewal(booted), true); !ok {
+		t.Error("the lease was not renewed")
+	}
 	lease, ok := s.lease(booted.Lease, true)
 	if !ok || lease.Address != booted.Address(false) || lease.Server != gateway.Address(false) || !slices.Equal(lease.Resolvers, []netip.Addr{resolver.Address(false)}) {
 		t.Fatalf("got the lease %+v", lease)
-	}
-	if _, ok := s.lease(renewal(booted, lease), true); !ok {
-		t.Error("the lease was not renewed")
 	}
 	m.expect("with essentials", answered, overUDP(booted, resolver, 53), overTCP(booted, resolver, 53))
 	m.expect("with essentials", stopped, overTCP(booted, resolver, 22), overTCP(booted, gateway, 22), overUDP(booted, next, 53))
 
 	t.Log("As a control, a tier with essentials: [] does none of that.")
-	for what, ask := range map[string]leaseRequest{"got": bare.Lease, "renewed": renewal(bare, held)} {
+	for what, ask := range map[string]leaseRequest{"got": bare.Lease, "renewed": renewal(bare)} {
 		if _, ok := s.lease(ask, false); ok {
 			t.Errorf("it %s a lease", what)
 		}
@@ -69,10 +72,6 @@ tiers:
 }
 
 type leaseRequest func(context.Context) (wire.Lease, error)
-
-func renewal(r *resident, l wire.Lease) leaseRequest {
-	return func(ctx context.Context) (wire.Lease, error) { return r.Renew(ctx, l) }
-}
 
 // lease reports whether a request is answered.
 func (s *site) lease(ask leaseRequest, expected bool) (wire.Lease, bool) {

@@ -3,6 +3,7 @@
 package packets
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"net"
@@ -35,8 +36,9 @@ func TestVirtualIP(t *testing.T) {
 	address := netip.MustParseAddr("10.0.3.100")
 	vip := []raw.PortAddress{{IP: address.String()}}
 	// As OpenStack's manual has it: one port reserves the address, and the hosts may use it.
-	_, err := s.Project.CreatePort(ctx, raw.Port{NetworkID: s.network.ID, Name: "vip", FixedIPs: vip})
+	reserved, err := s.Project.CreatePort(ctx, raw.Port{NetworkID: s.network.ID, Name: "vip", FixedIPs: vip})
 	s.Must(err)
+	t.Cleanup(func() { s.Must(s.Project.DeletePort(context.WithoutCancel(ctx), reserved.ID)) })
 	holders := map[*resident]*resident{}
 	for _, r := range []*resident{second, first} {
 		_, err := s.Project.UpdatePort(ctx, r.PortID, raw.Port{AddressPairs: vip})
