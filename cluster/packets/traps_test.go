@@ -135,10 +135,10 @@ func TestTrapOfRulesThatFailOpen(t *testing.T) {
 		`from: [office], services: [http]`, `from: [anywhere], services: [https]`,
 	)))
 	inline := p.managed(neutron.SecurityGroupKind, "rules: [{name: ssh, ports: [22], "+byGroup+"}]")
-	object := p.managed(neutron.SecurityGroupRuleKind, "securityGroupID: "+p.group.ID+", ports: [22], "+byGroup)
+	object := p.managed(neutron.SecurityGroupRuleKind, "securityGroupRef: {name: direct}, ports: [22], "+byGroup)
 	const onePort = "direction: ingress, ports: [80], remote: {cidrs: [192.0.2.0/24]}"
 	inlinePort := p.managed(neutron.SecurityGroupKind, "rules: [{name: one-port, protocol: dccp, "+onePort+"}]")
-	objectPort := p.managed(neutron.SecurityGroupRuleKind, "securityGroupID: "+p.group.ID+", protocol: udplite, "+onePort)
+	objectPort := p.managed(neutron.SecurityGroupRuleKind, "securityGroupRef: {name: direct}, protocol: udplite, "+onePort)
 	inlinePort.SetName("one-port")
 	objectPort.SetName("one-port")
 	p.Apply(inline, object, inlinePort, objectPort)
