@@ -56,7 +56,7 @@ linters:
   settings:
     depguard:
       # Each layer lists the packages of this module that it may import. A package
-      # that no layer names is taken to be pure, and nothing may import it yet.
+      # that no layer names is taken to be pure.
       # No list has the lab, so nothing that is shipped can import it.
       rules:
         # The APIs know only each other.
@@ -74,14 +74,12 @@ linters:
         clients:
           files:
             - "!$test"
-            - "${config-path}/internal/{cloudconfig,credentials,dns,neutron,version}/**"
+            - "${config-path}/internal/{clients,version}/**"
           list-mode: lax
           deny: *module
           allow:
-            - github.com/provider-neutron/provider-neutron/internal/credentials$
-            - github.com/provider-neutron/provider-neutron/internal/fqdn$
-            - github.com/provider-neutron/provider-neutron/internal/rule$
-            - github.com/provider-neutron/provider-neutron/internal/secgroup$
+            - github.com/provider-neutron/provider-neutron/internal/clients/
+            - github.com/provider-neutron/provider-neutron/internal/secgroup
             - github.com/provider-neutron/provider-neutron/internal/version$
         # Only what controllers share is listed, so none can import a kind's.
         kinds:
@@ -92,24 +90,15 @@ linters:
           deny: *module
           allow:
             - github.com/provider-neutron/provider-neutron/apis/
-            - github.com/provider-neutron/provider-neutron/internal/attach$
-            - github.com/provider-neutron/provider-neutron/internal/credentials$
-            - github.com/provider-neutron/provider-neutron/internal/dns$
+            - github.com/provider-neutron/provider-neutron/internal/clients/
+            - github.com/provider-neutron/provider-neutron/internal/controller/shared/
             - github.com/provider-neutron/provider-neutron/internal/enforce$
-            - github.com/provider-neutron/provider-neutron/internal/fqdn$
-            - github.com/provider-neutron/provider-neutron/internal/neutron$
             - github.com/provider-neutron/provider-neutron/internal/plan$
-            - github.com/provider-neutron/provider-neutron/internal/rule$
+            - github.com/provider-neutron/provider-neutron/internal/plan/portplan$
+            - github.com/provider-neutron/provider-neutron/internal/plan/ruleplan$
             - github.com/provider-neutron/provider-neutron/internal/seal$
-            - github.com/provider-neutron/provider-neutron/internal/secgroup$
-            - github.com/provider-neutron/provider-neutron/internal/controller/cloud$
-            - github.com/provider-neutron/provider-neutron/internal/controller/index$
-            - github.com/provider-neutron/provider-neutron/internal/controller/ledger$
-            - github.com/provider-neutron/provider-neutron/internal/controller/lifecycle$
-            - github.com/provider-neutron/provider-neutron/internal/controller/pass$
-            - github.com/provider-neutron/provider-neutron/internal/controller/reconciler$
-            - github.com/provider-neutron/provider-neutron/internal/controller/ruleset$
-            - github.com/provider-neutron/provider-neutron/internal/controller/status$
+            - github.com/provider-neutron/provider-neutron/internal/secgroup
+            - github.com/provider-neutron/provider-neutron/internal/textfmt$
         # The provider assembles the controllers.
         provider:
           files:
@@ -120,9 +109,8 @@ linters:
           deny: *module
           allow:
             - github.com/provider-neutron/provider-neutron/apis/
+            - github.com/provider-neutron/provider-neutron/internal/clients/
             - github.com/provider-neutron/provider-neutron/internal/controller
-            - github.com/provider-neutron/provider-neutron/internal/dns$
-            - github.com/provider-neutron/provider-neutron/internal/neutron$
             - github.com/provider-neutron/provider-neutron/internal/version$
         # The function never reaches a cloud.
         function:
@@ -134,66 +122,40 @@ linters:
           deny: *module
           allow:
             - github.com/provider-neutron/provider-neutron/apis/
-            - github.com/provider-neutron/provider-neutron/internal/fqdn$
             - github.com/provider-neutron/provider-neutron/internal/function$
-            - github.com/provider-neutron/provider-neutron/internal/plan$
+            - github.com/provider-neutron/provider-neutron/internal/plan
             - github.com/provider-neutron/provider-neutron/internal/policy$
-            - github.com/provider-neutron/provider-neutron/internal/rollout$
             - github.com/provider-neutron/provider-neutron/internal/seal$
-            - github.com/provider-neutron/provider-neutron/internal/spell$
+            - github.com/provider-neutron/provider-neutron/internal/secgroup
+            - github.com/provider-neutron/provider-neutron/internal/textfmt$
             - github.com/provider-neutron/provider-neutron/internal/version$
         # netpol runs the function, to show just what it would compose.
         netpol:
           files:
             - "!$test"
             - "${config-path}/cmd/netpol/**"
-            - "${config-path}/internal/{cli,manifest}/**"
-          list-mode: lax
-          deny: *module
-          allow:
-            - github.com/provider-neutron/provider-neutron/apis/
-            - github.com/provider-neutron/provider-neutron/internal/attach$
-            - github.com/provider-neutron/provider-neutron/internal/change$
-            - github.com/provider-neutron/provider-neutron/internal/cli$
-            - github.com/provider-neutron/provider-neutron/internal/cloudconfig$
-            - github.com/provider-neutron/provider-neutron/internal/diagram$
-            - github.com/provider-neutron/provider-neutron/internal/enforce$
-            - github.com/provider-neutron/provider-neutron/internal/explain$
-            - github.com/provider-neutron/provider-neutron/internal/function$
-            - github.com/provider-neutron/provider-neutron/internal/importer$
-            - github.com/provider-neutron/provider-neutron/internal/manifest$
-            - github.com/provider-neutron/provider-neutron/internal/neutron$
-            - github.com/provider-neutron/provider-neutron/internal/plan$
-            - github.com/provider-neutron/provider-neutron/internal/policy$
-            - github.com/provider-neutron/provider-neutron/internal/reach$
-            - github.com/provider-neutron/provider-neutron/internal/rule$
-            - github.com/provider-neutron/provider-neutron/internal/secgroup$
-            - github.com/provider-neutron/provider-neutron/internal/spell$
-            - github.com/provider-neutron/provider-neutron/internal/traffic$
-            - github.com/provider-neutron/provider-neutron/internal/version$
-            - github.com/provider-neutron/provider-neutron/package$
+            - "${config-path}/internal/netpol/{cli,manifest}/**"
+          deny:
+            - {pkg: github.com/provider-neutron/provider-neutron/internal/controller, desc: netpol needs no cluster}
+            - {pkg: github.com/provider-neutron/provider-neutron/cluster, desc: the lab is not shipped}
         # All else decides and does no I/O, so its libraries are listed too.
         pure:
           files:
             - $all
             - "!$test"
             - "!${config-path}/{apis,cmd,package}/**"
-            - "!${config-path}/internal/{cloudconfig,credentials,dns,neutron,version}/**"
-            - "!${config-path}/internal/{cli,controller,function,manifest}/**"
+            - "!${config-path}/internal/{clients,controller,function,netpol/cli,netpol/manifest,version}/**"
             # Tools and test support may import anything.
             - "!${config-path}/{cluster,examples}/**"
-            - "!${config-path}/internal/{apigen,crds,lab,policy/policytest,xrdgen}/**"
+            - "!${config-path}/internal/{gen,policy/policytest}/**"
           list-mode: strict
           allow:
             - github.com/provider-neutron/provider-neutron/apis/
-            - github.com/provider-neutron/provider-neutron/internal/attach$
-            - github.com/provider-neutron/provider-neutron/internal/fqdn$
-            - github.com/provider-neutron/provider-neutron/internal/plan$
+            - github.com/provider-neutron/provider-neutron/internal/plan
             - github.com/provider-neutron/provider-neutron/internal/policy$
             - github.com/provider-neutron/provider-neutron/internal/reach$
-            - github.com/provider-neutron/provider-neutron/internal/rule$
-            - github.com/provider-neutron/provider-neutron/internal/secgroup$
-            - github.com/provider-neutron/provider-neutron/internal/spell$
+            - github.com/provider-neutron/provider-neutron/internal/secgroup
+            - github.com/provider-neutron/provider-neutron/internal/textfmt$
             - github.com/provider-neutron/provider-neutron/internal/traffic$
             - github.com/agnivade/levenshtein$
             - github.com/crossplane/crossplane-runtime/v2/pkg/meta$
@@ -230,9 +192,9 @@ linters:
             - time
             - unicode
         gophercloud:
-          files: [$all, "!${config-path}/internal/neutron/**"]
+          files: [$all, "!${config-path}/internal/clients/neutron/**"]
           deny:
-            - {pkg: github.com/gophercloud/gophercloud, desc: reach OpenStack through internal/neutron}
+            - {pkg: github.com/gophercloud/gophercloud, desc: reach OpenStack through internal/clients/neutron}
         tests:
           files: [$test]
           deny:
@@ -262,6 +224,6 @@ linters:
         linters: [errchkjson, gocognit, gosec, unparam]
       # The lab's job is to run programs, read files and call servers that its
       # user names, with throwaway credentials.
-      - path: ^(internal|cmd)/lab/
+      - path: ^(cluster|cmd)/lab/
         linters: [gosec]
         text: "^G(101|107|117|204|301|302|304|306|404|702|703|704|705|706):"

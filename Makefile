@@ -33,7 +33,7 @@ with_both_assets = $(with_assets) && \
 	export KUBEBUILDER_ASSETS_OLDEST
 
 # The packages with end-to-end tests: those that send packets, and the rest.
-PACKET_PACKAGES := ./cluster/packets/ ./internal/lab/wire/
+PACKET_PACKAGES := ./cluster/test/packets/ ./cluster/lab/wire/
 E2E_PACKAGES = $(filter-out $(PACKET_PACKAGES),$(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build e2e' ./apis ./cluster ./cmd ./internal))))
 
 # Left to itself, go test vets every dependency. make lint runs vet's checks.
@@ -63,26 +63,26 @@ test-race: bin/lab ## Run those tests under the race detector. Needs a C compile
 
 soak: bin/lab ## Run the provider under random edits, drift, faults and kills. [DURATION=10m SEED=1]
 	@mkdir -p _output && $(with_assets) && set -x && \
-		go test -tags soak -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/soak -soak.duration $(DURATION) -soak.seed $(SEED)
+		go test -tags soak -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/test/soak -soak.duration $(DURATION) -soak.seed $(SEED)
 
 bench: bin/lab $(if $(findstring tofu,$(CONTENDERS)),$(TOFU_DIR)/bin/tofu $(TOFU_PLUGIN_DIR)/terraform-provider-openstack) ## Time raw calls, OpenTofu and the provider on real Neutron. [CONTENDERS=floor,tofu,inline,objects,big]
 	@mkdir -p _output && $(with_assets) && \
-		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/bench \
+		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/test/bench \
 		-run SideBySide -contenders '$(CONTENDERS)' \
 		-tofu '$(CURDIR)/$(TOFU_DIR)/bin/tofu' -tofu-plugins '$(CURDIR)/$(TOFU_PLUGIN_DIR)' $(TESTFLAGS)
 
 bench-ports: bin/lab ## Time a new port, and count the cost of watching, on real Neutron. [TESTFLAGS='-ports 2000']
 	@mkdir -p _output && $(with_assets) && \
-		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/bench -run Ports $(TESTFLAGS)
+		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/test/bench -run Ports $(TESTFLAGS)
 
 bench-claims: bin/lab ## Time a claim's edits on real Neutron, and 200 claims at once on the simulator. Needs Linux.
-	go test -tags bench -exec true ./cluster/claims >/dev/null
-	@bin/lab --name $(or $(LAB_NAME),claims) run --cloud neutron go test -tags bench -count=1 -timeout 0 -v -run Edits ./cluster/claims $(TESTFLAGS)
-	@bin/lab --name $(or $(LAB_NAME),claims) run --cloud sim go test -tags bench -count=1 -timeout 0 -v -run Crowd ./cluster/claims $(TESTFLAGS)
+	go test -tags bench -exec true ./cluster/test/claims >/dev/null
+	@bin/lab --name $(or $(LAB_NAME),claims) run --cloud neutron go test -tags bench -count=1 -timeout 0 -v -run Edits ./cluster/test/claims $(TESTFLAGS)
+	@bin/lab --name $(or $(LAB_NAME),claims) run --cloud sim go test -tags bench -count=1 -timeout 0 -v -run Crowd ./cluster/test/claims $(TESTFLAGS)
 
 scale: bin/lab ## Measure the provider with thousands of groups on the simulator. Needs Linux. [GROUPS=1000,10000]
 	@mkdir -p _output && $(with_assets) && set -x && \
-		go test -tags scale -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' $(TESTFLAGS) ./cluster/scale -scale.groups '$(GROUPS)'
+		go test -tags scale -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' $(TESTFLAGS) ./cluster/test/scale -scale.groups '$(GROUPS)'
 
 # One after the other, also under make -j: two labs would starve each other.
 e2e: ## Run all end-to-end tests: e2e-api, then e2e-packets. [TESTFLAGS='-run NAME' E2E_FULL=1]
@@ -106,7 +106,7 @@ publish: bin/lab ## Build them and push them to a registry. REGISTRY= VERSION= [
 
 generate: ## Generate code, CRDs, XRDs, the API reference and editors' schemas from the API types.
 	go generate ./apis/...
-	go run ./internal/apigen
+	go run ./internal/gen/apigen
 
 baseline: check-generated ## For a release: record the schemas that later versions must not break.
 	$(GO_TEST) -count=1 ./apis/compat

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/manifest"
+	"github.com/provider-neutron/provider-neutron/internal/netpol/manifest"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
@@ -89,12 +89,12 @@ func TestEveryExampleIsApplied(t *testing.T) {
 
 func TestEveryPlatformExampleHasATest(t *testing.T) {
 	var tests strings.Builder
-	for _, file := range glob(t, "cluster/e2e/platform*_test.go") {
+	for _, file := range glob(t, "cluster/test/e2e/platform*_test.go") {
 		tests.WriteString(read(t, file))
 	}
 	for _, file := range glob(t, platform+"/*") {
 		if !strings.Contains(tests.String(), path.Base(file)) {
-			t.Errorf("no cluster/e2e/platform*_test.go names %s", file)
+			t.Errorf("no cluster/test/e2e/platform*_test.go names %s", file)
 		}
 	}
 }

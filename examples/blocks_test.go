@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
-	"github.com/provider-neutron/provider-neutron/internal/credentials"
+	"github.com/provider-neutron/provider-neutron/internal/clients/credentials"
 )
 
 // An object is decoded YAML, as Kubernetes' validators take it.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/provider-neutron/provider-neutron/internal/manifest"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/netpol/manifest"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // An editor has the JSON Schemas, by kind in lower case.

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/provider-neutron/provider-neutron/internal/crds"
+	"github.com/provider-neutron/provider-neutron/internal/gen/crds"
 )
 
 // breaks lists the changes that could fail a manifest, a stored object or a script.

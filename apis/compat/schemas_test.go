@@ -8,7 +8,7 @@ import (
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/provider-neutron/provider-neutron/internal/crds"
+	"github.com/provider-neutron/provider-neutron/internal/gen/crds"
 )
 
 const packageDir = "../../package"

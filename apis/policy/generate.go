@@ -2,4 +2,4 @@
 package policy
 
 //go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen object crd paths=./... output:crd:dir=../../package/function/input
-//go:generate go run ../../internal/xrdgen ./v1alpha1 ../../package/configuration
+//go:generate go run ../../internal/gen/xrdgen ./v1alpha1 ../../package/configuration

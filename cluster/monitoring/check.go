@@ -10,7 +10,7 @@ import (
 
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/scrape"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/scrape"
 )
 
 // Prometheus's parser would bring in all of Prometheus. These read queries in which

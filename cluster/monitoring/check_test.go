@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/common/model"
 	"sigs.k8s.io/yaml"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/scrape"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/scrape"
 )
 
 // The end-to-end tests check the real queries against real scrapes. This shows that they can fail.

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/proc"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proc"
 )
 
 // asProgram makes the test binary run main, which spares the tests a build.

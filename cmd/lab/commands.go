@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab"
+	"github.com/provider-neutron/provider-neutron/cluster/lab"
 )
 
 // startFlags has the fields of lab.Options.

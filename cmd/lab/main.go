@@ -15,10 +15,10 @@ import (
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab"
-	"github.com/provider-neutron/provider-neutron/internal/lab/assets"
-	"github.com/provider-neutron/provider-neutron/internal/lab/progress"
-	"github.com/provider-neutron/provider-neutron/internal/lab/xpkg"
+	"github.com/provider-neutron/provider-neutron/cluster/lab"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/assets"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/progress"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/xpkg"
 	"github.com/provider-neutron/provider-neutron/internal/version"
 )
 

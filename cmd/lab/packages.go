@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab"
-	"github.com/provider-neutron/provider-neutron/internal/lab/xpkg"
+	"github.com/provider-neutron/provider-neutron/cluster/lab"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/xpkg"
 )
 
 type releaseFlags struct {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/demo"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/demo"
 )
 
 type portCmd struct {

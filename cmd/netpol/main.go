@@ -5,7 +5,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/provider-neutron/provider-neutron/internal/cli"
+	"github.com/provider-neutron/provider-neutron/internal/netpol/cli"
 )
 
 // No command changes anything, so an interrupt or a closed pipe may end one at once,

@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/proc"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
-	"github.com/provider-neutron/provider-neutron/internal/lab/scrape"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proc"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/scrape"
 )
 
 // asProgram makes the test binary run main, which spares the tests a build.

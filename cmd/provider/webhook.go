@@ -7,7 +7,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/provider-neutron/provider-neutron/internal/controller/uninstall"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/uninstall"
 )
 
 // serveWebhook serves until ctx ends. Outside a pod there is no certificate, and no caller.

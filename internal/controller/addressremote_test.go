@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
 func TestAddressGroupsAreRemotesOnlyWhereEnforced(t *testing.T) {

@@ -3,7 +3,7 @@ package controller_test
 import (
 	"testing"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
 // A composite's children are deleted in no set order.

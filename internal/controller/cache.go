@@ -12,7 +12,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
 // crdsPerPage is small, since other providers bring hundreds of CRDs with large schemas.

@@ -30,19 +30,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/addressgroup"
-	"github.com/provider-neutron/provider-neutron/internal/controller/census"
-	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/config"
-	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/portattachment"
+	"github.com/provider-neutron/provider-neutron/internal/controller/providerconfig"
 	"github.com/provider-neutron/provider-neutron/internal/controller/rbacpolicy"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygroup"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouplog"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouprule"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/census"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ruleset"
 )
 
 // Run runs the provider until ctx ends. It sets the manager's scheme and cache.
@@ -89,7 +89,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 		return fmt.Errorf("cannot prepare to stand by: %w", err)
 	}
 	states.Setup(running, o)
-	config.Setup(o)
+	providerconfig.Setup(o)
 	rules := ruleset.NewEngine(o)
 	securitygroup.Setup(rules)
 	securitygrouprule.Setup(rules)

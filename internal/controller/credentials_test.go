@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
 // awaitLogin waits for the default config's Ready to have a reason and words.

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
 func TestDriftIsMendedByThePollAndNamed(t *testing.T) {

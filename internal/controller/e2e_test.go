@@ -5,7 +5,7 @@ package controller_test
 import (
 	"testing"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
 // This file puts the package in make e2e, where its tests run on real Neutron.

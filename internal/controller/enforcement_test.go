@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
 const webOnTag = "targets: [{name: web, groupRefs: [{name: web}], portTags: [web]}]"

@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/contract/raw"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
 func TestAllPortsAndAllICMPAreWrittenOnceAndNeverTouchAPort(t *testing.T) {

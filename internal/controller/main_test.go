@@ -3,7 +3,7 @@ package controller_test
 import (
 	"testing"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
 func TestMain(m *testing.M) { rig.Main(m, cloudBlind...) }

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
-	"github.com/provider-neutron/provider-neutron/internal/lab/dnstest"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/dnstest"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ruleset"
 )
 
 // The poll is an hour in these tests, so only a refresh explains their progress.

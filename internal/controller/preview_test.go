@@ -15,16 +15,16 @@ import (
 	"sigs.k8s.io/yaml"
 
 	policyapi "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/change"
-	"github.com/provider-neutron/provider-neutron/internal/cli"
-	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
+	"github.com/provider-neutron/provider-neutron/internal/netpol/cli"
+	"github.com/provider-neutron/provider-neutron/internal/netpol/preview"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // previewed returns the steps of netpol plan for one policy, or between two.
-func previewed(t *testing.T, r *rig.Rig, specs ...string) []change.Step {
+func previewed(t *testing.T, r *rig.Rig, specs ...string) []preview.Step {
 	t.Helper()
 	dir, args := t.TempDir(), []string{"plan", "-o", "json"}
 	env := map[string]string{"OS_CLOUD": "test", "OS_CLIENT_CONFIG_FILE": filepath.Join(dir, "clouds.yaml")}
@@ -36,7 +36,7 @@ func previewed(t *testing.T, r *rig.Rig, specs ...string) []change.Step {
 	}
 	var stdout, stderr strings.Builder
 	code := cli.Run(t.Context(), args, cli.Env{Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return env[name] }})
-	var out struct{ Policies []change.Report }
+	var out struct{ Policies []preview.Report }
 	if err := json.Unmarshal([]byte(stdout.String()), &out); err != nil {
 		t.Fatalf("exit code %d: %s", code, &stderr)
 	}
@@ -49,18 +49,18 @@ func added(f rule.Fields) string {
 }
 
 // foreseen spells steps as sent does requests. A new group's own rules have no ids yet.
-func foreseen(steps []change.Step, self string) []string {
+func foreseen(steps []preview.Step, self string) []string {
 	var out []string
 	for _, s := range steps {
 		switch s.Action {
-		case change.AddRule:
+		case preview.AddRule:
 			if s.Rule.RemoteTier != "" {
 				s.Rule.RemoteGroupID = self
 			}
 			out = append(out, added(s.Rule.Fields))
-		case change.RevokeRule:
+		case preview.RevokeRule:
 			out = append(out, "revoke "+s.ID)
-		case change.UpdateGroup:
+		case preview.UpdateGroup:
 			out = append(out, "set "+strings.Fields(s.Text)[1])
 		default:
 			out = append(out, string(s.Action))
@@ -85,7 +85,7 @@ func sent(r *rig.Rig, requests []proxy.Request, known []string) []string {
 				out = append(out, added(f))
 			}
 		case req.Method == http.MethodPost:
-			out = append(out, string(change.CreateGroup))
+			out = append(out, string(preview.CreateGroup))
 		case req.Method == http.MethodDelete && slices.Contains(known, id):
 			out = append(out, "revoke "+id)
 		case req.Method == http.MethodDelete:
@@ -147,14 +147,14 @@ func TestThePreviewIsWhatTheProviderSends(t *testing.T) {
 }
 
 // requestKinds returns, sorted and without ids, the steps that send a request.
-func requestKinds(steps []change.Step) []string {
+func requestKinds(steps []preview.Step) []string {
 	var out []string
 	for _, s := range steps {
 		switch {
 		case s.Rule != nil:
 			s.Rule.RemoteGroupID = ""
 			out = append(out, string(s.Action)+" "+added(s.Rule.Fields))
-		case s.Action != change.Configure:
+		case s.Action != preview.Configure:
 			out = append(out, s.Text)
 		}
 	}

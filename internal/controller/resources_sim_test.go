@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
-	"github.com/provider-neutron/provider-neutron/internal/lab/sim"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/sim"
 )
 
 func TestAMissingExtensionIsNamedAndBlocksNoDeletion(t *testing.T) {

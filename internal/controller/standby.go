@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
 // warmInterval is how soon a standby notices a kind that has got its CRD.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
 func TestRepliesOutlastAStatelessGroup(t *testing.T) {

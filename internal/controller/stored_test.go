@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 )
 
 // These tests open what earlier releases stored. See docs/compatibility.md.
@@ -64,7 +64,7 @@ func TestStoredObjectsAreAdoptedWithNoWrite(t *testing.T) {
 		}
 		w.NoWrites()
 		// Objects that were stored without it get it at their first pass.
-		addsSelection := cmpopts.IgnoreMapEntries(func(key, _ string) bool { return key == attach.SelectionAnnotation })
+		addsSelection := cmpopts.IgnoreMapEntries(func(key, _ string) bool { return key == portplan.SelectionAnnotation })
 		if diff := cmp.Diff(before, w.annotations(), addsSelection); diff != "" && strings.Contains(dir, "/"+storedFormat+"/") {
 			t.Errorf("the stored format has changed, and needs a new folder of fixtures (-stored +written):\n%s", diff)
 		}
@@ -141,8 +141,8 @@ func TestStoredFieldsEachHaveAProbe(t *testing.T) {
 
 // The rig's namespaces are too short to be cut.
 func TestStoredMarkerOfALongNamespace(t *testing.T) {
-	got := plan.ObjectMarker("a-namespace-of-more-than-twenty-characters", "and-a-name-of-more-than-twenty-nine-characters")
-	if want := plan.Marker("a-namespace-of-more-/and-a-name-of-more-than-twent~d2bb432b9d01"); got != want {
+	got := ruleplan.ObjectMarker("a-namespace-of-more-than-twenty-characters", "and-a-name-of-more-than-twenty-nine-characters")
+	if want := ruleplan.Marker("a-namespace-of-more-/and-a-name-of-more-than-twent~d2bb432b9d01"); got != want {
 		t.Errorf("want %s, got %s", want, got)
 	}
 }

@@ -29,10 +29,10 @@ import (
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 	"github.com/provider-neutron/provider-neutron/internal/controller"
-	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
 func TestANamespaceReachesOnlyItsOwnCredentialsAndThoseThatAdmitIt(t *testing.T) {

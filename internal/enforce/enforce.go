@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -23,11 +23,11 @@ type Policy struct {
 	v1alpha1.PortPolicy
 
 	// Attachment selects the ports.
-	Attachment attach.Attachment
+	Attachment portplan.Attachment
 	// Groups has, by name, the SecurityGroups that the policy and its rules name. One with no id is left out.
 	Groups map[string]Group
 	// Siblings are the groups of the namespace's other policies, which may share the ports.
-	Siblings attach.IDs
+	Siblings portplan.IDs
 }
 
 // A Group is a SecurityGroup object.
@@ -69,7 +69,7 @@ func (p Policy) members(c *secgroup.Cloud) []member {
 	return members
 }
 
-func lookUp(tiers map[string]int, keys attach.IDs) []int {
+func lookUp(tiers map[string]int, keys portplan.IDs) []int {
 	var found []int
 	for key := range keys {
 		if i, ok := tiers[key]; ok {
@@ -120,7 +120,7 @@ func remotesOf(c *secgroup.Cloud, groups sets.Set[string]) iter.Seq[rule.Remote]
 
 // Violations yields the ways in which the policy does not hold, in a fixed order. A test, a
 // flow or a foreign rule gets one, however many ports it fails on.
-func (p Policy) Violations(w attach.World) iter.Seq[v1alpha1.Violation] {
+func (p Policy) Violations(w portplan.World) iter.Seq[v1alpha1.Violation] {
 	return func(yield func(v1alpha1.Violation) bool) {
 		c := newChecker(p, w)
 		for _, check := range []iter.Seq[v1alpha1.Violation]{c.unfiltered, c.tests, c.denies, c.excess, c.unreadable, c.outsideSubnets} {

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/provider-neutron/provider-neutron/internal/attach"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/reach"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -57,7 +57,7 @@ var everywhere = traffic.Everywhere(rule.IPv4).Union(traffic.Everywhere(rule.IPv
 type checker struct {
 	Policy
 
-	world          attach.World
+	world          portplan.World
 	widest, narrow reach.Network
 
 	tiers   []tier
@@ -68,7 +68,7 @@ type checker struct {
 	peers       map[string]peer
 }
 
-func newChecker(p Policy, w attach.World) *checker {
+func newChecker(p Policy, w portplan.World) *checker {
 	c := &checker{Policy: p, world: w, widest: reach.Widest(w.Cloud), narrow: reach.Narrowest(w.Cloud)}
 	c.resolveTiers()
 	c.classify(p.members(w.Cloud))

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -25,7 +25,7 @@ type tier struct {
 }
 
 func (c *checker) resolveTiers() {
-	peers := plan.Peers{ByName: map[string]string{}, AddressGroupsEnforced: c.world.AddressGroupsEnforced}
+	peers := ruleplan.Peers{ByName: map[string]string{}, AddressGroupsEnforced: c.world.AddressGroupsEnforced}
 	for name, g := range c.Groups {
 		peers.ByName[name] = g.ID
 	}
@@ -35,7 +35,7 @@ func (c *checker) resolveTiers() {
 			name: spec.Name, subnets: addressesOf(spec.Subnets...), virtual: addressesOf(spec.VirtualIPs...),
 			wanted: &secgroup.Group{ID: g.ID}, answers: map[v1alpha1.FQDN][]netip.Prefix{},
 		}
-		var sources []plan.Source
+		var sources []ruleplan.Source
 		for _, r := range g.Rules {
 			if names := r.Remote.FQDNs; len(names) > 0 {
 				r.Remote = v1alpha1.Remote{}
@@ -46,10 +46,10 @@ func (c *checker) resolveTiers() {
 					}
 				}
 			}
-			sources = append(sources, plan.Source{Marker: plan.Marker(r.Name), Rule: r.Rule})
+			sources = append(sources, ruleplan.Source{Marker: ruleplan.Marker(r.Name), Rule: r.Rule})
 		}
 		peers.Self = g.ID
-		entries, _ := plan.Expand(sources, peers) // An entry that fails allows nothing.
+		entries, _ := ruleplan.Expand(sources, peers) // An entry that fails allows nothing.
 		for _, e := range entries {
 			for _, r := range e.Rules {
 				t.wanted.Rules = append(t.wanted.Rules, secgroup.Rule{Meaning: r})
@@ -67,10 +67,10 @@ func (g Group) answers(entry string, found *secgroup.Group) []netip.Prefix {
 	ids := sets.New(g.RuleIDs[entry]...)
 	var prefixes []netip.Prefix
 	for _, r := range found.Rules {
-		_, marker := plan.SplitDescription(r.Description)
+		_, marker := ruleplan.SplitDescription(r.Description)
 		// A rule keeps its marker when its entry is renamed.
-		marked := marker == plan.Marker(entry) ||
-			marker != "" && !marker.OfObject() && !slices.ContainsFunc(g.Rules, func(e v1alpha1.NamedRule) bool { return plan.Marker(e.Name) == marker })
+		marked := marker == ruleplan.Marker(entry) ||
+			marker != "" && !marker.OfObject() && !slices.ContainsFunc(g.Rules, func(e v1alpha1.NamedRule) bool { return ruleplan.Marker(e.Name) == marker })
 		if p, ok := r.Meaning.Spec().Remote.Prefix(); ok && p.IsSingleIP() && (ids.Has(r.ID) || g.RuleIDs == nil && marked) {
 			prefixes = append(prefixes, p)
 		}

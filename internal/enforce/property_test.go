@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 func TestMain(m *testing.M) {

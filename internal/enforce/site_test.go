@@ -11,12 +11,12 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policyv1 "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
 	"github.com/provider-neutron/provider-neutron/internal/enforce"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 type failer interface {
@@ -26,7 +26,7 @@ type failer interface {
 // A site is a policy whose groups are in place. A group's id is its name, and a tier's its group's.
 type site struct {
 	enforce.Policy
-	attach.World
+	portplan.World
 }
 
 func newSite(t failer, text string) *site {
@@ -42,19 +42,19 @@ func newSite(t failer, text string) *site {
 	parameters := result.Attachment.Parameters(same)
 	s := &site{
 		enforce.Policy{PortPolicy: *parameters.Policy, Groups: map[string]enforce.Group{}, Siblings: sets.New("sibling")},
-		attach.World{Cloud: &secgroup.Cloud{ProjectID: "project", Groups: map[string]*secgroup.Group{}}},
+		portplan.World{Cloud: &secgroup.Cloud{ProjectID: "project", Groups: map[string]*secgroup.Group{}}},
 	}
-	s.Attachment = attach.FromSpec(parameters, func(name string) attach.Group { return attach.Group{Ref: name, ID: name, Ready: true} })
+	s.Attachment = portplan.FromSpec(parameters, func(name string) portplan.Group { return portplan.Group{Ref: name, ID: name, Ready: true} })
 	ids := map[string]string{}
 	for _, g := range result.Groups {
 		ids[g.Tier], s.Policy.Groups[g.Tier] = g.Tier, enforce.Group{ID: g.Tier, Rules: g.Parameters(same).Rules}
 	}
 	for name, g := range s.Policy.Groups {
-		var sources []plan.Source
+		var sources []ruleplan.Source
 		for _, r := range g.Rules {
-			sources = append(sources, plan.Source{Marker: plan.Marker(r.Name), Rule: r.Rule})
+			sources = append(sources, ruleplan.Source{Marker: ruleplan.Marker(r.Name), Rule: r.Rule})
 		}
-		entries, err := plan.Expand(sources, plan.Peers{Self: name, ByName: ids})
+		entries, err := ruleplan.Expand(sources, ruleplan.Peers{Self: name, ByName: ids})
 		if err != nil {
 			t.Fatalf("%v", err)
 		}

@@ -11,8 +11,8 @@ import (
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/plan/rollout"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
-	"github.com/provider-neutron/provider-neutron/internal/rollout"
 )
 
 // A child is an object that the policy asks for, and how far it is.

@@ -8,8 +8,8 @@ import (
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/plan/rollout"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
-	"github.com/provider-neutron/provider-neutron/internal/rollout"
 )
 
 // maxMessage bounds a condition's message, which is stored in the composite

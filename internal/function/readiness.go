@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/rollout"
+	"github.com/provider-neutron/provider-neutron/internal/plan/rollout"
 )
 
 // A phase is how far a child is. A worse phase is a greater one.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // A handEdit is an observed object that differs from its seal.
@@ -126,7 +126,7 @@ func (c composer) describeAdditions(ch child) string {
 		return ""
 	}
 	return fmt.Sprintf("%s %s has %s, added by hand and not applied: remove it there, and edit the policy instead",
-		ch.kind.name, e.stored.GetName(), plan.Summarize(added))
+		ch.kind.name, e.stored.GetName(), textfmt.Summarize(added))
 }
 
 func annotate(desired *structpb.Struct, key, value string) {

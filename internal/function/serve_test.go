@@ -14,8 +14,8 @@ import (
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	grpcstatus "google.golang.org/grpc/status"
 
-	"github.com/provider-neutron/provider-neutron/internal/lab/proc"
-	"github.com/provider-neutron/provider-neutron/internal/lab/scrape"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proc"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/scrape"
 )
 
 // A heldFunction answers once it is released.

@@ -9,8 +9,8 @@ import (
 	"github.com/crossplane/function-sdk-go/response"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
-	"github.com/provider-neutron/provider-neutron/internal/rollout"
+	"github.com/provider-neutron/provider-neutron/internal/plan/rollout"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // stage turns a composition into the next step towards it.
@@ -51,7 +51,7 @@ const reasonEditNotOrdered = "EditNotOrdered"
 func warnOfOverflows(rsp *fnv1.RunFunctionResponse, overflows []string) {
 	if len(overflows) > 0 {
 		response.Warning(rsp, fmt.Errorf("the old and the new do not fit together in %s, so this edit is not made in steps "+
-			"and may cut traffic that it keeps until it is applied: make such an edit in parts", plan.Summarize(overflows))).
+			"and may cut traffic that it keeps until it is applied: make such an edit in parts", textfmt.Summarize(overflows))).
 			WithReason(reasonEditNotOrdered).TargetCompositeAndClaim()
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/plan/rollout"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
-	"github.com/provider-neutron/provider-neutron/internal/rollout"
 )
 
 // maxSubnetsNote is half of what an object's annotations may hold.

@@ -7,7 +7,7 @@ import (
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
-	"github.com/provider-neutron/provider-neutron/internal/rollout"
+	"github.com/provider-neutron/provider-neutron/internal/plan/rollout"
 )
 
 // withhold marks the children that would do harm if they were composed in this run.

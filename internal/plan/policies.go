@@ -1,3 +1,5 @@
+// Package plan has what the three planners below it share: ruleplan for one group's
+// rules, portplan for the groups of ports, and rollout for an edit across objects.
 package plan
 
 import (

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/reach"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // A Question asks about the connections from one host to another. Hosts and the

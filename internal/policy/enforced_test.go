@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 )
 
 func TestPortsThatBackendsIgnore(t *testing.T) {
@@ -66,11 +66,11 @@ func TestProviderRejectsNoEntry(t *testing.T) {
 			}
 		}
 		for _, g := range groups {
-			var sources []plan.Source
+			var sources []ruleplan.Source
 			for _, r := range g.Parameters(objectOf).Rules {
-				sources = append(sources, plan.Source{Marker: plan.Marker(r.Name), Rule: r.Rule})
+				sources = append(sources, ruleplan.Source{Marker: ruleplan.Marker(r.Name), Rule: r.Rule})
 			}
-			entries, err := plan.Expand(sources, plan.Peers{Self: "self", AddressGroupsEnforced: true})
+			entries, err := ruleplan.Expand(sources, ruleplan.Peers{Self: "self", AddressGroupsEnforced: true})
 			if err != nil {
 				t.Fatalf("tier %s: %v\n%v", g.Tier, err, w)
 			}

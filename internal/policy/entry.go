@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/fqdn"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // maxFQDNs is the most DNS names in one entry of a SecurityGroup.

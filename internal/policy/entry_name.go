@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // baseName is made of the flows, the way or the peer, the protocol and the family:

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/provider-neutron/provider-neutron/internal/reach"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // DefaultName is the name of the group that Neutron gives each project, and puts on new ports.

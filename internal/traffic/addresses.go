@@ -9,7 +9,7 @@ import (
 
 	"go4.org/netipx"
 
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // Addresses is a set of addresses of either family. The zero value is empty.

@@ -3,7 +3,7 @@ package traffic
 import (
 	"net/netip"
 
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // A Packet opens a connection.

@@ -1,6 +1,6 @@
 package traffic
 
-import "github.com/provider-neutron/provider-neutron/internal/rule"
+import "github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 
 // LinuxPorts are those that Linux connects from.
 func LinuxPorts() rule.PortRange { return rule.PortRange{First: 32768, Last: 60999} }

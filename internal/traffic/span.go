@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // A Span is a stretch of the line on which all services lie in order, by protocol

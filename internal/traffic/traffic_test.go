@@ -9,7 +9,7 @@ import (
 
 	"go4.org/netipx"
 
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // The model of a set of addresses is a bit for each of 32. They lie at both ends

@@ -1,4 +1,4 @@
-# Served by internal/controller/uninstall. Crossplane fills in the name, the Service and its CA.
+# Served by internal/controller/shared/uninstall. Crossplane fills in the name, the Service and its CA.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:

@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/controller/lifecycle"
-	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/status"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 const (
@@ -28,11 +29,11 @@ func (d *driver) Plan(context.Context) error {
 }
 
 // plan leaves an adopted group's addresses alone until a spec has said something of them.
-func (d *driver) plan() plan.AddressPlan {
+func (d *driver) plan() ruleplan.AddressPlan {
 	if len(d.wanted) == 0 && (reconciler.ObserveOnly(d.ag) || !d.Ledger.Created && !d.Ledger.Listed) {
-		return plan.AddressPlan{}
+		return ruleplan.AddressPlan{}
 	}
-	return plan.Addresses(d.wanted, d.group.Addresses)
+	return ruleplan.Addresses(d.wanted, d.group.Addresses)
 }
 
 // ApplyParts adds before it removes, and removes nothing that overlaps an
@@ -53,7 +54,7 @@ func (d *driver) ApplyParts(ctx context.Context) error {
 			d.group, done = g, append(done, some...)
 		}
 		if len(done) > 0 {
-			changes = append(changes, verb+" "+plan.Summarize(done))
+			changes = append(changes, verb+" "+textfmt.Summarize(done))
 		}
 		return err
 	}
@@ -95,7 +96,7 @@ func (d *driver) Report() lifecycle.Report {
 // outcome also returns how many unwanted addresses are blocked.
 func (d *driver) outcome() (status.Outcome, int) {
 	p := d.plan()
-	differences := plan.Differences(p.Add, slices.Concat(p.Remove, p.Held))
+	differences := textfmt.Differences(p.Add, slices.Concat(p.Remove, p.Held))
 	switch {
 	case d.invalid != nil:
 		return d.Prepare(), 0
@@ -104,11 +105,11 @@ func (d *driver) outcome() (status.Outcome, int) {
 	case !pass.Writes(d.ag, d.Ledger):
 		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending this: %s", differences), 0
 	case len(p.Held) > 0 && d.errAdd != nil:
-		return status.Is(v1alpha1.ReasonRevocationBlocked, "%s stays until %s can be added: %v", plan.Summarize(p.Held), plan.Summarize(p.Add), d.errAdd), len(p.Held)
+		return status.Is(v1alpha1.ReasonRevocationBlocked, "%s stays until %s can be added: %v", textfmt.Summarize(p.Held), textfmt.Summarize(p.Add), d.errAdd), len(p.Held)
 	case len(p.Remove) > 0 && neutron.Refused(d.errRemove):
-		return status.Is(v1alpha1.ReasonRevocationBlocked, "cannot remove %s: %v", plan.Summarize(p.Remove), d.errRemove), len(p.Remove)
+		return status.Is(v1alpha1.ReasonRevocationBlocked, "cannot remove %s: %v", textfmt.Summarize(p.Remove), d.errRemove), len(p.Remove)
 	case len(p.Add) > 0 && neutron.Refused(d.errAdd):
-		return status.Is(v1alpha1.ReasonRejected, "cannot add %s: %v", plan.Summarize(p.Add), d.errAdd), 0
+		return status.Is(v1alpha1.ReasonRejected, "cannot add %s: %v", textfmt.Summarize(p.Add), d.errAdd), 0
 	}
 	return status.Is(v1alpha1.ReasonApplying, "%s", differences), 0
 }

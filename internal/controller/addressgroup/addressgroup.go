@@ -9,13 +9,13 @@ import (
 	"net/netip"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/lifecycle"
-	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/status"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/rule"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 type object = v1alpha1.AddressGroup

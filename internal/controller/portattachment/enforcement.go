@@ -12,10 +12,10 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policyv1 "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/enforce"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )
 
 // maxViolations bounds a status.
@@ -39,7 +39,7 @@ func (e *external) subject(ctx context.Context) (*subject, error) {
 	}
 	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
 	s := &subject{
-		Policy:      enforce.Policy{PortPolicy: *spec, Attachment: e.self, Groups: map[string]enforce.Group{}, Siblings: attach.IDs{}},
+		Policy:      enforce.Policy{PortPolicy: *spec, Attachment: e.self, Groups: map[string]enforce.Group{}, Siblings: portplan.IDs{}},
 		generations: map[string]int64{}, rested: map[string]int64{},
 	}
 	byName := map[string]*v1alpha1.SecurityGroup{}

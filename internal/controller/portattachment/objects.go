@@ -13,20 +13,22 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
-	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
-func recordOf(pa *object) attach.Record { return attach.ParseRecord(pa.Annotations[attach.Annotation]) }
+func recordOf(pa *object) portplan.Record {
+	return portplan.ParseRecord(pa.Annotations[portplan.Annotation])
+}
 
 // attachment returns what an object wants now, and its record with the references' present ids.
-func (e *external) attachment(ctx context.Context, pa *object) (attach.Attachment, attach.Record, error) {
+func (e *external) attachment(ctx context.Context, pa *object) (portplan.Attachment, portplan.Record, error) {
 	record, spec := recordOf(pa), pa.Spec.ForProvider
 	detaching := meta.WasDeleted(pa) && reconciler.May(pa).Delete
 	if detaching {
@@ -34,7 +36,7 @@ func (e *external) attachment(ctx context.Context, pa *object) (attach.Attachmen
 	}
 	var failure error
 	refs := map[string]string{}
-	a := attach.FromSpec(spec, func(name string) attach.Group {
+	a := portplan.FromSpec(spec, func(name string) portplan.Group {
 		g, err := e.resolve(ctx, pa.Namespace, name)
 		// Through doubt, a reference stands for the group that it last did.
 		if g.ID, failure = cmp.Or(g.ID, record.Refs[name]), cmp.Or(failure, err); g.ID != "" {
@@ -43,15 +45,15 @@ func (e *external) attachment(ctx context.Context, pa *object) (attach.Attachmen
 		return g
 	})
 	a.Name, a.Namespace, a.Created = pa.Namespace+"/"+pa.Name, pa.Namespace, pa.CreationTimestamp.Time
-	a.Holdings, a.Selection, a.Passive = record.Holdings, attach.ParseSelection(pa.Annotations[attach.SelectionAnnotation]), passive(pa)
+	a.Holdings, a.Selection, a.Passive = record.Holdings, portplan.ParseSelection(pa.Annotations[portplan.SelectionAnnotation]), passive(pa)
 	if !detaching {
 		record.Refs = refs
 	}
 	return a, record, failure
 }
 
-func (e *external) resolve(ctx context.Context, namespace, name string) (attach.Group, error) {
-	g := attach.Group{Ref: name}
+func (e *external) resolve(ctx context.Context, namespace, name string) (portplan.Group, error) {
+	g := portplan.Group{Ref: name}
 	mg, err := e.options.Index.Get(ctx, v1alpha1.SecurityGroupKind, namespace, name)
 	sg, ok := mg.(*v1alpha1.SecurityGroup)
 	if !ok || !neutron.IsID(index.ExternalID(sg)) {
@@ -77,7 +79,7 @@ func unreachable(pa index.Managed) bool {
 // owners returns, by id, the groups of the namespaces that some keepGroups names.
 func (e *external) owners(ctx context.Context) (map[string]string, error) {
 	var keys []index.Key
-	for _, a := range append([]attach.Attachment{e.self}, e.world.Peers...) {
+	for _, a := range append([]portplan.Attachment{e.self}, e.world.Peers...) {
 		for _, s := range a.Keep {
 			if s.Namespace != "" {
 				keys = append(keys, index.InNamespace(s.Namespace))
@@ -95,9 +97,9 @@ func (e *external) owners(ctx context.Context) (map[string]string, error) {
 }
 
 // dying returns the groups that the namespace's objects are trying to delete.
-func (e *external) dying(ctx context.Context) (attach.IDs, error) {
+func (e *external) dying(ctx context.Context) (portplan.IDs, error) {
 	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.Dying(e.pa.Namespace))
-	dying := attach.IDs{}
+	dying := portplan.IDs{}
 	for _, sg := range groups {
 		id := index.ExternalID(sg)
 		if reconciler.May(sg).Delete && ledger.Read(sg).About(id).Claimed && sg.Status.AtProvider.Name != "default" {
@@ -115,7 +117,7 @@ const siblingPatience = 20 * time.Second
 // deleted too. Those that it found on ports come off only if they are dying, and
 // nobody would take them off later.
 func (e *external) awaitSiblings(ctx context.Context, pa *object) {
-	found := attach.IDs{}
+	found := portplan.IDs{}
 	for _, h := range recordOf(pa).Holdings {
 		maps.Copy(found, h.Found)
 	}
@@ -130,12 +132,12 @@ func (e *external) awaitSiblings(ctx context.Context, pa *object) {
 }
 
 // peers returns the other attachments, of any namespace, that have a say in these ports.
-func (e *external) peers(ctx context.Context, ports []secgroup.Port) ([]attach.Attachment, error) {
+func (e *external) peers(ctx context.Context, ports []secgroup.Port) ([]portplan.Attachment, error) {
 	all, err := index.Find[*object](ctx, e.options.Index, v1alpha1.PortAttachmentKind, index.WorksIn(e.project), index.WorksIn(""))
 	if err != nil {
 		return nil, err
 	}
-	var peers []attach.Attachment
+	var peers []portplan.Attachment
 	for _, pa := range all {
 		if pa.UID == e.pa.UID || e.elsewhere(pa) {
 			continue

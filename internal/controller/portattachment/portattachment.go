@@ -16,15 +16,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
-	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
-	"github.com/provider-neutron/provider-neutron/internal/controller/portwatch"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/status"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/portwatch"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )
 
 type object = v1alpha1.PortAttachment
@@ -63,8 +63,8 @@ type external struct {
 	pa      *object
 	pass    *pass.Pass
 	project string
-	self    attach.Attachment
-	record  attach.Record
+	self    portplan.Attachment
+	record  portplan.Record
 	// policy and verdict are nil for a plain attachment.
 	policy  *subject
 	verdict *v1alpha1.Enforcement
@@ -72,8 +72,8 @@ type external struct {
 	ports *neutron.Project
 	fresh neutron.Freshness
 	// world and plan are from the last read.
-	world attach.World
-	plan  attach.Plan
+	world portplan.World
+	plan  portplan.Plan
 }
 
 func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObservation, error) {
@@ -98,7 +98,7 @@ func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObs
 	}
 	writes := e.plan.Writes()
 
-	if len(writes) > 0 && !slices.ContainsFunc(writes, func(s attach.Step) bool { return s.Drift }) {
+	if len(writes) > 0 && !slices.ContainsFunc(writes, func(s portplan.Step) bool { return s.Drift }) {
 		e.pass.Expect()
 	}
 	outcome, working := e.report(), e.mayWrite() && e.writable()
@@ -174,8 +174,8 @@ func (e *external) remember(ahead bool) {
 		e.record.Holdings = e.plan.HoldingsAhead()
 	}
 	e.self.Holdings, e.self.Selection = e.record.Holdings, e.plan.Selection
-	if meta.RemoveAnnotations(e.pa, attach.Annotation, attach.SelectionAnnotation); len(e.record.Holdings) > 0 {
-		meta.AddAnnotations(e.pa, map[string]string{attach.Annotation: e.record.String(), attach.SelectionAnnotation: e.self.Selection.String()})
+	if meta.RemoveAnnotations(e.pa, portplan.Annotation, portplan.SelectionAnnotation); len(e.record.Holdings) > 0 {
+		meta.AddAnnotations(e.pa, map[string]string{portplan.Annotation: e.record.String(), portplan.SelectionAnnotation: e.self.Selection.String()})
 	}
 }
 

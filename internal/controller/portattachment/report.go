@@ -5,25 +5,25 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/status"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )
 
 // maxListed bounds a target's lists, to keep a status inside etcd's limit on an object's size.
 const maxListed = 32
 
-var states = map[attach.State]struct {
+var states = map[portplan.State]struct {
 	reason xpv2.ConditionReason
 	target v1alpha1.RuleState
 }{
-	attach.Applied:  {v1alpha1.ReasonApplied, v1alpha1.RuleApplied},
-	attach.Waiting:  {v1alpha1.ReasonWaitingForReference, v1alpha1.RulePending},
-	attach.Applying: {v1alpha1.ReasonApplying, v1alpha1.RulePending},
-	attach.Rejected: {v1alpha1.ReasonRejected, v1alpha1.RuleRejected},
-	attach.Held:     {v1alpha1.ReasonReleaseHeld, v1alpha1.RulePending},
-	attach.Blocked:  {v1alpha1.ReasonRevocationBlocked, v1alpha1.RulePending},
-	attach.Conflict: {v1alpha1.ReasonConflict, v1alpha1.RuleRejected},
+	portplan.Applied:  {v1alpha1.ReasonApplied, v1alpha1.RuleApplied},
+	portplan.Waiting:  {v1alpha1.ReasonWaitingForReference, v1alpha1.RulePending},
+	portplan.Applying: {v1alpha1.ReasonApplying, v1alpha1.RulePending},
+	portplan.Rejected: {v1alpha1.ReasonRejected, v1alpha1.RuleRejected},
+	portplan.Held:     {v1alpha1.ReasonReleaseHeld, v1alpha1.RulePending},
+	portplan.Blocked:  {v1alpha1.ReasonRevocationBlocked, v1alpha1.RulePending},
+	portplan.Conflict: {v1alpha1.ReasonConflict, v1alpha1.RuleRejected},
 }
 
 // report sets the status from the last read.
@@ -42,14 +42,14 @@ func (e *external) report() status.Outcome {
 
 	outcome := status.Outcome{Reason: states[r.State].reason, Message: r.Message()}
 	switch {
-	case r.State == attach.Applied:
+	case r.State == portplan.Applied:
 		outcome.Message = r.Remarks
 		l.Ready = l.Ready || !reconciler.ObserveOnly(e.pa)
-	case r.State != attach.Conflict && len(e.plan.Writes()) > 0 && !e.mayWrite():
+	case r.State != portplan.Conflict && len(e.plan.Writes()) > 0 && !e.mayWrite():
 		outcome = status.Is(v1alpha1.ReasonDrifted, "the management policies forbid changing the ports: %s", outcome.Message)
 	}
 	status.CountBlocked(e.pa, r.BlockedPairs)
-	status.Set(e.pa, l.Ready || r.State == attach.Applied, outcome)
+	status.Set(e.pa, l.Ready || r.State == portplan.Applied, outcome)
 	return outcome
 }
 

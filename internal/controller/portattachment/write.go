@@ -9,10 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // attempts is how often one pass writes a port that another writer keeps changing.
@@ -32,12 +32,12 @@ func (e *external) apply(ctx context.Context) error {
 	var changes []string
 	defer func() {
 		if len(changes) > 0 {
-			e.pass.Tell("Set the groups of " + plan.Summarize(changes))
+			e.pass.Tell("Set the groups of " + textfmt.Summarize(changes))
 		}
 	}()
 	tries := map[attempt]int{}
 	for e.mayWrite() && e.hasTime(ctx) {
-		var steps []attach.Step
+		var steps []portplan.Step
 		var ports []string
 		for _, s := range e.plan.Writes() {
 			if s.Refusal != nil {
@@ -74,11 +74,11 @@ func (e *external) apply(ctx context.Context) error {
 
 // writable reports whether the plan has a write that is worth sending.
 func (e *external) writable() bool {
-	return slices.ContainsFunc(e.plan.Writes(), func(s attach.Step) bool { return s.Refusal == nil })
+	return slices.ContainsFunc(e.plan.Writes(), func(s portplan.Step) bool { return s.Refusal == nil })
 }
 
 // write sends one request for each step, and describes those that Neutron accepted.
-func (e *external) write(ctx context.Context, steps []attach.Step) (made []string, _ error) {
+func (e *external) write(ctx context.Context, steps []portplan.Step) (made []string, _ error) {
 	for _, s := range steps {
 		if !e.hasTime(ctx) {
 			break

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/controller/lifecycle"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ruleset"
 )
 
 func (d *driver) stateful() bool { return ruleset.Stateful(d.sg) }

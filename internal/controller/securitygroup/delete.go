@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // Permanent spares the project's default group, which only an admin can delete,
@@ -43,5 +43,5 @@ func (d *driver) holders(ctx context.Context, id string) string {
 			names[i] += fmt.Sprintf(" of device %q", p.DeviceID)
 		}
 	}
-	return "these ports: " + plan.Summarize(names)
+	return "these ports: " + textfmt.Summarize(names)
 }

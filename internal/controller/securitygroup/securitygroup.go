@@ -7,13 +7,13 @@ import (
 	"fmt"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/controller/lifecycle"
-	"github.com/provider-neutron/provider-neutron/internal/controller/pass"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
-	"github.com/provider-neutron/provider-neutron/internal/controller/status"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ruleset"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 )
 
 // maxObservedRules keeps a status well inside etcd's limit on an object's size.
@@ -81,7 +81,7 @@ func (d *driver) Create(ctx context.Context) (_ string, err error) {
 func (d *driver) Created() {
 	d.Ledger.Listed = len(d.spec.Rules) > 0
 	for _, r := range d.group.Rules {
-		if _, m := plan.SplitDescription(r.Description); m == "" {
+		if _, m := ruleplan.SplitDescription(r.Description); m == "" {
 			d.Ledger.Defaults.Add(r.ID)
 		}
 	}

@@ -1,0 +1,139 @@
+// Package neutron talks to Keystone and Neutron. It is the only package that
+// imports gophercloud.
+package neutron
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/provider-neutron/provider-neutron/internal/clients/credentials"
+	"github.com/provider-neutron/provider-neutron/internal/version"
+)
+
+// A Client calls Neutron with one set of credentials and one login, which it
+// renews as needed. It repeats no request but one that was answered with 401.
+// It is safe for concurrent use.
+type Client struct {
+	creds   credentials.Credentials
+	neutron *gophercloud.ProviderClient
+	auth    *authenticator
+	limiter *Limiter
+
+	// onlyStateful is set once Neutron has shown that it lacks stateless groups.
+	onlyStateful atomic.Bool
+}
+
+// An Option changes a new client.
+type Option func(*Client)
+
+// WithLimiter makes the client share a limiter's requests with its other clients.
+func WithLimiter(l *Limiter) Option { return func(c *Client) { c.limiter = l } }
+
+// New returns a client that gives each request so long. It makes no request.
+func New(creds credentials.Credentials, timeout time.Duration, options ...Option) (*Client, error) {
+	cfg, err := creds.TLS.Config()
+	if err != nil {
+		return nil, err
+	}
+	provider := func(s service) *gophercloud.ProviderClient {
+		p := &gophercloud.ProviderClient{HTTPClient: newHTTPClient(s, cfg, timeout)}
+		p.UserAgent.Prepend("provider-neutron/" + version.Version)
+		return p
+	}
+	c := &Client{creds: creds, neutron: provider(network), auth: newAuthenticator(creds, provider(identity)), limiter: NewLimiter(Limits{})}
+	for _, option := range options {
+		option(c)
+	}
+	return c, nil
+}
+
+// Login returns the session, and calls Keystone only if there is none.
+func (c *Client) Login(ctx context.Context) (Session, error) {
+	t, err := c.auth.token(ctx)
+	if err != nil {
+		return Session{}, err
+	}
+	return t.Session, nil
+}
+
+// RetryLogin lifts the wait that follows a failed login.
+func (c *Client) RetryLogin() { c.auth.forgive() }
+
+// A request is one call to Neutron.
+type request struct {
+	method string
+	route  route
+	query  url.Values
+	body   any
+	// ifMatch is for a port's PUT. Neutron answers 500 to it on some other calls.
+	ifMatch string
+}
+
+// call sends a request, and decodes the answer into out unless that is nil.
+func (c *Client) call(ctx context.Context, r request, out any) error {
+	for range 2 {
+		t, err := c.auth.token(ctx)
+		if err != nil {
+			return err
+		}
+		if err := c.send(ctx, t, r, out); !errors.Is(err, ErrUnauthorized) {
+			return err
+		}
+		if !c.auth.discard(t) {
+			break
+		}
+	}
+	return errTokenRefused
+}
+
+var errTokenRefused = failure(ErrUnauthorized,
+	"Neutron refuses the token that Keystone issued: check the endpoint, and the access rules of an application credential")
+
+func (c *Client) send(ctx context.Context, t *token, r request, out any) error {
+	// In the transport, the wait would count towards the request's time-out.
+	if err := c.limiter.wait(ctx, t.Endpoint); err != nil {
+		return err
+	}
+	target := t.Endpoint + r.route.path
+	if len(r.query) > 0 {
+		target += "?" + r.query.Encode()
+	}
+	headers := map[string]string{"X-Auth-Token": string(t.id)}
+	if r.ifMatch != "" {
+		headers["If-Match"] = r.ifMatch
+	}
+	resp, err := c.neutron.Request(named(ctx, r.route.pattern), r.method, target, &gophercloud.RequestOpts{
+		JSONBody:         r.body,
+		MoreHeaders:      headers,
+		OkCodes:          []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
+		KeepResponseBody: true,
+	})
+	var answer gophercloud.ErrUnexpectedResponseCode
+	switch {
+	case errors.As(err, &answer) && answer.Actual == http.StatusUnauthorized:
+		return errTokenRefused
+	case errors.As(err, &answer):
+		t.accepted.Store(true)
+		return neutronFailure(answer, func(s string) string { return c.creds.Redact(s, t.id) })
+	case err != nil:
+		return transportFailure(network, err)
+	}
+	defer resp.Body.Close()
+	t.accepted.Store(true)
+	// A maintenance page, too, comes with 200. It must not pass for a deletion.
+	if out == nil && (resp.StatusCode == http.StatusNoContent || resp.StatusCode == http.StatusAccepted) {
+		return nil
+	}
+	if body, err := io.ReadAll(resp.Body); err != nil || out == nil || json.Unmarshal(body, out) != nil {
+		return garbled(network)
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package reconciler
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/wait"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+)
+
+// A Store writes managed resources with more care than a plain client, both for
+// the managed reconciler and for the kinds. Every write needs the resource to
+// be the latest version.
+type Store struct{ client.Client }
+
+// Update saves only annotations and finalizers. A whole update would rewrite the
+// user's spec as Go marshals it, and reset the status that the pass has built.
+func (s Store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOption) error {
+	type op struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	s.refreshSeal(ctx, o)
+	annotations := map[string]string{}
+	maps.Copy(annotations, o.GetAnnotations())
+	patch, err := json.Marshal([]op{
+		{"add", "/metadata/resourceVersion", o.GetResourceVersion()},
+		{"add", "/metadata/annotations", annotations},
+		{"add", "/metadata/finalizers", append([]string{}, o.GetFinalizers()...)},
+	})
+	if err != nil {
+		return err
+	}
+	kind, err := s.GroupVersionKindFor(o)
+	if err != nil {
+		return err
+	}
+	// An answer with only metadata spares both sides the rules.
+	saved := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName()}}
+	saved.SetGroupVersionKind(kind)
+	if err := s.Patch(ctx, saved, client.RawPatch(types.JSONPatchType, patch)); err != nil {
+		return err
+	}
+	follow(ctx, s.Client, o, saved)
+	return nil
+}
+
+// follow moves an object to the version that was just saved, and waits briefly
+// for the cache to have it. The next pass would otherwise meet a conflict, and
+// another object's would miss what this one has claimed.
+func follow(ctx context.Context, cache client.Reader, o, saved client.Object) {
+	o.SetResourceVersion(saved.GetResourceVersion())
+	_ = wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, time.Second, true, func(ctx context.Context) (bool, error) {
+		cached := emptyLike(o)
+		if err := cache.Get(ctx, client.ObjectKeyFromObject(o), cached, client.UnsafeDisableDeepCopy); err != nil {
+			return false, err
+		}
+		order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), saved.GetResourceVersion())
+		return order >= 0, err
+	})
+}
+
+// Status returns a writer that sends nothing when nothing has changed, so that
+// an idle poll costs the API server no write.
+func (s Store) Status() client.SubResourceWriter {
+	return statusWriter{SubResourceWriter: s.Client.Status(), cache: s.Client}
+}
+
+type statusWriter struct {
+	client.SubResourceWriter
+
+	cache client.Reader
+}
+
+func (w statusWriter) Update(ctx context.Context, o client.Object, opts ...client.SubResourceUpdateOption) error {
+	mg, ok := o.(index.Managed)
+	stored := emptyLike(o)
+	if ok && w.cache.Get(ctx, client.ObjectKeyFromObject(o), stored) == nil {
+		keepTransitionTimes(mg, stored.(index.Managed))
+		stored.GetObjectKind().SetGroupVersionKind(o.GetObjectKind().GroupVersionKind())
+		if equality.Semantic.DeepEqual(o, stored) {
+			return nil
+		}
+	}
+	// The answer goes to a copy: the rest of the pass still points into this object.
+	saved := o.DeepCopyObject().(client.Object)
+	if err := w.SubResourceWriter.Update(ctx, saved, opts...); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	follow(ctx, w.cache, o, saved)
+	return nil
+}
+
+func emptyLike(o client.Object) client.Object {
+	return reflect.New(reflect.TypeOf(o).Elem()).Interface().(client.Object)
+}
+
+// keepTransitionTimes undoes the new time that a condition gets when it changes
+// and changes back within one pass, or when only its words change.
+func keepTransitionTimes(mg, stored index.Managed) {
+	conditions := mg.ManagedStatus().Conditions
+	for i, c := range conditions {
+		if was := stored.GetCondition(c.Type); was.Status == c.Status && !was.LastTransitionTime.IsZero() {
+			conditions[i].LastTransitionTime = was.LastTransitionTime
+		}
+	}
+}
+
+// withStore hands the managed reconciler a Store, as it has no option for its client.
+type withStore struct{ ctrl.Manager }
+
+func (m withStore) GetClient() client.Client { return Store{m.Manager.GetClient()} }

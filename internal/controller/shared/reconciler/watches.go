@@ -1,0 +1,79 @@
+package reconciler
+
+import (
+	"context"
+	"maps"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+)
+
+// Watch makes a controller watch one of the provider's kinds, once that has a CRD.
+func (o Options) Watch(c controller.Controller, kind string, requests handler.MapFunc, p ...predicate.Predicate) {
+	o.WhenServed(func() error {
+		return c.Watch(source.Kind(o.Manager.GetCache(), o.Index.Object(kind), handler.EnqueueRequestsFromMapFunc(requests), p...))
+	}, kind)
+}
+
+// finding maps an object to the objects of a kind that have any of its keys.
+func finding[T client.Object](x *index.Index, kind string, keys func(T) []index.Key) handler.MapFunc {
+	return func(ctx context.Context, o client.Object) []reconcile.Request {
+		return x.Requests(ctx, kind, keys(o.(T))...)
+	}
+}
+
+// OnUpdate passes creations, deletions, and the updates that changed says matter.
+func OnUpdate[T client.Object](changed func(before, after T) bool) predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return changed(e.ObjectOld.(T), e.ObjectNew.(T)) }}
+}
+
+// desireChanged is resource.DesiredStateChanged, less the provider's own
+// annotations: a pass that writes them has no need of another.
+func desireChanged(before, after client.Object) bool {
+	wishes := func(o client.Object) map[string]string {
+		a := maps.Clone(o.GetAnnotations())
+		maps.DeleteFunc(a, func(key, _ string) bool { return strings.HasPrefix(key, ledger.Prefix) })
+		delete(a, meta.AnnotationKeyExternalCreatePending)
+		delete(a, meta.AnnotationKeyExternalCreateFailed)
+		return a
+	}
+	// The reconciler holds a deletion back until other finalizers have gone.
+	released := meta.WasDeleted(after) && len(after.GetFinalizers()) < len(before.GetFinalizers())
+	return before.GetGeneration() != after.GetGeneration() || released ||
+		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(wishes(before), wishes(after))
+}
+
+// dependents finds the objects that an object's coming, going or new id affects.
+func dependents(mg index.Managed) []index.Key {
+	keys := []index.Key{index.RefersTo(index.KindOf(mg), mg.GetNamespace(), mg.GetName()), index.HasID(index.ExternalID(mg))}
+	if index.KindOf(mg) == v1alpha1.SecurityGroupKind {
+		keys = append(keys, index.SelectsGroup(mg.GetNamespace()))
+	}
+	return keys
+}
+
+// referentChanged reports whether references to an object may now resolve differently.
+func (k Kind) referentChanged(before, after index.Managed) bool {
+	return meta.GetExternalName(before) != meta.GetExternalName(after) || May(before) != May(after) ||
+		!maps.Equal(before.GetLabels(), after.GetLabels()) ||
+		k.AwaitsReady && before.GetCondition(xpv2.TypeReady).Status != after.GetCondition(xpv2.TypeReady).Status
+}
+
+// loginChanged reports whether a config's users may now fare differently. Its
+// first login is no news: they have waited for the same one.
+func loginChanged(before, after index.Config) bool {
+	was, is := before.GetCondition(xpv2.TypeReady), after.GetCondition(xpv2.TypeReady)
+	return before.GetGeneration() != after.GetGeneration() || was.Reason != "" && !was.Equal(is)
+}

@@ -1,0 +1,42 @@
+package status
+
+import (
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+)
+
+var driftMended = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+	Name: "provider_neutron_drift_mended_total",
+	Help: "Passes that undid a change made in the cloud.",
+}, []string{"kind"})
+
+// blocked has a count, by UID, for each object with blocked revocations.
+var blocked sync.Map
+
+// ExportDrift starts a kind's count at zero, since Prometheus sees no increase in a first sample.
+func ExportDrift(kind string) { driftMended.WithLabelValues(kind) }
+
+// CountDrift counts a pass that mended drift.
+func CountDrift(mg index.Managed) { driftMended.WithLabelValues(index.KindOf(mg)).Inc() }
+
+// CountBlocked sets how many of an object's revocations are blocked.
+func CountBlocked(mg index.Managed, n int) {
+	if n == 0 {
+		blocked.Delete(mg.GetUID())
+		return
+	}
+	blocked.Store(mg.GetUID(), n)
+}
+
+// Blocked returns an object's last count.
+func Blocked(uid types.UID) int {
+	v, _ := blocked.Load(uid)
+	n, _ := v.(int)
+	return n
+}

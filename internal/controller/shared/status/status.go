@@ -1,0 +1,136 @@
+// Package status sets the conditions that all managed resources share.
+package status
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/conditions"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+)
+
+// An Outcome is how a resource's rules stand: a reason of SubResourcesReady and
+// its message. Returned as an error, it decides the conditions; see Fail.
+type Outcome struct { //nolint:errname // Only some outcomes are errors.
+	Reason  xpv2.ConditionReason
+	Message string
+}
+
+func (o Outcome) Error() string { return o.Message }
+
+// Is returns an outcome with a formatted message.
+func Is(reason xpv2.ConditionReason, format string, args ...any) Outcome {
+	return Outcome{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Rejected is the outcome for a spec that the provider or the cloud refuses.
+func Rejected(why error) Outcome { return Is(v1alpha1.ReasonRejected, "%v", why) }
+
+// Waiting is the outcome while a reference cannot be resolved.
+func Waiting(kind, name string) Outcome {
+	return Is(v1alpha1.ReasonWaitingForReference, "waiting for %s %q to exist and have an id", kind, name)
+}
+
+// Failed reports whether the outcome needs somebody's help, and so makes Synced False.
+func (o Outcome) Failed() bool {
+	switch o.Reason {
+	case v1alpha1.ReasonApplied, v1alpha1.ReasonApplying, v1alpha1.ReasonWaitingForReference, v1alpha1.ReasonDrifted:
+		return false
+	default:
+		return true
+	}
+}
+
+// Err returns the outcome as an error if it is a failure, and otherwise nil.
+func (o Outcome) Err() error {
+	if o.Failed() {
+		return o
+	}
+	return nil
+}
+
+// Set sets Ready, Progressing and SubResourcesReady for the current generation.
+func Set(mg index.Managed, ready bool, o Outcome) {
+	sub := condition(v1alpha1.TypeSubResourcesReady, corev1.ConditionFalse, o.Reason, o.Message)
+	progressing := condition(v1alpha1.TypeProgressing, corev1.ConditionFalse, o.Reason, "")
+	notReady := xpv2.Creating()
+	switch o.Reason {
+	case v1alpha1.ReasonApplied:
+		sub.Status, progressing.Reason = corev1.ConditionTrue, v1alpha1.ReasonSettled
+	case v1alpha1.ReasonApplying, v1alpha1.ReasonWaitingForReference:
+		progressing.Status = corev1.ConditionTrue
+	case v1alpha1.ReasonDrifted, v1alpha1.ReasonConflict, v1alpha1.ReasonNotFound:
+		notReady = xpv2.Unavailable()
+	default:
+	}
+	if mark(mg, notReady.WithMessage(o.Message), progressing, sub); ready {
+		mark(mg, xpv2.Available())
+	}
+}
+
+// Progress overrides Progressing, for work that is not about rules.
+func Progress(mg index.Managed, moving bool, reason xpv2.ConditionReason, message string) {
+	c := condition(v1alpha1.TypeProgressing, corev1.ConditionFalse, reason, message)
+	if moving {
+		c.Status = corev1.ConditionTrue
+	}
+	mark(mg, c)
+}
+
+// Fail sets the conditions for a pass that learnt nothing about the rules, and
+// returns err. An Outcome means that there is no group to use. Any other error
+// means that the cloud could not be read, which says nothing about Ready.
+func Fail(mg index.Managed, err error) error {
+	var o Outcome
+	switch {
+	case err == nil || kerrors.IsConflict(err) || errors.As(err, &reportedError{}):
+	case errors.As(err, &o):
+		Set(mg, false, o)
+		if o.Reason != v1alpha1.ReasonRevocationBlocked {
+			CountBlocked(mg, 0)
+		}
+	default:
+		mark(mg,
+			condition(v1alpha1.TypeProgressing, corev1.ConditionTrue, v1alpha1.ReasonUnreachable, ""),
+			condition(v1alpha1.TypeSubResourcesReady, corev1.ConditionUnknown, v1alpha1.ReasonUnreachable, err.Error()))
+		if ready := mg.GetCondition(xpv2.TypeReady); ready.Status == corev1.ConditionUnknown || ready.Reason == xpv2.ReasonUnavailable {
+			mark(mg, xpv2.Unavailable())
+		}
+	}
+	return err
+}
+
+type reportedError struct{ error }
+
+// Reported marks an error whose conditions are set already, for Fail to leave alone.
+func Reported(err error) error { return reportedError{err} }
+
+// Synced sets Synced ahead of the managed reconciler, which waits for a pass to end.
+func Synced(mg index.Managed) { mark(mg, xpv2.ReconcileSuccess()) }
+
+// Settled reports whether the last pass found the current spec fully in place,
+// so that any difference now is the cloud's doing.
+func Settled(mg index.Managed) bool {
+	c := mg.GetCondition(v1alpha1.TypeProgressing)
+	return c.Reason == v1alpha1.ReasonSettled && c.ObservedGeneration == mg.GetGeneration()
+}
+
+// InPlace reports whether the status says that all rules or other parts are in place.
+func InPlace(mg index.Managed) bool {
+	return mg.GetCondition(v1alpha1.TypeSubResourcesReady).Status == corev1.ConditionTrue
+}
+
+func condition(t xpv2.ConditionType, s corev1.ConditionStatus, r xpv2.ConditionReason, message string) xpv2.Condition {
+	return xpv2.Condition{Type: t, Status: s, Reason: r, Message: message, LastTransitionTime: metav1.Now()}
+}
+
+func mark(mg index.Managed, c ...xpv2.Condition) {
+	conditions.ObservedGenerationPropagationManager{}.For(mg).MarkConditions(c...)
+	mg.ManagedStatus().SetObservedGeneration(mg.GetGeneration())
+}

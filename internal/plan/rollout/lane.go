@@ -1,0 +1,83 @@
+package rollout
+
+import (
+	"slices"
+
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+)
+
+// A lane is rules of one group that have the same peer, and stand alike.
+type lane struct {
+	// peer is nil unless the remote is one of the policy's tiers.
+	in, peer *tier
+	// foreign is set if the remote is some other group.
+	foreign bool
+	// revoked and kept describe found rules, and missing wanted ones.
+	revoked, kept, missing bool
+	// replies is set for the replies to wanted rules, which a stateful group passes with no
+	// rule of their own. They succeed only those of a stateless one.
+	replies bool
+}
+
+// lanes are in the order in which they were first seen.
+type lanes struct {
+	order  []lane
+	places map[lane][]place
+}
+
+func (ls *lanes) add(l lane, at place) {
+	if ls.places == nil {
+		ls.places = map[lane][]place{}
+	}
+	if ls.places[l] == nil {
+		ls.order = append(ls.order, l)
+	}
+	ls.places[l] = append(ls.places[l], at)
+}
+
+func (p *policy) laneOf(t *tier, r rule.Rule) lane {
+	id, isGroup := r.Spec().Remote.Group()
+	peer := p.byObject[id]
+	return lane{in: t, peer: peer, foreign: isGroup && peer == nil}
+}
+
+// changingLanes returns the found rules that may stop carrying some traffic, and the wanted
+// ones that do not yet carry all of theirs.
+func (p *policy) changingLanes() (ending, starting lanes) {
+	someStateless := slices.ContainsFunc(p.tiers, (*tier).wasStateless)
+	for _, t := range p.tiers {
+		if t.revokesFirst() {
+			continue
+		}
+		found, states := t.places(t.Found), t.states()
+		made, wanted := inPlace(found, states), map[rule.Rule]bool{}
+		for _, at := range t.places(t.Wanted) {
+			l := p.laneOf(t, at.rule)
+			l.missing, wanted[at.rule] = !made[at.rule], true
+			if !l.missing && t.progress == attached && (l.peer == nil || l.peer.progress == attached) {
+				continue
+			}
+			starting.add(l, at)
+			if someStateless && !t.stateless() {
+				l.replies = true
+				starting.add(l, place{at.entry, at.rule.Replies()})
+			}
+		}
+		p.awaitEssentials(t, &starting)
+		for _, at := range found {
+			l := p.laneOf(t, at.rule)
+			l.revoked, l.kept = !wanted[at.rule], isKept(at.entry)
+			if (l.revoked || t.loses || l.peer != nil && l.peer.loses) && !t.neverMade(states[at.entry]) {
+				ending.add(l, at)
+			}
+		}
+	}
+	return ending, starting
+}
+
+// covered reports whether all that could be held back for some found rules already is.
+func (l lane) covered(places []place) bool {
+	moves := func(t *tier) bool { return t != nil && t.loses && t.frozen == "" }
+	free := func(at place) bool { return l.revoked && l.in.held[at] == "" }
+	return !l.foreign && !moves(l.in) && !moves(l.peer) && !slices.ContainsFunc(places, free)
+}

@@ -1,0 +1,86 @@
+package ruleplan
+
+import "github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+
+// A judge decides whose each found rule is, and notes in the plan what the
+// actor must remember or report about it.
+type judge struct {
+	*State
+
+	plan         *Plan
+	mine, theirs map[rule.Rule]bool
+}
+
+func newJudge(s *State, p *Plan) judge {
+	j := judge{State: s, plan: p, mine: map[rule.Rule]bool{}, theirs: map[rule.Rule]bool{}}
+	for w := range s.Actor.wants {
+		j.mine[w.Rule] = true
+	}
+	for _, o := range s.Others {
+		for w := range o.wants {
+			j.theirs[w.Rule] = true
+		}
+	}
+	return j
+}
+
+// revokes reports whether the actor should revoke the rule. Twins of a wanted
+// rule all stay: a backend may give them one ACL, and remove it with either.
+func (j judge) revokes(f Found) bool {
+	actor, record := &j.Actor, &j.plan.Record
+	if j.mine[f.Rule] {
+		if !actor.marked(f) {
+			record.Adopted.Add(f.ID)
+		}
+		return false
+	}
+
+	held, protected := j.heldByOthers(f)
+	isDefault := actor.Record.Defaults.Has(f.ID)
+	own := actor.holds(f) || isDefault
+	switch {
+	// A default rule that somebody has asked for is a rule like any other.
+	case actor.Record.Adopted.Has(f.ID), isDefault && (held || j.theirs[f.Rule]):
+		record.Adopted.Add(f.ID)
+	case isDefault:
+		record.Defaults.Add(f.ID)
+	}
+	if j.theirs[f.Rule] {
+		if own || actor.isGroup() && !f.Marker.OfObject() {
+			record.Lent.Add(f.ID)
+		}
+		return false
+	}
+
+	if protected || !own && (held || !actor.isGroup()) {
+		return false
+	}
+	j.plan.Unmanaged = append(j.plan.Unmanaged, f)
+	if j.inGrace(f, own) {
+		return false
+	}
+	return own || j.Sweep
+}
+
+func (j judge) heldByOthers(f Found) (held, protected bool) {
+	for i := range j.Others {
+		if o := &j.Others[i]; o.holds(f) {
+			held, protected = true, protected || o.Standing == Frozen
+		}
+	}
+	return held, protected
+}
+
+// inGrace reports whether the rule still waits for a missing owner to come back.
+func (j judge) inGrace(f Found, own bool) bool {
+	lent := j.Actor.Record.Lent.Has(f.ID)
+	stranded := lent || !own && f.Marker.OfObject()
+	if !stranded || j.Actor.Standing == Leaving {
+		return false
+	}
+	if lent {
+		j.plan.Record.Lent.Add(f.ID)
+	}
+	j.plan.Stranded = append(j.plan.Stranded, f)
+	return !j.GraceOver.Has(f.ID)
+}
