@@ -139,13 +139,13 @@ func TestPoliciesInTheManualHaveNoWarnings(t *testing.T) {
 }
 
 func TestManualListsTheBuiltInServices(t *testing.T) {
-	_, section, _ := strings.Cut(read(t, "docs/policy.md"), "\n### Built-in services\n")
+	_, section, _ := strings.Cut(read(t, "docs/reference/policy.md"), "\n### Built-in services\n")
 	section, _, _ = strings.Cut(section, "\n#")
 	listed := map[string][]string{}
 	for _, row := range serviceRow.FindAllStringSubmatch(section, -1) {
 		listed[row[1]] = strings.Split(row[2], "`, `")
 	}
 	if diff := cmp.Diff(policy.Catalogue(), listed); diff != "" {
-		t.Errorf("-catalogue, +docs/policy.md:\n%s", diff)
+		t.Errorf("-catalogue, +docs/reference/policy.md:\n%s", diff)
 	}
 }

@@ -20,7 +20,7 @@ import (
 
 func manual(t *testing.T) []string {
 	t.Helper()
-	return glob(t, "README.md", "CONTRIBUTING.md", "docs/*.md")
+	return glob(t, "README.md", "CONTRIBUTING.md", "docs/*/*.md")
 }
 
 // A page is what the tests need of a Markdown file.

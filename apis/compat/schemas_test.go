@@ -24,7 +24,7 @@ func load(t *testing.T, dir string) []crds.Kind {
 
 func TestNoSchemaBreaksTheLastRelease(t *testing.T) {
 	if found := breaks(load(t, "baseline"), load(t, packageDir)); len(found) > 0 {
-		t.Errorf("these changes break what was written for the last release; see docs/compatibility.md:\n%s", strings.Join(found, "\n"))
+		t.Errorf("these changes break what was written for the last release; see docs/reference/compatibility.md:\n%s", strings.Join(found, "\n"))
 	}
 }
 

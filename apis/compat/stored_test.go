@@ -36,7 +36,7 @@ func TestEveryKindIsStoredAndStillValid(t *testing.T) {
 	for _, k := range load(t, packageDir) {
 		for _, v := range k.Spec.Versions {
 			if kind := k.Spec.Group + "/" + v.Name + " " + k.Spec.Names.Kind; !stored.Has(kind) {
-				t.Errorf("no fixture under apis/compat/stored has a %s: add one, as docs/compatibility.md says", kind)
+				t.Errorf("no fixture under apis/compat/stored has a %s: add one, as docs/reference/compatibility.md says", kind)
 			}
 		}
 	}

@@ -41,7 +41,7 @@ func chooseCloud(wanted Cloud, realPossible bool) (Cloud, error) {
 		return CloudSim, nil
 	case !realPossible:
 		return "", errors.New("real Neutron needs Debian's packages, which the lab installs only as root on Debian 12: " +
-			"install them as docs/lab.md says, or use the simulator with CLOUD=sim")
+			"install them as docs/development/lab.md says, or use the simulator with CLOUD=sim")
 	}
 	return wanted, nil
 }

@@ -35,7 +35,7 @@ func (l Lab) chooseNetwork(ctx context.Context, wantHost bool) network {
 	}
 	if err := l.probe(ctx, n); err != nil {
 		l.Out.Say("Network: the host's, since the lab cannot make a namespace (%v).", err)
-		l.Out.Say("Others on this machine can then reach the lab. A namespace needs nsenter, and root or user namespaces: see docs/lab.md.")
+		l.Out.Say("Others on this machine can then reach the lab. A namespace needs nsenter, and root or user namespaces: see docs/development/lab.md.")
 		return networkHost
 	}
 	l.Out.Say("Network: a namespace with only loopback.")

@@ -1,6 +1,6 @@
 # Two replicas each of the provider and the function, with probes, on different nodes.
 # They meet the Pod Security Standard "restricted", which Crossplane's defaults do not.
-# Apply it, and point each package at its config: see docs/operations.md.
+# Apply it, and point each package at its config: see docs/guides/operations.md.
 apiVersion: pkg.crossplane.io/v1beta1
 kind: DeploymentRuntimeConfig
 metadata:
@@ -25,7 +25,7 @@ spec:
                 - {name: POLL_INTERVAL, value: 1m}
                 # A restarted container then takes its own lease back at once.
                 - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-              # For up to 2,000 groups of 20 rules: docs/performance.md has the formula.
+              # For up to 2,000 groups of 20 rules: docs/reference/performance.md has the formula.
               # A CPU limit would slow a start, which can use a whole core.
               resources:
                 requests: {cpu: 100m, memory: 160Mi}

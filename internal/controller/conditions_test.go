@@ -14,7 +14,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
-// These tests follow the table in docs/conditions.md, row by row.
+// These tests follow the table in docs/reference/conditions.md, row by row.
 
 // hold keeps the first matching request waiting until release is called.
 func hold(r *rig.Rig, match func(proxy.Request) bool) (release func()) {

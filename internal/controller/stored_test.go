@@ -16,7 +16,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 )
 
-// These tests open what earlier releases stored. See docs/compatibility.md.
+// These tests open what earlier releases stored. See docs/reference/compatibility.md.
 
 const (
 	storedRoot = "../../apis/compat/stored"

@@ -17,7 +17,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
-// These tests open what earlier releases stored. See docs/compatibility.md.
+// These tests open what earlier releases stored. See docs/reference/compatibility.md.
 
 // storedRequest returns the request that Crossplane makes of a file of objects.
 func storedRequest(t *testing.T, file string) *fnv1.RunFunctionRequest {

@@ -38,7 +38,7 @@ func (p Publisher) Publish(ctx context.Context, r Release, o Output) error {
 			args = append(args, "--package-files", file)
 		}
 		if err := p.Procs.Run(ctx, proc.Command{Name: "xpkg", Path: p.CLI, Args: args}); err != nil {
-			return fmt.Errorf("cannot push %s (if the registry wants a login, use docker login or see docs/install.md): %w", r.Ref(pkg), err)
+			return fmt.Errorf("cannot push %s (if the registry wants a login, use docker login or see docs/guides/install.md): %w", r.Ref(pkg), err)
 		}
 	}
 	return nil

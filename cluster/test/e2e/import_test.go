@@ -17,7 +17,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/netpol/cli"
 )
 
-// The steps are those of docs/migration.md.
+// The steps are those of docs/guides/migration.md.
 func TestImportTakesOverWithoutWriting(t *testing.T) {
 	f := newFleet(t)
 	group := func(g raw.Group) string {

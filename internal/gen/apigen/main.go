@@ -14,7 +14,7 @@ import (
 const (
 	packageDir    = "package"
 	schemaDir     = "schemas"
-	referenceFile = "docs/api.md"
+	referenceFile = "docs/reference/api.md"
 )
 
 func main() {
