@@ -179,3 +179,18 @@ func TestA404FromAnotherProjectIsNotGone(t *testing.T) {
 	rule.AwaitGone()
 	awaitGroups(r, 0)
 }
+
+func TestAnAdminsRuleObjectIsRevokedInAnotherProjectAfterItsGroupsObjectHasGone(t *testing.T) {
+	r := rig.New(t, rig.Stopped())
+	r.SetCloud(r.AdminCloud)
+	r.Start()
+	g := r.HandGroup("theirs")
+	web := r.Group("web").Spec(observeOnly).Adopting(g.ID).Apply("projectID: " + r.Project.ProjectID).Await(rig.Settled)
+	rule := r.Rule("http").Apply(inWeb, fromLAN("80")).Await(rig.Settled)
+
+	web.Delete().AwaitGone()
+	rule.Delete().AwaitGone()
+	if got := r.Groups(); len(got) != 1 || len(got[0].Rules) != 0 {
+		t.Errorf("want the group left with no rule, got %+v", got)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 )
 
@@ -95,4 +96,24 @@ func TestASelectorPicksExactlyOneGroupAndFollowsIt(t *testing.T) {
 	green.AwaitRules(rig.In(80, lan), rig.In(81, lan))
 	blue.Holds()
 	first.Await(rig.Settled)
+}
+
+func TestARuleObjectThatLosesItsGroupSaysWhatIsStillInForce(t *testing.T) {
+	r := rig.New(t)
+	const selector = "securityGroupSelector: {matchLabels: {tier: web}}"
+	web := r.Group("web").Metadata("labels: {tier: web}").Apply().Await(rig.Settled)
+	rule := r.Rule("http").Apply(selector, fromLAN("80")).Await(rig.Settled)
+
+	web.Metadata().Apply()
+	rule.Await("Ready=False SubResourcesReady=False/WaitingForReference", "stays in force", web.ID())
+	if at := rule.Get().(*v1alpha1.SecurityGroupRule).Status.AtProvider; at.SecurityGroupID != web.ID() || len(at.IDs) != 1 {
+		t.Errorf("want the group and the rule's id in the status, got %+v", at)
+	}
+
+	rule.Apply(selector, fromLAN("81")).Await("SubResourcesReady=False/RevocationBlocked Synced=False", "tcp/80", "securityGroupSelector")
+	web.Holds(rig.In(80, lan))
+
+	web.Metadata("labels: {tier: web}").Apply()
+	rule.Await(rig.Settled)
+	web.Holds(rig.In(81, lan))
 }

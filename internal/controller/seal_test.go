@@ -139,7 +139,6 @@ func TestARuleObjectAddsNothingToASealedGroup(t *testing.T) {
 	compose(t, web, rig.Rules(https))
 	r.AwaitQuiet()
 
-	const conflict = "Ready=False SubResourcesReady=False/Conflict Synced=False"
 	r.Rule("composed").Metadata(composedByShop).Apply(inWeb, fromLAN("8080"))
 	byRef := r.Rule("by-ref").Apply(inWeb, fromLAN("'440-450'"))
 	twin := r.Rule("twin").Apply("securityGroupID: "+web.ID(), fromLAN("443"))

@@ -37,3 +37,57 @@ func TestMoreHungCloudsThanAKindHasWorkersAtFirst(t *testing.T) {
 		group.Await(rig.Settled)
 	}
 }
+
+func TestOneProjectsSlowPortsHoldUpNoOtherProject(t *testing.T) {
+	slow := withPorts(t, rig.New(t, rig.Stopped(), rig.Tune(func(s *reconciler.Settings) { s.ReconcilesPerCloud, s.RequestTimeout = 2, time.Hour })))
+	other := withPorts(t, slow.Neighbour())
+	other.SetSecret("openstack", map[string][]byte{"clouds.yaml": other.Project.CloudsYAML(slow.Via())})
+	slow.Start()
+	attach := func(r portRig, name string) *rig.Object {
+		return r.attachment(name).Apply(portTargets(idOnPorts(name, r.plainGroup(name), r.portWith())))
+	}
+
+	release := hold(slow.Rig, writesAPort)
+	waiting := []*rig.Object{attach(slow, "a")}
+	awaitWrites(slow.Rig, 1)
+	waiting = append(waiting, attach(slow, "b"), attach(slow, "c"))
+	attach(other, "d").Await(rig.Settled)
+
+	release()
+	for _, o := range waiting {
+		o.Await(rig.Settled)
+	}
+}
+
+func TestOneGroupsSlowRulesHoldUpNoOtherGroup(t *testing.T) {
+	r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.ReconcilesPerCloud, s.RequestTimeout, s.BatchWindow = 2, time.Hour, 0 }))
+	r.Group("web").Apply().Await(rig.Settled)
+	r.Group("db").Apply().Await(rig.Settled)
+	r.Neutron.Reset()
+
+	release := hold(r, rig.AddsRules)
+	waiting := []*rig.Object{r.Rule("a").Apply(inWeb, fromLAN("80"))}
+	awaitWrites(r, 1)
+	waiting = append(waiting, r.Rule("b").Apply(inWeb, fromLAN("81")), r.Rule("c").Apply(inWeb, fromLAN("82")))
+	r.Rule("d").Apply("securityGroupRef: {name: db}", fromLAN("5432")).Await(rig.Settled)
+
+	release()
+	for _, o := range waiting {
+		o.Await(rig.Settled)
+	}
+}
+
+func TestAnObjectsOwnPollIntervalDoesNotMakeItsPollsEdits(t *testing.T) {
+	r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.ReconcilesPerCloud, s.RequestTimeout = 1, time.Hour }))
+	web := r.Group("web").Metadata("annotations: {crossplane.io/poll-interval: 1s}").Apply(rig.Rules(ssh)).Await(rig.Settled)
+	r.Neutron.Reset()
+
+	// This edit takes the only worker that the cloud has for edits.
+	release := hold(r, createsGroup)
+	defer release()
+	r.Group("slow").Apply()
+	awaitWrites(r, 1)
+
+	r.HandRule(web.ID(), rig.RawTCP(23, lan))
+	web.AwaitRules(rig.In(22, office))
+}

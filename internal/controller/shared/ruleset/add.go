@@ -117,7 +117,7 @@ func (w *work) refuse(err error, wants []ruleplan.Want, match func(ruleplan.Want
 }
 
 // postpone leaves rules for the next pass. They may have been created, or not.
-func (w *work) postpone(err error, wants ...plan.Want) {
+func (w *work) postpone(err error, wants ...ruleplan.Want) {
 	w.trouble = cmp.Or(w.trouble, err)
 	for _, want := range wants {
 		w.postponed[want.Rule] = true
