@@ -26,7 +26,7 @@ import (
 // drainTimeout leaves room to release the lease in a pod's 30 seconds of grace.
 const drainTimeout = 20 * time.Second
 
-// dnsTimeout is the longest that a new name can delay its object's first pass.
+// dnsTimeout is the longest that a new name can delay its object's first reconcile.
 const dnsTimeout = 5 * time.Second
 
 // gcPercent lets the heap grow by a third of what is live, where Go would let it double.

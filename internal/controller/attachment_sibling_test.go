@@ -16,7 +16,7 @@ func TestAnAttachmentThatGoesFirstStillFreesItsSiblings(t *testing.T) {
 	a := r.attachment("ports").Metadata(child).Apply(portTargets(refOnPorts("web", port))).Await(rig.Settled)
 
 	a.Delete()
-	// One pass is head start enough, and far less than the attachment's patience.
+	// One reconcile is head start enough, and far less than the attachment's patience.
 	g.Reconcile().Delete().AwaitGone()
 	a.AwaitGone()
 	r.carries(port, other)

@@ -20,7 +20,7 @@ const crdsPerPage = 25
 
 // compact is a cache transform. It copies the object, since decoding leaves spare
 // room in each list. What was added by hand to a composed object is left out, so that
-// no pass and no index sees it.
+// no reconcile and no index sees it.
 func compact(obj any) (any, error) {
 	o, ok := obj.(client.Object)
 	if !ok {

@@ -38,11 +38,11 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygroup"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouplog"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouprule"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/census"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ruleset"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/statemetrics"
 )
 
 // Run runs the provider until ctx ends. It sets the manager's scheme and cache.
@@ -52,7 +52,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 	if err != nil {
 		return fmt.Errorf("cannot create the controller manager: %w", err)
 	}
-	recorder, states := managed.NewMRMetricRecorder(), census.New()
+	recorder, states := managed.NewMRMetricRecorder(), statemetrics.New()
 	for _, c := range []prometheus.Collector{recorder, states} {
 		if err := metrics.Registry.Register(c); err != nil && !errors.As(err, &prometheus.AlreadyRegisteredError{}) {
 			return fmt.Errorf("cannot register metrics: %w", err)
@@ -61,7 +61,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	// Passes that drain after ctx has ended still have events to record.
+	// Reconciles that drain after ctx has ended still have events to record.
 	recording, stopRecording := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopRecording()
 	events, err := newRecorder(recording, mgr)
@@ -90,7 +90,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 	}
 	states.Setup(running, o)
 	providerconfig.Setup(o)
-	rules := ruleset.NewEngine(o)
+	rules := rulesync.NewEngine(o)
 	securitygroup.Setup(rules)
 	securitygrouprule.Setup(rules)
 	portattachment.Setup(o)

@@ -66,7 +66,7 @@ func strike(r *rig.Rig, m mishap, n int64, phase func(), done func() error) bool
 		if err := done(); err != nil {
 			return err
 		}
-		// The mishap may yet befall a pass that follows.
+		// The mishap may yet befall a reconcile that follows.
 		return cmp.Or(r.Quiet(), done())
 	})
 	r.Neutron.Before(nil)

@@ -28,7 +28,7 @@ func wantWrites(t *testing.T, r *rig.Rig, want ...string) {
 	r.Neutron.Reset()
 }
 
-// wantIdlePass checks that a pass over a settled object costs one read.
+// wantIdlePass checks that a reconcile over a settled object costs one read.
 func wantIdlePass(t *testing.T, r *rig.Rig, o *rig.Object) {
 	t.Helper()
 	r.AwaitQuiet()
@@ -102,7 +102,7 @@ func TestAFullQuotaKeepsOldRulesUnlessToldToRevokeFirst(t *testing.T) {
 	web := r.Group("web").Apply(rig.Rules(ssh, rig.TCP("http", "80", lan))).Await(rig.Settled)
 	leaveRoom(t, r, 0)
 
-	// The room that an unrelated revocation frees is used in the same pass.
+	// The room that an unrelated revocation frees is used in the same reconcile.
 	web.Apply(rig.Rules(ssh, rig.TCP("https", "443", lan))).Await(rig.Settled).Holds(rig.In(22, office), rig.In(443, lan))
 
 	wider := rig.Rules(rig.TCP("ssh", "22", "203.0.0.0/16"), rig.TCP("https", "443", lan))

@@ -8,7 +8,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/cluster/lab/dnstest"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ruleset"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
 )
 
 // The poll is an hour in these tests, so only a refresh explains their progress.
@@ -96,7 +96,7 @@ func TestRulesFollowTheirDNSNames(t *testing.T) {
 		o.Await(rig.Settled)
 		o.group.Holds(hostRules(3)...)
 		const want = `{"new.example.org/A":"192.0.2.3","new.example.org/AAAA":""}`
-		if got := o.Get().GetAnnotations()[ruleset.AddressesAnnotation]; got != want {
+		if got := o.Get().GetAnnotations()[rulesync.AddressesAnnotation]; got != want {
 			t.Errorf("want the annotation %s, got %s", want, got)
 		}
 

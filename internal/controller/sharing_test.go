@@ -9,7 +9,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 )
 
 func TestAShareInUseSaysSoUntilItCanEnd(t *testing.T) {
@@ -66,7 +66,7 @@ func TestAGuestCannotClaimWhatIsSharedWithIt(t *testing.T) {
 		r.Must(err)
 		// It is the older object, and has the stronger claim on paper.
 		guest.Object(kind, "forged").Metadata(fmt.Sprintf(`annotations: {%s: %s, %s: '{"id": "%[2]s", "claimed": true}'}`,
-			meta.AnnotationKeyExternalName, shared.id, ledger.Annotation)).Apply("name: a, projectID: " + r.Project.ProjectID).Reconcile()
+			meta.AnnotationKeyExternalName, shared.id, state.Annotation)).Apply("name: a, projectID: " + r.Project.ProjectID).Reconcile()
 		r.Object(kind, "own").Adopting(shared.id).Apply("name: a, description: Ours").Await(rig.Settled).Reconcile().Await(rig.Settled)
 	}
 }

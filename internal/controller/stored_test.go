@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 )
@@ -63,7 +63,7 @@ func TestStoredObjectsAreAdoptedWithNoWrite(t *testing.T) {
 			t.Errorf("want all in place, got %q", got)
 		}
 		w.NoWrites()
-		// Objects that were stored without it get it at their first pass.
+		// Objects that were stored without it get it at their first reconcile.
 		addsSelection := cmpopts.IgnoreMapEntries(func(key, _ string) bool { return key == portplan.SelectionAnnotation })
 		if diff := cmp.Diff(before, w.annotations(), addsSelection); diff != "" && strings.Contains(dir, "/"+storedFormat+"/") {
 			t.Errorf("the stored format has changed, and needs a new folder of fixtures (-stored +written):\n%s", diff)
@@ -120,7 +120,7 @@ func TestStoredFieldsEachHaveAProbe(t *testing.T) {
 		probes, objects = probes+readStored(t, dir, "probes.yaml"), objects+readStored(t, dir, "objects.yaml")
 	}
 	var fields []string
-	for _, typ := range []reflect.Type{reflect.TypeFor[ledger.Ledger](), reflect.TypeFor[ledger.Creates]()} {
+	for _, typ := range []reflect.Type{reflect.TypeFor[state.State](), reflect.TypeFor[state.Creates]()} {
 		for _, f := range reflect.VisibleFields(typ) {
 			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); !f.Anonymous {
 				fields = append(fields, name)

@@ -74,7 +74,7 @@ type AddressGroupSpec struct {
 
 	// ForProvider is the wanted state.
 	// ---
-	// The default mends the null that server-side apply leaves of an emptied object.
+	// The default corrects the null that server-side apply leaves of an emptied object.
 	// +kubebuilder:default={}
 	ForProvider AddressGroupParameters `json:"forProvider"`
 }

@@ -4,7 +4,7 @@ import xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 // TypeProgressing is True while the provider expects to get closer to the spec
 // with no help. Its reason is ReasonSettled, or one of TypeSubResourcesReady's,
-// or ReasonUpdating or ReasonUpdateFailed for the resource's own attributes.
+// or ReasonUpdating or ReasonUpdateFailed for the resource's own fields.
 const TypeProgressing xpv2.ConditionType = "Progressing"
 
 // Reasons of TypeProgressing.

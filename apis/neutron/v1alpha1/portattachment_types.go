@@ -205,7 +205,7 @@ type PortAttachmentSpec struct {
 
 	// ForProvider is the wanted state.
 	// ---
-	// The default mends the null that server-side apply leaves of an emptied object.
+	// The default corrects the null that server-side apply leaves of an emptied object.
 	// +kubebuilder:default={}
 	ForProvider PortAttachmentParameters `json:"forProvider"`
 }

@@ -176,7 +176,7 @@ type SecurityGroupSpec struct {
 
 	// ForProvider is the wanted state of the group.
 	// ---
-	// The default mends the null that server-side apply leaves of an emptied object.
+	// The default corrects the null that server-side apply leaves of an emptied object.
 	// +kubebuilder:default={}
 	ForProvider SecurityGroupParameters `json:"forProvider"`
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // slowestRetry caps the back-off. A test would otherwise wait for up to a minute,
-// by how many passes happened to fail before it mended the fault.
+// by how many passes happened to fail before it corrected the fault.
 const slowestRetry = 2 * time.Second
 
 // A queue is a controller's work queue that can say what it holds.
@@ -82,8 +82,8 @@ func (q *queue) GetWithPriority() (reconcile.Request, int, bool) {
 	}
 }
 
-// begin starts a pass only if one is due. A request that is added just as it is
-// handed out comes out twice, though the first pass answers both.
+// begin starts a reconcile only if one is due. A request that is added just as it is
+// handed out comes out twice, though the first reconcile answers both.
 func (q *queue) begin(req reconcile.Request, priority int) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -16,16 +16,16 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 )
 
-// AwaitQuiet waits for Quiet. A condition says only that one pass has ended, and
+// AwaitQuiet waits for Quiet. A condition says only that one reconcile has ended, and
 // another often follows. So call this before counting requests, and before a
-// change by hand that only a later pass is to see.
+// change by hand that only a later reconcile is to see.
 func (r *Rig) AwaitQuiet() {
 	r.t.Helper()
 	r.Await(r.Quiet)
 }
 
 // Quiet returns an error unless every watch has handled all that the API server
-// holds, and no pass is running, due, or waiting for a retry.
+// holds, and no reconcile is running, due, or waiting for a retry.
 //
 // It leaves out what never ends: polls, refreshes of DNS names, and the retries
 // of an object that reports a failure or is being deleted. Events may still be

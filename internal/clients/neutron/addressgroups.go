@@ -14,7 +14,7 @@ type AddressGroup struct {
 	Addresses   []string `json:"addresses"`
 }
 
-// AddressGroupFields are the attributes to set.
+// AddressGroupFields are the fields to set.
 type AddressGroupFields struct {
 	Text
 

@@ -42,7 +42,7 @@ func (g *Group) complete() bool {
 	return IsID(g.ID) && g.ProjectID != "" && g.Rules != nil
 }
 
-// GroupFields are the attributes to set. Nil leaves one as it is.
+// GroupFields are the fields to set. Nil leaves one as it is.
 type GroupFields struct {
 	Name        *string `json:"name,omitempty"`
 	Description *string `json:"description,omitempty"`
@@ -73,7 +73,7 @@ func (c *Client) GetGroup(ctx context.Context, id string) (*Group, error) {
 	return c.groups().at(ctx, http.MethodGet, "", id, nil)
 }
 
-// UpdateGroup changes a group's attributes, and returns the group as it then is.
+// UpdateGroup changes a group's fields, and returns the group as it then is.
 func (c *Client) UpdateGroup(ctx context.Context, id string, f GroupFields) (*Group, error) {
 	return c.groups().Update(ctx, id, f)
 }

@@ -70,8 +70,8 @@ func serverOf(endpoint string) string {
 // gets ahead by asking for more.
 type Party struct {
 	Name string
-	// Routine work takes its own turns, and so does not hold up the rest.
-	Routine bool
+	// Resync work takes its own turns, and so does not hold up the rest.
+	Resync bool
 }
 
 type (

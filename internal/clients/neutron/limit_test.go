@@ -111,7 +111,7 @@ func TestPartiesTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCrowd(t, "1")
 		for range 5 { // More logins bring no more turns.
-			c.flood(For(t.Context(), Party{Name: "greedy", Routine: true}), "https://neutron.test", "greedy polls", 20)
+			c.flood(For(t.Context(), Party{Name: "greedy", Resync: true}), "https://neutron.test", "greedy polls", 20)
 		}
 		c.flood(For(t.Context(), Party{Name: "greedy"}), "https://neutron.test", "greedy edits", 20)
 		c.flood(For(t.Context(), Party{Name: "modest"}), "https://neutron.test", "modest", 3)

@@ -14,7 +14,7 @@ type Log struct {
 	Enabled  bool   `json:"enabled"`
 }
 
-// LogFields are the attributes to set.
+// LogFields are the fields to set.
 type LogFields struct {
 	Text
 

@@ -19,7 +19,7 @@ type RBACPolicy struct {
 	Target     string `json:"target_tenant"`
 }
 
-// RBACFields are the attributes to set. Only Target can be updated.
+// RBACFields are the fields to set. Only Target can be updated.
 type RBACFields struct {
 	Target string `json:"target_tenant"`
 

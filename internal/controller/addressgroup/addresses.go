@@ -8,7 +8,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -24,13 +24,13 @@ const (
 )
 
 func (d *driver) Plan(context.Context) error {
-	d.Ledger.Listed = d.Ledger.Listed || len(d.wanted) > 0 && !reconciler.ObserveOnly(d.ag)
+	d.State.Listed = d.State.Listed || len(d.wanted) > 0 && !reconciler.ObserveOnly(d.ag)
 	return nil
 }
 
 // plan leaves an adopted group's addresses alone until a spec has said something of them.
 func (d *driver) plan() ruleplan.AddressPlan {
-	if len(d.wanted) == 0 && (reconciler.ObserveOnly(d.ag) || !d.Ledger.Created && !d.Ledger.Listed) {
+	if len(d.wanted) == 0 && (reconciler.ObserveOnly(d.ag) || !d.State.Created && !d.State.Listed) {
 		return ruleplan.AddressPlan{}
 	}
 	return ruleplan.Addresses(d.wanted, d.group.Addresses)
@@ -40,7 +40,7 @@ func (d *driver) plan() ruleplan.AddressPlan {
 // address that it failed to add.
 func (d *driver) ApplyParts(ctx context.Context) error {
 	var changes []string
-	defer func() { d.Tell(changes...) }()
+	defer func() { d.RecordChanges(changes...) }()
 	// Each answer is the group as it then is, so only a failure needs a read.
 	step := func(verb string, addresses []string, send func(context.Context, string, []string) (*neutron.AddressGroup, error)) (err error) {
 		var done []string
@@ -71,26 +71,26 @@ func (d *driver) ApplyParts(ctx context.Context) error {
 	return nil
 }
 
-func (d *driver) Report() lifecycle.Report {
+func (d *driver) Report() identity.Report {
 	g := d.group
 	if g == nil {
 		d.ag.Status.AtProvider = v1alpha1.AddressGroupObservation{}
-		return lifecycle.Report{}
+		return identity.Report{}
 	}
 	if d.unread {
-		return lifecycle.Report{Unread: true}
+		return identity.Report{Unread: true}
 	}
 	d.ag.Status.AtProvider = v1alpha1.AddressGroupObservation{
 		ID: g.ID, Name: g.Name, Description: g.Description, ProjectID: g.ProjectID, AddressCount: new(len(g.Addresses)),
 		Addresses: slices.Sorted(slices.Values(g.Addresses))[:min(len(g.Addresses), maxObserved)],
 	}
-	diff := lifecycle.NewDiff(d.ag)
+	diff := identity.NewDiff(d.ag)
 	d.text(diff)
 	outcome, blocked := d.outcome()
 	if outcome.Reason != v1alpha1.ReasonApplying { // The count must not dip during each retry.
 		status.CountBlocked(d.ag, blocked)
 	}
-	return lifecycle.Report{Parts: outcome, Invalid: d.invalid != nil, Attributes: diff.Names}
+	return identity.Report{Parts: outcome, Invalid: d.invalid != nil, Attributes: diff.Names}
 }
 
 // outcome also returns how many unwanted addresses are blocked.
@@ -102,7 +102,7 @@ func (d *driver) outcome() (status.Outcome, int) {
 		return d.Prepare(), 0
 	case differences == "":
 		return status.Outcome{Reason: v1alpha1.ReasonApplied}, 0
-	case !pass.Writes(d.ag, d.Ledger):
+	case !pass.Writes(d.ag, d.State):
 		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending this: %s", differences), 0
 	case len(p.Held) > 0 && d.errAdd != nil:
 		return status.Is(v1alpha1.ReasonRevocationBlocked, "%s stays until %s can be added: %v", textfmt.Summarize(p.Held), textfmt.Summarize(p.Add), d.errAdd), len(p.Held)

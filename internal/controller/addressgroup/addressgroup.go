@@ -11,7 +11,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -22,7 +22,7 @@ type object = v1alpha1.AddressGroup
 
 // Setup starts the controller once the kind has a CRD.
 func Setup(o reconciler.Options) {
-	lifecycle.Setup(o, lifecycle.Kind[*object]{
+	identity.Setup(o, identity.Kind[*object]{
 		Kind: reconciler.Kind{Name: v1alpha1.AddressGroupKind},
 		Noun: "address group",
 		Owner: func(ctx context.Context, c *cloud.Conn, id string) (string, error) {
@@ -33,7 +33,7 @@ func Setup(o reconciler.Options) {
 }
 
 type driver struct {
-	lifecycle.Plain
+	identity.Plain
 	*pass.Pass
 
 	ag     *object
@@ -44,13 +44,13 @@ type driver struct {
 
 	// group is nil if there is none.
 	group *neutron.AddressGroup
-	// errAdd and errRemove are this pass's failures, and unread is whether the
+	// errAdd and errRemove are this reconcile's failures, and unread is whether the
 	// group may have changed since it was read.
 	errAdd, errRemove error
 	unread            bool
 }
 
-func newDriver(_ context.Context, p *pass.Pass, ag *object) (lifecycle.Driver, error) {
+func newDriver(_ context.Context, p *pass.Pass, ag *object) (identity.Driver, error) {
 	d := &driver{Pass: p, ag: ag, spec: &ag.Spec.ForProvider}
 	for i, address := range d.spec.Addresses {
 		prefix, err := rule.ParsePrefix(string(address))
@@ -63,11 +63,11 @@ func newDriver(_ context.Context, p *pass.Pass, ag *object) (lifecycle.Driver, e
 	return d, nil
 }
 
-func (d *driver) Marker() string { return lifecycle.DescriptionMarker(d.ag) }
+func (d *driver) Marker() string { return identity.DescriptionMarker(d.ag) }
 
-func (d *driver) Find(ctx context.Context, q lifecycle.Query) ([]lifecycle.Candidate, error) {
+func (d *driver) Find(ctx context.Context, q identity.Query) ([]identity.Candidate, error) {
 	groups, err := d.Conn.AddressGroups().List(ctx, q.ProjectID, q.Filter(), func(g *neutron.AddressGroup) bool { return q.Matches(g.Name, g.Description) })
-	return lifecycle.Candidates(groups, func(g *neutron.AddressGroup) (string, string) { return g.ID, g.Name }), err
+	return identity.Candidates(groups, func(g *neutron.AddressGroup) (string, string) { return g.ID, g.Name }), err
 }
 
 func (d *driver) Read(ctx context.Context, id string) (_ string, err error) {
@@ -92,13 +92,13 @@ func (d *driver) Create(ctx context.Context) (_ string, err error) {
 		Text: neutron.Text{Name: &name, Description: new(d.Marker())}, Addresses: []string{}, ProjectID: string(d.spec.ProjectID),
 	})
 	if err != nil {
-		return "", lifecycle.Explain(err, name)
+		return "", identity.Explain(err, name)
 	}
 	d.ag.Status.AtProvider.ID = d.group.ID
 	return d.group.ID, nil
 }
 
-func (d *driver) text(diff *lifecycle.Diff) neutron.Text {
+func (d *driver) text(diff *identity.Diff) neutron.Text {
 	return neutron.Text{
 		Name:        diff.Text("name", d.spec.Name, d.ag.Name, d.group.Name),
 		Description: diff.Text("description", d.spec.Description, "", d.group.Description),
@@ -106,9 +106,9 @@ func (d *driver) text(diff *lifecycle.Diff) neutron.Text {
 }
 
 func (d *driver) ApplyAttributes(ctx context.Context) error {
-	g, err := d.Conn.AddressGroups().Update(ctx, d.group.ID, neutron.AddressGroupFields{Text: d.text(lifecycle.NewDiff(d.ag))})
+	g, err := d.Conn.AddressGroups().Update(ctx, d.group.ID, neutron.AddressGroupFields{Text: d.text(identity.NewDiff(d.ag))})
 	if err != nil {
-		return lifecycle.Explain(err, d.spec.Name, d.spec.Description)
+		return identity.Explain(err, d.spec.Name, d.spec.Description)
 	}
 	d.group.Name, d.group.Description = g.Name, g.Description
 	return nil

@@ -21,7 +21,7 @@ import (
 // maxViolations bounds a status.
 const maxViolations = 10
 
-// A subject is a policy, and the versions of its objects that a pass goes by.
+// A subject is a policy, and the versions of its objects that a reconcile goes by.
 type subject struct {
 	enforce.Policy
 
@@ -119,7 +119,7 @@ func (e *external) judge(ctx context.Context) error {
 		if err := e.reread(ctx, ports); err != nil {
 			return err
 		}
-		// A group that has moved meanwhile asks for another pass when it comes to rest.
+		// A group that has moved meanwhile asks for another reconcile when it comes to rest.
 		if now, err := e.subject(ctx); err != nil || !now.sameAs(e.policy) || e.busy() {
 			return err
 		}

@@ -17,12 +17,12 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/portattachment/portwatch"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/portwatch"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )
@@ -99,7 +99,7 @@ func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObs
 	writes := e.plan.Writes()
 
 	if len(writes) > 0 && !slices.ContainsFunc(writes, func(s portplan.Step) bool { return s.Drift }) {
-		e.pass.Expect()
+		e.pass.NotDrift()
 	}
 	outcome, working := e.report(), e.mayWrite() && e.writable()
 	e.remember(working)
@@ -110,7 +110,7 @@ func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObs
 	work := managed.ExternalObservation{ResourceExists: may.Update}
 	switch {
 	case working:
-		return work, e.pass.Announce(ctx)
+		return work, e.pass.SaveStatus(ctx)
 	case !outcome.Failed():
 		return reconciler.Idle(), nil
 	case may.Update: // An error here would keep the object from getting its finalizer.
@@ -120,7 +120,7 @@ func (e *external) Observe(ctx context.Context, pa *object) (managed.ExternalObs
 }
 
 // begin takes the project's lock, so that what other attachments have recorded
-// stays true until the pass ends.
+// stays true until the reconcile ends.
 func (e *external) begin(ctx context.Context, pa *object) error {
 	e.pa, e.pass, e.world.Refused = pa, pass.Begin(e.options, e.conn, pa), map[string]error{}
 	e.project = pass.Project(e.conn, pa.Spec.ForProvider.ProjectID)
@@ -128,12 +128,12 @@ func (e *external) begin(ctx context.Context, pa *object) error {
 		return fmt.Errorf("cannot act in project %s: use an admin's credentials, or leave spec.forProvider.projectID out", e.project)
 	}
 	// A write that landed after its record had been pruned would never be undone.
-	if doubt := &e.pass.Ledger.Creates; doubt.Unanswered > 0 {
+	if doubt := &e.pass.State.Creates; doubt.Unanswered > 0 {
 		reconciler.Sleep(ctx, min(time.Until(doubt.Last.Add(e.options.SettleTime)), e.options.SettleTime))
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		*doubt = ledger.Creates{}
+		*doubt = state.Creates{}
 	}
 	unlock, err := e.locks.Lock(ctx, e.conn.Endpoint+" "+e.project)
 	if err != nil {
@@ -158,7 +158,7 @@ func (e *external) begin(ctx context.Context, pa *object) error {
 // mayWrite applies the management policies. Create covers the work until all has
 // been in place once, and Update an attachment of which something is there.
 func (e *external) mayWrite() bool {
-	may, ready := reconciler.May(e.pa), e.pass.Ledger.Ready
+	may, ready := reconciler.May(e.pa), e.pass.State.Ready
 	if meta.WasDeleted(e.pa) {
 		return may.Delete
 	}

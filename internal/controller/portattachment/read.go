@@ -12,7 +12,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/portwatch"
+	"github.com/provider-neutron/provider-neutron/internal/controller/portattachment/portwatch"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/enforce"
@@ -21,15 +21,15 @@ import (
 
 // read reads the ports, and plans from them. A login's attachments share their reads, and poll together.
 func (e *external) read(ctx context.Context) error {
-	turn := reconciler.TurnOf(ctx)
+	turn := reconciler.MetadataOf(ctx)
 	turn.NextPoll = e.conn.Reads.NextPoll
-	e.fresh = neutron.Freshness{Rules: turn.Since, Networks: turn.Since, Poll: turn.Routine}
+	e.fresh = neutron.Freshness{Rules: turn.Since, Networks: turn.Since, Poll: turn.Resync}
 	if e.policy != nil && e.edited() {
 		e.fresh.Rules, e.fresh.Poll = time.Now(), false
 	}
 	var watched bool
 	since := turn.Since
-	if e.ports, watched = e.watch.Join(client.ObjectKeyFromObject(e.pa), e.pa.Generation, e.conn.Client, e.project); watched && !turn.Routine {
+	if e.ports, watched = e.watch.Join(client.ObjectKeyFromObject(e.pa), e.pa.Generation, e.conn.Client, e.project); watched && !turn.Resync {
 		since = since.Add(-e.options.PollInterval)
 	}
 	listed, err := e.ports.ReadPorts(ctx, since)
@@ -52,13 +52,13 @@ func (e *external) reread(ctx context.Context, ids []string) (err error) {
 		return err
 	}
 	for _, id := range e.vanished() {
-		seen := *e.pass.Ledger
+		seen := *e.pass.State
 		seen.ID = id
 		if err := seen.TrustGone(e.conn.Session); err != nil {
 			return fmt.Errorf("cannot find a port: %w", err)
 		}
 	}
-	e.pass.Ledger.SeenBy(e.conn.Session)
+	e.pass.State.SeenBy(e.conn.Session)
 
 	mine := slices.DeleteFunc(slices.Clone(e.ports.Ports()), func(p secgroup.Port) bool { return !e.self.Concerns(p) })
 	if e.world.Peers, err = e.peers(ctx, mine); err != nil {
@@ -79,7 +79,7 @@ func (e *external) replan() error {
 	if err := e.plan.CheckSize(e.record.Refs); err != nil && !meta.WasDeleted(e.pa) {
 		outcome := status.Rejected(err)
 		e.pa.Status.AtProvider = v1alpha1.PortAttachmentObservation{PortCount: new(e.plan.Selected())}
-		status.Set(e.pa, e.pass.Ledger.Ready, outcome)
+		status.Set(e.pa, e.pass.State.Ready, outcome)
 		return status.Reported(outcome)
 	}
 	return nil
@@ -112,7 +112,7 @@ func (e *external) wanted(c *secgroup.Cloud) secgroup.Wanted {
 	return w
 }
 
-// follow has the ports watched until the next pass. With no target and no subnet to follow,
+// follow has the ports watched until the next reconcile. With no target and no subnet to follow,
 // no new port needs anything in a hurry.
 func (e *external) follow() {
 	self, groups := e.self, e.tierGroups()

@@ -28,7 +28,7 @@ var states = map[portplan.State]struct {
 
 // report sets the status from the last read.
 func (e *external) report() status.Outcome {
-	r, l := e.plan.Report(), e.pass.Ledger
+	r, l := e.plan.Report(), e.pass.State
 	e.pa.Status.AtProvider = v1alpha1.PortAttachmentObservation{PortCount: new(e.plan.Selected()), AdoptedGroupIDs: sets.List(e.plan.Adopted())}
 	if e.policy != nil {
 		e.pa.Status.AtProvider.Policy = &v1alpha1.PortPolicyObservation{Subnets: e.policy.Subnets(e.world.Cloud), Enforcement: e.verdict}

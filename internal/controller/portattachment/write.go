@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// attempts is how often one pass writes a port that another writer keeps changing.
+// attempts is how often one reconcile writes a port that another writer keeps changing.
 const attempts = 3
 
 var errContested = errors.New("it keeps changing, or Neutron accepts the write and holds other groups: stop whatever else sets them")
@@ -32,7 +32,7 @@ func (e *external) apply(ctx context.Context) error {
 	var changes []string
 	defer func() {
 		if len(changes) > 0 {
-			e.pass.Tell("Set the groups of " + textfmt.Summarize(changes))
+			e.pass.RecordChanges("Set the groups of " + textfmt.Summarize(changes))
 		}
 	}()
 	tries := map[attempt]int{}
@@ -91,7 +91,7 @@ func (e *external) write(ctx context.Context, steps []portplan.Step) (made []str
 			e.world.Refused[s.Port.ID] = err
 		default:
 			if errors.Is(err, neutron.ErrUnanswered) {
-				e.pass.Ledger.Creates = ledger.Creates{Unanswered: 1, Last: time.Now().UTC()}
+				e.pass.State.Creates = state.Creates{Unanswered: 1, Last: time.Now().UTC()}
 			}
 			return made, fmt.Errorf("cannot change %s: %w", s.Port, err)
 		}
@@ -99,7 +99,7 @@ func (e *external) write(ctx context.Context, steps []portplan.Step) (made []str
 	return made, nil
 }
 
-// hasTime reports whether the pass can afford another write, and still read back.
+// hasTime reports whether the reconcile can afford another write, and still read back.
 func (e *external) hasTime(ctx context.Context) bool {
 	const reserve = 3
 	deadline, ok := ctx.Deadline()

@@ -112,7 +112,7 @@ func (r *configs) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 		return reconcile.Result{}, err
 	}
 	keep := !meta.WasDeleted(cfg) || len(names) > 0
-	if err := cloud.HoldConfig(ctx, kube, cfg, keep); err != nil || !keep {
+	if err := cloud.ProtectConfig(ctx, kube, cfg, keep); err != nil || !keep {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 

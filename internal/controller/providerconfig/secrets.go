@@ -38,7 +38,7 @@ func (r secrets) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{}, cloud.HoldSecret(ctx, r.Manager.GetClient(), req.NamespacedName, used)
+	return reconcile.Result{}, cloud.ProtectSecret(ctx, r.Manager.GetClient(), req.NamespacedName, used)
 }
 
 func (r secrets) used(ctx context.Context, secret client.ObjectKey) (bool, error) {

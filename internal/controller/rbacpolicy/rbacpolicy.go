@@ -11,7 +11,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -21,7 +21,7 @@ type object = v1alpha1.RBACPolicy
 
 // Setup starts the controller once the kind has a CRD.
 func Setup(o reconciler.Options) {
-	lifecycle.Setup(o, lifecycle.Kind[*object]{
+	identity.Setup(o, identity.Kind[*object]{
 		Kind: reconciler.Kind{Name: v1alpha1.RBACPolicyKind},
 		Noun: "RBAC policy",
 		Owner: func(ctx context.Context, c *cloud.Conn, id string) (string, error) {
@@ -32,27 +32,27 @@ func Setup(o reconciler.Options) {
 }
 
 type driver struct {
-	lifecycle.Plain
+	identity.Plain
 	*pass.Pass
 
 	rp         *object
 	target     string
 	objectType string
-	shared     lifecycle.Referent
+	shared     identity.Referent
 	// policy is nil if there is none.
 	policy *neutron.RBACPolicy
 	// twin is whether another policy has the wanted content.
 	twin bool
 }
 
-func newDriver(ctx context.Context, p *pass.Pass, rp *object) (_ lifecycle.Driver, err error) {
+func newDriver(ctx context.Context, p *pass.Pass, rp *object) (_ identity.Driver, err error) {
 	spec := rp.Spec.ForProvider
 	d := &driver{Pass: p, rp: rp, target: spec.TargetProjectID, objectType: neutron.TypeSecurityGroup}
 	kind, ref, id := v1alpha1.SecurityGroupKind, spec.SecurityGroupRef, spec.SecurityGroupID
 	if ref == nil && id == "" {
 		d.objectType, kind, ref, id = neutron.TypeAddressGroup, v1alpha1.AddressGroupKind, spec.AddressGroupRef, spec.AddressGroupID
 	}
-	d.shared, err = lifecycle.Resolve(ctx, p, kind, ref, id)
+	d.shared, err = identity.Resolve(ctx, p, kind, ref, id)
 	return d, err
 }
 
@@ -65,11 +65,11 @@ func (d *driver) Marker() string {
 	return d.shared.ID + " " + d.target
 }
 
-func (d *driver) Find(ctx context.Context, q lifecycle.Query) ([]lifecycle.Candidate, error) {
+func (d *driver) Find(ctx context.Context, q identity.Query) ([]identity.Candidate, error) {
 	objectID, target, _ := strings.Cut(q.Marker, " ")
 	policies, err := d.Conn.RBACPolicies().List(ctx, q.ProjectID, map[string]string{"object_id": objectID, "target_tenant": target},
 		func(p *neutron.RBACPolicy) bool { return p.ObjectID == objectID && p.Target == target && isOurs(p) })
-	return lifecycle.Candidates(policies, func(p *neutron.RBACPolicy) (string, string) { return p.ID, "" }), err
+	return identity.Candidates(policies, func(p *neutron.RBACPolicy) (string, string) { return p.ID, "" }), err
 }
 
 // isOurs tells the policies of this kind from those that share a network, say.
@@ -127,7 +127,7 @@ func (d *driver) Plan(ctx context.Context) error {
 	if d.policy.ObjectID != d.shared.ID || d.policy.Target == d.target {
 		return nil
 	}
-	found, err := d.Find(ctx, lifecycle.Query{ProjectID: d.policy.ProjectID, Marker: d.Marker()})
+	found, err := d.Find(ctx, identity.Query{ProjectID: d.policy.ProjectID, Marker: d.Marker()})
 	if err != nil {
 		return fmt.Errorf("cannot look for an equal RBAC policy: %w", err)
 	}
@@ -135,22 +135,22 @@ func (d *driver) Plan(ctx context.Context) error {
 	return nil
 }
 
-func (d *driver) Report() lifecycle.Report {
+func (d *driver) Report() identity.Report {
 	p := d.policy
 	if p == nil {
 		d.rp.Status.AtProvider = v1alpha1.RBACPolicyObservation{}
-		return lifecycle.Report{}
+		return identity.Report{}
 	}
 	d.rp.Status.AtProvider = v1alpha1.RBACPolicyObservation{
 		ID: p.ID, ObjectType: p.ObjectType, ObjectID: p.ObjectID, TargetProjectID: p.Target, ProjectID: p.ProjectID,
 	}
-	diff := lifecycle.NewDiff(d.rp)
+	diff := identity.NewDiff(d.rp)
 	moved := diff.Note("object", true, d.shared.ID != "" && d.shared.ID != p.ObjectID)
 	retargeted := diff.Note("targetProjectID", true, d.target != p.Target)
-	r := lifecycle.Report{Parts: d.shared.Or(v1alpha1.ReasonApplied), Attributes: diff.Names, Replace: moved || retargeted && d.twin}
+	r := identity.Report{Parts: d.shared.Or(v1alpha1.ReasonApplied), Attributes: diff.Names, Replace: moved || retargeted && d.twin}
 	if moved || retargeted {
 		r.Unusable, r.IfRefused = true, v1alpha1.ReasonRevocationBlocked
-	} else if d.Ledger.Replaced == "" {
+	} else if d.State.Replaced == "" {
 		status.CountBlocked(d.rp, 0)
 	}
 	return r

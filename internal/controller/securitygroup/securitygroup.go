@@ -8,10 +8,10 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ruleset"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 )
@@ -22,33 +22,33 @@ const maxObservedRules = 1000
 type object = v1alpha1.SecurityGroup
 
 // Setup starts the controller once the kind has a CRD.
-func Setup(e *ruleset.Engine) {
-	lifecycle.Setup(e.Options, lifecycle.Kind[*object]{
+func Setup(e *rulesync.Engine) {
+	identity.Setup(e.Options, identity.Kind[*object]{
 		Kind:  e.Kind(v1alpha1.SecurityGroupKind),
 		Noun:  "group",
-		Owner: ruleset.GroupOwner,
-		Driver: func(_ context.Context, p *pass.Pass, sg *object) (lifecycle.Driver, error) {
+		Owner: rulesync.GroupOwner,
+		Driver: func(_ context.Context, p *pass.Pass, sg *object) (identity.Driver, error) {
 			return &driver{Pass: e.Begin(p), sg: sg, spec: &sg.Spec.ForProvider}, nil
 		},
 	})
 }
 
 type driver struct {
-	*ruleset.Pass
+	*rulesync.Pass
 
 	sg   *object
 	spec *v1alpha1.SecurityGroupParameters
 	// group is nil if there is none.
 	group *neutron.Group
-	// errStateful is why this pass could not change stateful.
+	// errStateful is why this reconcile could not change stateful.
 	errStateful error
 }
 
-func (d *driver) Marker() string { return lifecycle.DescriptionMarker(d.sg) }
+func (d *driver) Marker() string { return identity.DescriptionMarker(d.sg) }
 
-func (d *driver) Find(ctx context.Context, q lifecycle.Query) ([]lifecycle.Candidate, error) {
+func (d *driver) Find(ctx context.Context, q identity.Query) ([]identity.Candidate, error) {
 	groups, err := d.Conn.ListGroups(ctx, neutron.GroupFilter{ProjectID: q.ProjectID, Name: q.Name, Description: q.Marker, Tags: q.Tags})
-	return lifecycle.Candidates(groups, func(g *neutron.Group) (string, string) { return g.ID, g.Name }), err
+	return identity.Candidates(groups, func(g *neutron.Group) (string, string) { return g.ID, g.Name }), err
 }
 
 func (d *driver) Read(ctx context.Context, id string) (_ string, err error) {
@@ -59,7 +59,7 @@ func (d *driver) Read(ctx context.Context, id string) (_ string, err error) {
 }
 
 func (d *driver) Prepare() status.Outcome {
-	if err := cmp.Or(ruleset.Check(d.sg), checkTags(d.spec.Tags)); err != nil {
+	if err := cmp.Or(rulesync.Check(d.sg), checkTags(d.spec.Tags)); err != nil {
 		return status.Rejected(err)
 	}
 	return status.Outcome{Reason: v1alpha1.ReasonApplying}
@@ -71,7 +71,7 @@ func (d *driver) Create(ctx context.Context) (_ string, err error) {
 		Name: &name, Description: new(d.Marker()), Stateful: new(d.stateful()), ProjectID: string(d.spec.ProjectID),
 	})
 	if err != nil {
-		return "", lifecycle.Explain(err, name)
+		return "", identity.Explain(err, name)
 	}
 	d.sg.Status.AtProvider.ID = d.group.ID
 	return d.group.ID, nil
@@ -79,16 +79,16 @@ func (d *driver) Create(ctx context.Context) (_ string, err error) {
 
 // Created records the group's rules, all of which are still Neutron's defaults.
 func (d *driver) Created() {
-	d.Ledger.Listed = len(d.spec.Rules) > 0
+	d.State.Listed = len(d.spec.Rules) > 0
 	for _, r := range d.group.Rules {
 		if _, m := ruleplan.SplitDescription(r.Description); m == "" {
-			d.Ledger.Defaults.Add(r.ID)
+			d.State.Defaults.Add(r.ID)
 		}
 	}
 }
 
 func (d *driver) Plan(ctx context.Context) error {
-	if d.Shared() && len(d.changes().names) > 0 && pass.Writes(d.sg, d.Ledger) {
+	if d.Shared() && len(d.changes().names) > 0 && pass.Writes(d.sg, d.State) {
 		g, err := d.Reread(ctx, d.group.ID)
 		if err != nil {
 			return fmt.Errorf("cannot read the group: %w", err)
@@ -100,7 +100,7 @@ func (d *driver) Plan(ctx context.Context) error {
 	}
 	d.group = d.Group()
 	d.Reject(checkTags(d.spec.Tags))
-	d.Ledger.Listed = d.Ledger.Listed || len(d.spec.Rules) > 0 && !reconciler.ObserveOnly(d.sg)
+	d.State.Listed = d.State.Listed || len(d.spec.Rules) > 0 && !reconciler.ObserveOnly(d.sg)
 	return nil
 }
 
@@ -113,20 +113,20 @@ func (d *driver) ApplyParts(ctx context.Context) error {
 	return err
 }
 
-func (d *driver) Report() lifecycle.Report {
+func (d *driver) Report() identity.Report {
 	if d.group == nil {
 		d.sg.Status.AtProvider = v1alpha1.SecurityGroupObservation{}
-		return lifecycle.Report{}
+		return identity.Report{}
 	}
 	if d.Unread() {
-		return lifecycle.Report{Unread: true}
+		return identity.Report{Unread: true}
 	}
 	rules, c := d.Pass.Report(), d.changes()
 	d.sg.Status.AtProvider = d.observation(rules)
-	return lifecycle.Report{Parts: rules.Outcome, Invalid: rules.Invalid, Attributes: c.names, Unusable: c.stateful != nil}
+	return identity.Report{Parts: rules.Outcome, Invalid: rules.Invalid, Attributes: c.names, Unusable: c.stateful != nil}
 }
 
-func (d *driver) observation(r ruleset.Report) v1alpha1.SecurityGroupObservation {
+func (d *driver) observation(r rulesync.Report) v1alpha1.SecurityGroupObservation {
 	g := d.group
 	o := v1alpha1.SecurityGroupObservation{
 		ID: g.ID, Name: g.Name, Description: g.Description, ProjectID: g.ProjectID,

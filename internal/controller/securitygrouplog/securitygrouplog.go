@@ -10,7 +10,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/lifecycle"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -20,7 +20,7 @@ type object = v1alpha1.SecurityGroupLog
 
 // Setup starts the controller once the kind has a CRD.
 func Setup(o reconciler.Options) {
-	lifecycle.Setup(o, lifecycle.Kind[*object]{
+	identity.Setup(o, identity.Kind[*object]{
 		Kind:     reconciler.Kind{Name: v1alpha1.SecurityGroupLogKind},
 		Noun:     "log",
 		Unlisted: "By default only admins see logs",
@@ -30,19 +30,19 @@ func Setup(o reconciler.Options) {
 }
 
 type driver struct {
-	lifecycle.Plain
+	identity.Plain
 	*pass.Pass
 
 	sl    *object
 	spec  *v1alpha1.SecurityGroupLogParameters
-	group lifecycle.Referent
+	group identity.Referent
 	// log is nil if there is none.
 	log *neutron.Log
 }
 
-func newDriver(ctx context.Context, p *pass.Pass, sl *object) (_ lifecycle.Driver, err error) {
+func newDriver(ctx context.Context, p *pass.Pass, sl *object) (_ identity.Driver, err error) {
 	d := &driver{Pass: p, sl: sl, spec: &sl.Spec.ForProvider}
-	d.group, err = lifecycle.Resolve(ctx, p, v1alpha1.SecurityGroupKind, d.spec.SecurityGroupRef, d.spec.SecurityGroupID)
+	d.group, err = identity.Resolve(ctx, p, v1alpha1.SecurityGroupKind, d.spec.SecurityGroupRef, d.spec.SecurityGroupID)
 	return d, err
 }
 
@@ -52,11 +52,11 @@ func (d *driver) event() string {
 
 func (d *driver) enabled() bool { return d.spec.Enabled == nil || *d.spec.Enabled }
 
-func (d *driver) Marker() string { return lifecycle.DescriptionMarker(d.sl, d.event(), d.group.ID) }
+func (d *driver) Marker() string { return identity.DescriptionMarker(d.sl, d.event(), d.group.ID) }
 
-func (d *driver) Find(ctx context.Context, q lifecycle.Query) ([]lifecycle.Candidate, error) {
+func (d *driver) Find(ctx context.Context, q identity.Query) ([]identity.Candidate, error) {
 	logs, err := d.Conn.Logs().List(ctx, q.ProjectID, q.Filter(), func(l *neutron.Log) bool { return q.Matches(l.Name, l.Description) })
-	return lifecycle.Candidates(logs, func(l *neutron.Log) (string, string) { return l.ID, l.Name }), explain(err)
+	return identity.Candidates(logs, func(l *neutron.Log) (string, string) { return l.ID, l.Name }), explain(err)
 }
 
 func (d *driver) Read(ctx context.Context, id string) (string, error) {
@@ -80,14 +80,14 @@ func (d *driver) Create(ctx context.Context) (string, error) {
 		ResourceType: neutron.TypeSecurityGroup, ResourceID: d.group.ID, Event: d.event(), ProjectID: string(d.spec.ProjectID),
 	})
 	if err != nil {
-		return "", lifecycle.Explain(explain(err), name)
+		return "", identity.Explain(explain(err), name)
 	}
 	d.log, d.sl.Status.AtProvider.ID = l, l.ID
 	return l.ID, nil
 }
 
 // editable returns the changes that Neutron can make in place.
-func (d *driver) editable(diff *lifecycle.Diff) neutron.LogFields {
+func (d *driver) editable(diff *identity.Diff) neutron.LogFields {
 	f := neutron.LogFields{Text: neutron.Text{
 		Name:        diff.Text("name", d.spec.Name, d.sl.Name, d.log.Name),
 		Description: diff.Text("description", d.spec.Description, "", d.log.Description),
@@ -98,37 +98,37 @@ func (d *driver) editable(diff *lifecycle.Diff) neutron.LogFields {
 	return f
 }
 
-func (d *driver) Report() lifecycle.Report {
+func (d *driver) Report() identity.Report {
 	l := d.log
 	if l == nil {
 		d.sl.Status.AtProvider = v1alpha1.SecurityGroupLogObservation{}
-		return lifecycle.Report{}
+		return identity.Report{}
 	}
 	d.sl.Status.AtProvider = v1alpha1.SecurityGroupLogObservation{
 		ID: l.ID, Name: l.Name, Description: l.Description, ProjectID: l.ProjectID,
 		SecurityGroupID: l.ResourceID, Event: l.Event, Enabled: new(l.Enabled),
 	}
-	diff := lifecycle.NewDiff(d.sl)
+	diff := identity.NewDiff(d.sl)
 	if d.group.ID != "" { // A successor needs its group.
 		// A log of one port is not a log of the group.
 		diff.Note("group", true, d.group.ID != l.ResourceID || l.TargetID != "")
 		diff.Note("event", d.spec.Event != "", d.event() != l.Event)
 	}
-	r := lifecycle.Report{Parts: d.group.Or(v1alpha1.ReasonApplied), Replace: len(diff.Names) > 0}
+	r := identity.Report{Parts: d.group.Or(v1alpha1.ReasonApplied), Replace: len(diff.Names) > 0}
 	if d.editable(diff).Enabled != nil || r.Replace {
 		r.Unusable, r.IfRefused = true, v1alpha1.ReasonRejected
 	}
 	r.Attributes = diff.Names
-	if d.Ledger.Replaced == "" {
+	if d.State.Replaced == "" {
 		status.CountBlocked(d.sl, 0)
 	}
 	return r
 }
 
 func (d *driver) ApplyAttributes(ctx context.Context) error {
-	l, err := d.Conn.Logs().Update(ctx, d.log.ID, d.editable(lifecycle.NewDiff(d.sl)))
+	l, err := d.Conn.Logs().Update(ctx, d.log.ID, d.editable(identity.NewDiff(d.sl)))
 	if err != nil {
-		return lifecycle.Explain(explain(err), d.spec.Name, d.spec.Description)
+		return identity.Explain(explain(err), d.spec.Name, d.spec.Description)
 	}
 	d.log = l
 	return nil

@@ -18,7 +18,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ruleset"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 )
 
@@ -30,16 +30,16 @@ const quietWait = 30 * time.Second
 type object = v1alpha1.SecurityGroupRule
 
 // Setup starts the controller once the kind has a CRD.
-func Setup(e *ruleset.Engine) {
+func Setup(e *rulesync.Engine) {
 	reconciler.Setup(e.Options, e.Kind(v1alpha1.SecurityGroupRuleKind),
 		func(c *cloud.Conn) managed.TypedExternalClient[*object] { return &external{engine: e, conn: c} })
 }
 
 // An external lives for one reconcile, so what Observe learns, the rest can use.
 type external struct {
-	engine *ruleset.Engine
+	engine *rulesync.Engine
 	conn   *cloud.Conn
-	pass   *ruleset.Pass
+	pass   *rulesync.Pass
 	// moving is set while the rule is taken out of a group that is no longer its own.
 	moving bool
 }
@@ -54,23 +54,23 @@ func (e *external) Observe(ctx context.Context, r *object) (managed.ExternalObse
 	if err != nil {
 		return managed.ExternalObservation{}, err
 	}
-	turn := reconciler.TurnOf(ctx)
+	turn := reconciler.MetadataOf(ctx)
 	quiet := time.Since(turn.Since) < quietWait
 	switch {
-	case target.Soon && quiet && len(r.Status.Conditions) == 0 && ruleset.Check(r) == nil:
-		return managed.ExternalObservation{}, turn.PutOff(time.Second)
+	case target.Soon && quiet && len(r.Status.Conditions) == 0 && rulesync.Check(r) == nil:
+		return managed.ExternalObservation{}, turn.Requeue(time.Second)
 	case target.ID == "":
 		return wait(r, target.Why)
 	}
-	switch waits, err := e.pass.Gather(ctx, r, target.ID); {
+	switch waits, err := e.pass.JoinBatch(ctx, r, target.ID); {
 	case err != nil:
 		return managed.ExternalObservation{}, err
 	case waits && quiet:
-		return managed.ExternalObservation{}, turn.PutOff(turn.Again)
+		return managed.ExternalObservation{}, turn.Requeue(turn.RequeueAfter)
 	case waits:
 		return wait(r, status.Is(v1alpha1.ReasonApplying, "the rule is about to be added, with any other new ones of its group"))
 	}
-	if e.pass.Ledger.ID != target.ID && reconciler.May(r).Update {
+	if e.pass.State.ID != target.ID && reconciler.May(r).Update {
 		if e.moving, err = e.observeOldGroup(ctx, r); e.moving || err != nil {
 			return managed.ExternalObservation{ResourceExists: true}, err
 		}
@@ -101,7 +101,7 @@ func (e *external) plan(ctx context.Context, r *object, g *neutron.Group) error 
 	if report := e.pass.Report(); report.Present || report.Unwanted {
 		return nil
 	}
-	e.pass.Ledger.Ready = false
+	e.pass.State.Ready = false
 	return e.pass.Plan(ctx, e.pass.Group(), false)
 }
 
@@ -118,10 +118,10 @@ func (e *external) decide(ctx context.Context, r *object) (managed.ExternalObser
 		return managed.ExternalObservation{}, status.Reported(report.Outcome)
 	case !e.pass.Writes():
 		return managed.ExternalObservation{ResourceExists: exists, ResourceUpToDate: true}, nil
-	case !report.Failed() && report.Reason != v1alpha1.ReasonApplying && !e.pass.HasGuests():
+	case !report.Failed() && report.Reason != v1alpha1.ReasonApplying && !e.pass.LeadsBatch():
 		return reconciler.Idle(), nil
 	}
-	return managed.ExternalObservation{ResourceExists: may.Update && (exists || e.pass.Ledger.Ready)}, e.pass.Announce(ctx)
+	return managed.ExternalObservation{ResourceExists: may.Update && (exists || e.pass.State.Ready)}, e.pass.SaveStatus(ctx)
 }
 
 func missing(r *object, id string) status.Outcome {
@@ -135,7 +135,7 @@ func missing(r *object, id string) status.Outcome {
 // wait reports a rule that has no group to be in.
 func wait(r *object, why status.Outcome) (managed.ExternalObservation, error) {
 	state := v1alpha1.RulePending
-	if err := ruleset.Check(r); err != nil {
+	if err := rulesync.Check(r); err != nil {
 		state, why = v1alpha1.RuleRejected, status.Rejected(err)
 	}
 	r.Status.AtProvider = v1alpha1.SecurityGroupRuleObservation{RuleStatus: v1alpha1.RuleStatus{State: state, Reason: why.Reason, Message: why.Message}}
@@ -144,9 +144,9 @@ func wait(r *object, why status.Outcome) (managed.ExternalObservation, error) {
 }
 
 // observeOldGroup reports whether the object still has rules to take out of the
-// group that it was last in. The ledger names it, so no SecurityGroup is needed.
+// group that it was last in. The state names it, so no SecurityGroup is needed.
 func (e *external) observeOldGroup(ctx context.Context, r *object) (bool, error) {
-	l := e.pass.Ledger
+	l := e.pass.State
 	id := l.ID
 	if id == "" { // The annotation may have been lost.
 		target, err := e.engine.Target(ctx, r)
@@ -175,8 +175,8 @@ func (e *external) observeOldGroup(ctx context.Context, r *object) (bool, error)
 }
 
 // report sets the status from the last read.
-func (e *external) report(r *object) ruleset.Report {
-	report, l := e.pass.Report(), e.pass.Ledger
+func (e *external) report(r *object) rulesync.Report {
+	report, l := e.pass.Report(), e.pass.State
 	r.Status.AtProvider = v1alpha1.SecurityGroupRuleObservation{SecurityGroupID: l.ID, RuleStatus: report.Rules[0]}
 	whole := report.Rules[0].State == v1alpha1.RuleApplied
 	l.Ready = l.Ready || whole && !reconciler.ObserveOnly(r)

@@ -110,10 +110,10 @@ func (c *Connector) connect(ctx context.Context, cfg index.Config) (*Conn, error
 	if a.err != nil {
 		return nil, a.err
 	}
-	if err := HoldConfig(ctx, c.kube, cfg, true); err != nil {
+	if err := ProtectConfig(ctx, c.kube, cfg, true); err != nil {
 		return nil, err
 	}
-	if err := HoldSecret(ctx, c.kube, SecretKey(cfg), true); err != nil {
+	if err := ProtectSecret(ctx, c.kube, SecretKey(cfg), true); err != nil {
 		return nil, err
 	}
 	session, err := a.client.Login(ctx)

@@ -11,30 +11,30 @@ import (
 )
 
 const (
-	// keepReads is how long a read waits for the passes that may use it.
+	// keepReads is how long a read waits for the reconciles that may use it.
 	keepReads = 15 * time.Second
 	// A list asks for as many groups as fit a URL, and a few seconds of Neutron's time.
 	groupsPerList = 125
 	rulesPerList  = 5000
 )
 
-// Reads lets the passes of one login share what they read of security groups, and
+// Reads lets the reconciles of one login share what they read of security groups, and
 // poll together so that one list serves them all. Nothing may be written on the
 // strength of a shared read. It is safe for concurrent use.
 type Reads struct {
-	list   func(ctx context.Context, ids []string) (map[string]*neutron.Group, error)
-	roster roster
+	list         func(ctx context.Context, ids []string) (map[string]*neutron.Group, error)
+	polledGroups polledGroups
 
-	mu       sync.Mutex
-	seen     map[string]sighting
-	listing  map[string]*listing
-	sweeping bool
+	mu      sync.Mutex
+	seen    map[string]entry
+	listing map[string]*listing
+	pruning bool
 	// firstPoll sets the beat of all later ones.
 	firstPoll time.Time
 }
 
-// A sighting is a group as it was at some time after began.
-type sighting struct {
+// A entry is a group as it was at some time after began.
+type entry struct {
 	began time.Time
 	// outranks is the time up to which a list that has begun may be the older news.
 	outranks time.Time
@@ -49,7 +49,7 @@ type listing struct {
 }
 
 func newReads(list func(context.Context, []string) (map[string]*neutron.Group, error)) *Reads {
-	return &Reads{list: list, seen: map[string]sighting{}, listing: map[string]*listing{}}
+	return &Reads{list: list, seen: map[string]entry{}, listing: map[string]*listing{}}
 }
 
 // NextPoll returns the login's next poll. Each login has a beat of its own, so that
@@ -78,19 +78,19 @@ func (r *Reads) Group(id string, since time.Time) *neutron.Group {
 	return nil
 }
 
-// Saw records a pass's own last read of a group, which began at a time. The group
-// is nil if the pass may have changed it since. No list in flight overrides this.
-func (r *Reads) Saw(id string, began time.Time, g *neutron.Group) {
+// Store records a reconcile's own last read of a group, which began at a time. The group
+// is nil if the reconcile may have changed it since. No list in flight overrides this.
+func (r *Reads) Store(id string, began time.Time, g *neutron.Group) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.keep(id, sighting{began: began, outranks: time.Now(), group: g})
+	r.keep(id, entry{began: began, outranks: time.Now(), group: g})
 }
 
 // Prefetch sees to it that a group has been listed since a time, along with as many
-// of the known ones as a list takes. It cannot fail: a pass reads for itself any
+// of the polled ones as a list takes. It cannot fail: a reconcile reads for itself any
 // group that Group then lacks, and only that read says whether it is gone.
-func (r *Reads) Prefetch(ctx context.Context, id string, since time.Time, known func() []Known) {
-	polled := r.roster.of(id, since, known)
+func (r *Reads) Prefetch(ctx context.Context, id string, since time.Time, polled func() []PolledGroup) {
+	all := r.polledGroups.of(id, since, polled)
 	r.mu.Lock()
 	if !r.lacks(id, since) {
 		l := r.listing[id]
@@ -99,7 +99,7 @@ func (r *Reads) Prefetch(ctx context.Context, id string, since time.Time, known 
 		return
 	}
 	// Choosing the page under the lock keeps two lists from sharing a group.
-	ids, l := r.page(id, since, polled), &listing{time.Now(), make(chan struct{})}
+	ids, l := r.page(id, since, all), &listing{time.Now(), make(chan struct{})}
 	if len(ids) == 1 {
 		r.mu.Unlock()
 		return
@@ -118,7 +118,7 @@ func (r *Reads) Prefetch(ctx context.Context, id string, since time.Time, known 
 			delete(r.listing, id)
 		}
 		if r.seen[id].outranks.Before(l.began) {
-			r.keep(id, sighting{began: l.began, outranks: l.began, group: groups[id]})
+			r.keep(id, entry{began: l.began, outranks: l.began, group: groups[id]})
 		}
 	}
 }
@@ -138,7 +138,7 @@ func (r *Reads) lacks(id string, since time.Time) bool {
 	return r.seen[id].outranks.Before(since) && (l == nil || l.began.Before(since))
 }
 
-func (r *Reads) page(id string, since time.Time, polled roll) []string {
+func (r *Reads) page(id string, since time.Time, polled idList) []string {
 	ids, rules := []string{id}, polled.rules[id]
 	for _, other := range polled.ids {
 		if n := polled.rules[other]; len(ids) < groupsPerList && rules+n <= rulesPerList && other != id && r.lacks(other, since) {
@@ -148,20 +148,20 @@ func (r *Reads) page(id string, since time.Time, polled roll) []string {
 	return ids
 }
 
-func (r *Reads) keep(id string, s sighting) {
+func (r *Reads) keep(id string, s entry) {
 	s.expires = time.Now().Add(keepReads)
-	if r.seen[id] = s; !r.sweeping {
-		r.sweeping = true
-		time.AfterFunc(keepReads, r.sweep)
+	if r.seen[id] = s; !r.pruning {
+		r.pruning = true
+		time.AfterFunc(keepReads, r.prune)
 	}
 }
 
-func (r *Reads) sweep() {
+func (r *Reads) prune() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// What a list in flight must not override has to outlast it.
-	maps.DeleteFunc(r.seen, func(id string, s sighting) bool { return time.Until(s.expires) <= 0 && r.listing[id] == nil })
-	if r.sweeping = len(r.seen) > 0; r.sweeping {
-		time.AfterFunc(keepReads/3, r.sweep)
+	maps.DeleteFunc(r.seen, func(id string, s entry) bool { return time.Until(s.expires) <= 0 && r.listing[id] == nil })
+	if r.pruning = len(r.seen) > 0; r.pruning {
+		time.AfterFunc(keepReads/3, r.prune)
 	}
 }

@@ -30,12 +30,12 @@ func slowLists() (*Reads, *[]int) {
 	}), sizes
 }
 
-func known(n, rules int) func() []Known {
-	all := make([]Known, n)
+func polled(n, rules int) func() []PolledGroup {
+	all := make([]PolledGroup, n)
 	for i := range all {
-		all[i] = Known{fmt.Sprint(i), rules}
+		all[i] = PolledGroup{fmt.Sprint(i), rules}
 	}
-	return func() []Known { return all }
+	return func() []PolledGroup { return all }
 }
 
 func TestListsArePagedByGroupsAndRules(t *testing.T) {
@@ -52,7 +52,7 @@ func TestListsArePagedByGroupsAndRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r, sizes := slowLists()
-				since, all := time.Now(), known(tc.groups, tc.rules)
+				since, all := time.Now(), polled(tc.groups, tc.rules)
 				var passes sync.WaitGroup
 				for _, k := range all() {
 					passes.Go(func() {
@@ -75,17 +75,17 @@ func TestGroupsAreFoundOnceForEachPollAndHoldUpNoRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, sizes := slowLists()
 		walks, groups := 0, 300
-		find := func() []Known {
+		find := func() []PolledGroup {
 			walks++
 			if !r.mu.TryLock() {
 				t.Fatal("the groups are found under the lock that every pass needs")
 			}
 			r.mu.Unlock()
-			return known(groups, 1)()
+			return polled(groups, 1)()
 		}
 		for poll := 1; poll <= 2; poll++ {
 			since := time.Now()
-			for _, k := range known(groups, 1)() {
+			for _, k := range polled(groups, 1)() {
 				r.Prefetch(t.Context(), k.ID, since, find)
 			}
 			if walks != poll {
@@ -95,7 +95,7 @@ func TestGroupsAreFoundOnceForEachPollAndHoldUpNoRead(t *testing.T) {
 
 		// Another config of the login comes to light in the middle of a poll.
 		since := time.Now()
-		for _, k := range known(groups, 1)() {
+		for _, k := range polled(groups, 1)() {
 			r.Prefetch(t.Context(), k.ID, since, find)
 		}
 		groups, *sizes = 310, nil
@@ -110,11 +110,11 @@ func TestOnlyALaterReadIsShared(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := slowLists()
 		since := time.Now()
-		go r.Prefetch(t.Context(), "0", since, known(3, 1))
+		go r.Prefetch(t.Context(), "0", since, polled(3, 1))
 		time.Sleep(time.Second / 2)
 		during := time.Now()
-		r.Saw("1", during, &neutron.Group{Name: "written"})
-		r.Saw("2", during, nil)
+		r.Store("1", during, &neutron.Group{Name: "written"})
+		r.Store("2", during, nil)
 		time.Sleep(time.Second)
 
 		if r.Group("0", since) == nil || r.Group("0", during) != nil {

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 )
 
 // A Key finds the objects that have something in common.
@@ -46,8 +46,8 @@ func SelectsGroup(namespace string) Key { return Key("selector/" + namespace) }
 // InNamespace finds a namespace's managed resources.
 func InNamespace(namespace string) Key { return Key("namespace/" + namespace) }
 
-// Dying finds a namespace's managed resources that are being deleted.
-func Dying(namespace string) Key { return Key("dying/" + namespace) }
+// Deleting finds a namespace's managed resources that are being deleted.
+func Deleting(namespace string) Key { return Key("dying/" + namespace) }
 
 // WorksIn finds the attachments of a project. With "", it finds those whose project
 // is not known yet.
@@ -88,7 +88,7 @@ func (s *keySet) remote(r v1alpha1.Remote) {
 
 func (s *keySet) attachment(pa *v1alpha1.PortAttachment) {
 	spec := pa.Spec.ForProvider
-	s.add(WorksIn(cmp.Or(string(spec.ProjectID), ledger.Read(pa).Project)))
+	s.add(WorksIn(cmp.Or(string(spec.ProjectID), state.Read(pa).Project)))
 	for _, t := range spec.Targets {
 		for _, r := range t.GroupRefs {
 			s.ref(v1alpha1.SecurityGroupKind, &r)
@@ -105,7 +105,7 @@ func keysOf(o client.Object) []string {
 		s.add(configKey(s.namespace, mg.GetProviderConfigReference()))
 		s.add(InNamespace(s.namespace))
 		if meta.WasDeleted(mg) {
-			s.add(Dying(s.namespace))
+			s.add(Deleting(s.namespace))
 		}
 	}
 	if mg, ok := o.(Identified); ok {
@@ -123,7 +123,7 @@ func keysOf(o client.Object) []string {
 		s.remote(p.Remote)
 		s.ref(v1alpha1.SecurityGroupKind, p.SecurityGroupRef)
 		s.id(string(p.SecurityGroupID))
-		s.id(ledger.Read(o).ID)
+		s.id(state.Read(o).ID)
 		if p.SecurityGroupSelector != nil {
 			s.add(SelectsGroup(s.namespace))
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 )
 
 // rivalPatience bounds the delay that another namespace's cloud can cause.
@@ -30,7 +30,7 @@ func (p *Pass) Claimants(ctx context.Context, kind, id string) ([]index.Identifi
 		switch {
 		case reconciler.ObserveOnly(o):
 			return 2
-		case ledger.Read(o).About(id).Claimed:
+		case state.Read(o).About(id).Claimed:
 			return 0
 		}
 		return 1

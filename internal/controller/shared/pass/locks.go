@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// Locks serialises passes over one thing in the cloud. The zero value is ready.
+// Locks serialises reconciles over one thing in the cloud. The zero value is ready.
 type Locks struct {
 	mu    sync.Mutex
 	locks map[string]*lock

@@ -1,5 +1,5 @@
 // Package pass is what one reconcile of any kind needs beside the cloud: its
-// ledger, its events, and a say in who else manages the same thing.
+// state, its events, and a say in who else manages the same thing.
 package pass
 
 import (
@@ -17,8 +17,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 )
 
@@ -34,11 +34,11 @@ type Pass struct {
 
 	Conn   *cloud.Conn
 	Object index.Managed
-	// Ledger is the object's, with this pass's changes. Save stores it.
-	Ledger *ledger.Ledger
+	// State is the object's, with this reconcile's changes. Save stores it.
+	State *state.State
 
 	saved map[string]string
-	// drift is whether the spec was fully in place when the pass began.
+	// drift is whether the spec was fully in place when the reconcile began.
 	drift bool
 	// fresh is whether the status has yet to speak of this generation.
 	fresh bool
@@ -46,17 +46,17 @@ type Pass struct {
 	inPlace bool
 }
 
-// Begin starts a pass, before anything has changed the object.
+// Begin starts a reconcile, before anything has changed the object.
 func Begin(o reconciler.Options, conn *cloud.Conn, mg index.Managed) *Pass {
 	return &Pass{
-		Options: o, Conn: conn, Object: mg, Ledger: ledger.Read(mg), saved: maps.Clone(mg.GetAnnotations()),
+		Options: o, Conn: conn, Object: mg, State: state.Read(mg), saved: maps.Clone(mg.GetAnnotations()),
 		drift: status.Settled(mg), fresh: mg.ManagedStatus().ObservedGeneration != mg.GetGeneration(), inPlace: status.InPlace(mg),
 	}
 }
 
 // Writes reports whether an object with an external name may change its resource.
 // Create covers a new resource until it is first whole.
-func Writes(mg index.Managed, l *ledger.Ledger) bool {
+func Writes(mg index.Managed, l *state.State) bool {
 	may := reconciler.May(mg)
 	return !meta.WasDeleted(mg) && (may.Update || may.Create && l.Created && !l.Ready)
 }
@@ -66,10 +66,10 @@ func Project(conn *cloud.Conn, id v1alpha1.ProjectID) string {
 	return cmp.Or(string(id), conn.ProjectID)
 }
 
-// Save stores the ledger, and any other annotation that the pass has set. What a
+// Save stores the state, and any other annotation that the reconcile has set. What a
 // write relies on must be saved before it.
 func (p *Pass) Save(ctx context.Context) error {
-	if p.Ledger.Write(p.Object); maps.Equal(p.saved, p.Object.GetAnnotations()) {
+	if p.State.Write(p.Object); maps.Equal(p.saved, p.Object.GetAnnotations()) {
 		return nil
 	}
 	if err := p.store().Update(ctx, p.Object); err != nil {
@@ -79,16 +79,16 @@ func (p *Pass) Save(ctx context.Context) error {
 	return nil
 }
 
-// Finish is the Save that ends a pass. A conflict is no failure then: the status
-// is not saved either, and the next pass redoes both.
+// Finish is the Save that ends a reconcile. A conflict is no failure then: the status
+// is not saved either, and the next reconcile redoes both.
 func (p *Pass) Finish(ctx context.Context) error {
 	return resource.Ignore(kerrors.IsConflict, p.Save(ctx))
 }
 
-// Announce shows the status before work that may be slow. A retry of failed work
+// SaveStatus shows the status before work that may be slow. A retry of failed work
 // does not, or the conditions would flap. No part is ever written while the stored
 // status says that all are in place: after a crash, the next leader goes by it.
-func (p *Pass) Announce(ctx context.Context) error {
+func (p *Pass) SaveStatus(ctx context.Context) error {
 	if lapsed := p.inPlace && !status.InPlace(p.Object); !p.fresh && !p.drift && !lapsed {
 		return nil
 	}
@@ -101,8 +101,8 @@ func (p *Pass) Announce(ctx context.Context) error {
 
 func (p *Pass) store() reconciler.Store { return reconciler.Store{Client: p.Manager.GetClient()} }
 
-// Tell records one event that names the changes, if there are any.
-func (p *Pass) Tell(changes ...string) {
+// RecordChanges records one event that names the changes, if there are any.
+func (p *Pass) RecordChanges(changes ...string) {
 	if len(changes) == 0 {
 		return
 	}
@@ -114,5 +114,5 @@ func (p *Pass) Tell(changes ...string) {
 	p.Recorder.Event(p.Object, event.Normal(reason, strings.Join(changes, ". ")))
 }
 
-// Expect says that this pass's changes are no drift, though the spec is as it was.
-func (p *Pass) Expect() { p.drift, p.fresh = false, p.fresh || p.drift }
+// NotDrift says that this reconcile's changes are no drift, though the spec is as it was.
+func (p *Pass) NotDrift() { p.drift, p.fresh = false, p.fresh || p.drift }

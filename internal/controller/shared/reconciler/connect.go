@@ -16,7 +16,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 )
 
-// A connector logs in for each pass.
+// A connector logs in for each reconcile.
 type connector[T index.Managed] struct {
 	cloud    *cloud.Connector
 	external External[T]
@@ -24,10 +24,10 @@ type connector[T index.Managed] struct {
 
 func (c connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
 	if why := checkSeal(mg); why != nil {
-		return standStill[T](status.Rejected(why)), nil
+		return idle[T](status.Rejected(why)), nil
 	}
-	if unseen(mg) {
-		return standStill[T](status.Is(v1alpha1.ReasonApplying,
+	if gated(mg) {
+		return idle[T](status.Is(v1alpha1.ReasonApplying,
 			"waiting for its policy to be reconciled again: if this lasts, check that the policy is not paused, and that the function runs")), nil
 	}
 	conn, err := c.cloud.Connect(ctx, mg)

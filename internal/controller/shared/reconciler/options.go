@@ -21,7 +21,7 @@ import (
 
 // Settings are what an operator may tune.
 type Settings struct {
-	// PollInterval is the longest that drift goes unseen.
+	// PollInterval is the longest that drift goes gated.
 	PollInterval time.Duration
 	// PortWatchInterval is the pause between looks for new and changed ports. Zero leaves them to polls.
 	PortWatchInterval time.Duration
@@ -39,7 +39,7 @@ type Settings struct {
 	// BatchWindow is how long a new rule object waits for another of its group, so
 	// that they are added in one request. Zero adds each on its own.
 	BatchWindow time.Duration
-	// DrainTimeout is how long passes in flight may go on after a signal to stop.
+	// DrainTimeout is how long reconciles in flight may go on after a signal to stop.
 	DrainTimeout time.Duration
 	// DNS is how the names in rules are resolved.
 	DNS dns.Settings

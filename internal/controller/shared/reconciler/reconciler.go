@@ -28,7 +28,7 @@ import (
 )
 
 const (
-	// requestsPerPass bounds a pass: it may wait for another's, and each phase of
+	// requestsPerPass bounds a reconcile: it may wait for another's, and each phase of
 	// its own may end with a request that times out.
 	requestsPerPass = 10
 	firstRetry      = time.Second
@@ -43,16 +43,16 @@ type Kind struct {
 	AwaitsReady bool
 	// Forget, if set, drops what is kept in memory about a resource that is gone.
 	Forget func(index.Managed)
-	// Source, if set, asks for passes that no change of an object explains.
+	// Source, if set, asks for reconciles that no change of an object explains.
 	Source source.Source
 	// Watch, if set, adds the watches that only this kind needs.
 	Watch func(controller.Controller)
 }
 
-// An External returns the client for one pass. Its Disconnect is always called.
+// An External returns the client for one reconcile. Its Disconnect is always called.
 type External[T index.Managed] func(*cloud.Conn) managed.TypedExternalClient[T]
 
-// Idle is the observation that ends a pass with Synced True.
+// Idle is the observation that ends a reconcile with Synced True.
 func Idle() managed.ExternalObservation {
 	return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
 }
@@ -66,7 +66,7 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 	gvk := v1alpha1.GroupVersion.WithKind(k.Name)
 	name := managed.ControllerName(gvk.GroupKind().String())
 	mgr := withStore{o.Manager}
-	// A resource that keeps failing must still have its drift mended within a poll.
+	// A resource that keeps failing must still have its drift corrected within a poll.
 	retries := reconciliationpolicy.NewExponentialFailureRateLimiter(min(firstRetry, o.PollInterval), min(slowestRetry, o.PollInterval))
 
 	var r reconcile.Reconciler = managed.NewReconciler(mgr, resource.ManagedKind(gvk),
@@ -90,14 +90,14 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 		managed.WithMetricRecorder(o.Metrics))
 	r = reconciliationpolicy.NewReconciler(r, o.Manager, gvk,
 		reconciliationpolicy.WithRateLimiter(retries), reconciliationpolicy.WithSource(o.retryPolicy))
-	a := newAgenda(o.PollInterval)
-	l := newLanes(a.around(draining(r, o.DrainTimeout)), o.ReconcilesPerCloud, func(ctx context.Context, req reconcile.Request) string {
+	a := newSchedule(o.PollInterval)
+	l := newPools(a.around(draining(r, o.DrainTimeout)), o.ReconcilesPerCloud, func(ctx context.Context, req reconcile.Request) string {
 		mg := o.Index.Object(k.Name).(index.Managed)
 		if o.Manager.GetClient().Get(ctx, req.NamespacedName, mg, client.UnsafeDisableDeepCopy) != nil {
 			return ""
 		}
 		// An edit never waits for polls, nor for the first checks if it came while nobody led.
-		if a.isRoutine(req) && mg.ManagedStatus().ObservedGeneration == mg.GetGeneration() && !meta.WasDeleted(mg) {
+		if a.isResync(req) && mg.ManagedStatus().ObservedGeneration == mg.GetGeneration() && !meta.WasDeleted(mg) {
 			return o.Connector.Host(ctx, mg) + " routine"
 		}
 		return o.Connector.Host(ctx, mg)
@@ -136,7 +136,7 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 	return nil
 }
 
-// draining lets a pass outlive a shutdown for a while, so that the next leader
+// draining lets a reconcile outlive a shutdown for a while, so that the next leader
 // does not start with requests in doubt.
 func draining(r reconcile.Reconciler, timeout time.Duration) reconcile.Reconciler {
 	if timeout == 0 {
@@ -153,7 +153,7 @@ func draining(r reconcile.Reconciler, timeout time.Duration) reconcile.Reconcile
 	})
 }
 
-// nextPoll comes back at once for a pass that ran out of time.
+// nextPoll comes back at once for a reconcile that ran out of time.
 func nextPoll(mg resource.Managed, interval time.Duration) time.Duration {
 	if mg.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonApplying {
 		interval = min(interval, firstRetry)

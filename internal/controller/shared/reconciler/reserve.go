@@ -21,7 +21,7 @@ const (
 // workers returns the options of a kind's controller. Its workers are too few for
 // many clouds, since even an idle one holds a stack: when all are busy at once, a
 // second controller brings the rest to the same queue.
-func (o Options) workers(name string, l *lanes, retries backoff, newQueue NewQueue) controller.Options {
+func (o Options) workers(name string, l *pools, retries backoff, newQueue NewQueue) controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: staffedLanes * l.width,
 		RateLimiter:             retries,
@@ -33,7 +33,7 @@ func (o Options) workers(name string, l *lanes, retries backoff, newQueue NewQue
 	}
 }
 
-func (o Options) callReserve(name string, l *lanes, q priorityqueue.PriorityQueue[reconcile.Request]) {
+func (o Options) callReserve(name string, l *pools, q priorityqueue.PriorityQueue[reconcile.Request]) {
 	_, err := controller.New(name+"/reserve", o.Manager, controller.Options{
 		Reconciler:              l,
 		MaxConcurrentReconciles: (busyLanes - staffedLanes) * l.width,

@@ -18,7 +18,7 @@ import (
 func (o Options) retryPolicy(ctx context.Context, _ client.Client, r resource.Managed) (*upjet.ReconciliationPolicy, error) {
 	mg := r.(index.Managed)
 	policy := mg.GetReconciliationPolicy()
-	// An error here would end the pass before it could report the missing config.
+	// An error here would end the reconcile before it could report the missing config.
 	if cfg, err := o.Connector.Config(ctx, mg); err == nil && policy == nil {
 		policy = cfg.Settings().ReconciliationPolicy
 	}
@@ -30,7 +30,7 @@ func (o Options) retryPolicy(ctx context.Context, _ client.Client, r resource.Ma
 type backoff struct {
 	workqueue.TypedRateLimiter[reconcile.Request]
 
-	lanes *lanes
+	pools *pools
 }
 
 func (b backoff) When(req reconcile.Request) time.Duration {
@@ -39,7 +39,7 @@ func (b backoff) When(req reconcile.Request) time.Duration {
 
 // Forget ignores a parked request, which looks like a success and is not one.
 func (b backoff) Forget(req reconcile.Request) {
-	if !b.lanes.isParked(req) {
+	if !b.pools.isParked(req) {
 		b.TypedRateLimiter.Forget(req)
 	}
 }

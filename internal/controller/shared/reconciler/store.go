@@ -24,7 +24,7 @@ import (
 type Store struct{ client.Client }
 
 // Update saves only annotations and finalizers. A whole update would rewrite the
-// user's spec as Go marshals it, and reset the status that the pass has built.
+// user's spec as Go marshals it, and reset the status that the reconcile has built.
 func (s Store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOption) error {
 	type op struct {
 		Op    string `json:"op"`
@@ -57,7 +57,7 @@ func (s Store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOp
 }
 
 // follow moves an object to the version that was just saved, and waits briefly
-// for the cache to have it. The next pass would otherwise meet a conflict, and
+// for the cache to have it. The next reconcile would otherwise meet a conflict, and
 // another object's would miss what this one has claimed.
 func follow(ctx context.Context, cache client.Reader, o, saved client.Object) {
 	o.SetResourceVersion(saved.GetResourceVersion())
@@ -93,7 +93,7 @@ func (w statusWriter) Update(ctx context.Context, o client.Object, opts ...clien
 			return nil
 		}
 	}
-	// The answer goes to a copy: the rest of the pass still points into this object.
+	// The answer goes to a copy: the rest of the reconcile still points into this object.
 	saved := o.DeepCopyObject().(client.Object)
 	if err := w.SubResourceWriter.Update(ctx, saved, opts...); err != nil {
 		return client.IgnoreNotFound(err)
@@ -107,7 +107,7 @@ func emptyLike(o client.Object) client.Object {
 }
 
 // keepTransitionTimes undoes the new time that a condition gets when it changes
-// and changes back within one pass, or when only its words change.
+// and changes back within one reconcile, or when only its words change.
 func keepTransitionTimes(mg, stored index.Managed) {
 	conditions := mg.ManagedStatus().Conditions
 	for i, c := range conditions {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ledger"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 )
 
 // Watch makes a controller watch one of the provider's kinds, once that has a CRD.
@@ -40,11 +40,11 @@ func OnUpdate[T client.Object](changed func(before, after T) bool) predicate.Pre
 }
 
 // desireChanged is resource.DesiredStateChanged, less the provider's own
-// annotations: a pass that writes them has no need of another.
+// annotations: a reconcile that writes them has no need of another.
 func desireChanged(before, after client.Object) bool {
-	wishes := func(o client.Object) map[string]string {
+	desired := func(o client.Object) map[string]string {
 		a := maps.Clone(o.GetAnnotations())
-		maps.DeleteFunc(a, func(key, _ string) bool { return strings.HasPrefix(key, ledger.Prefix) })
+		maps.DeleteFunc(a, func(key, _ string) bool { return strings.HasPrefix(key, state.Prefix) })
 		delete(a, meta.AnnotationKeyExternalCreatePending)
 		delete(a, meta.AnnotationKeyExternalCreateFailed)
 		return a
@@ -52,7 +52,7 @@ func desireChanged(before, after client.Object) bool {
 	// The reconciler holds a deletion back until other finalizers have gone.
 	released := meta.WasDeleted(after) && len(after.GetFinalizers()) < len(before.GetFinalizers())
 	return before.GetGeneration() != after.GetGeneration() || released ||
-		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(wishes(before), wishes(after))
+		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(desired(before), desired(after))
 }
 
 // dependents finds the objects that an object's coming, going or new id affects.

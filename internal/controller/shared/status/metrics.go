@@ -22,7 +22,7 @@ var blocked sync.Map
 // ExportDrift starts a kind's count at zero, since Prometheus sees no increase in a first sample.
 func ExportDrift(kind string) { driftMended.WithLabelValues(kind) }
 
-// CountDrift counts a pass that mended drift.
+// CountDrift counts a reconcile that corrected drift.
 func CountDrift(mg index.Managed) { driftMended.WithLabelValues(index.KindOf(mg)).Inc() }
 
 // CountBlocked sets how many of an object's revocations are blocked.

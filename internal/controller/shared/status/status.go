@@ -83,7 +83,7 @@ func Progress(mg index.Managed, moving bool, reason xpv2.ConditionReason, messag
 	mark(mg, c)
 }
 
-// Fail sets the conditions for a pass that learnt nothing about the rules, and
+// Fail sets the conditions for a reconcile that learnt nothing about the rules, and
 // returns err. An Outcome means that there is no group to use. Any other error
 // means that the cloud could not be read, which says nothing about Ready.
 func Fail(mg index.Managed, err error) error {
@@ -111,10 +111,10 @@ type reportedError struct{ error }
 // Reported marks an error whose conditions are set already, for Fail to leave alone.
 func Reported(err error) error { return reportedError{err} }
 
-// Synced sets Synced ahead of the managed reconciler, which waits for a pass to end.
+// Synced sets Synced ahead of the managed reconciler, which waits for a reconcile to end.
 func Synced(mg index.Managed) { mark(mg, xpv2.ReconcileSuccess()) }
 
-// Settled reports whether the last pass found the current spec fully in place,
+// Settled reports whether the last reconcile found the current spec fully in place,
 // so that any difference now is the cloud's doing.
 func Settled(mg index.Managed) bool {
 	c := mg.GetCondition(v1alpha1.TypeProgressing)

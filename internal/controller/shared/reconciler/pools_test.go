@@ -1,0 +1,151 @@
+package reconciler
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// A road has pools of width one. Its passes nest, so that one is under way for
+// as long as its function runs.
+type road struct {
+	*pools
+
+	t      *testing.T
+	pool   string
+	during func()
+	ran    []string
+}
+
+func request(name string) reconcile.Request {
+	return reconcile.Request{NamespacedName: types.NamespacedName{Name: name}}
+}
+
+func newRoad(t *testing.T) *road {
+	t.Helper()
+	r := &road{t: t}
+	r.pools = newPools(reconcile.Func(func(_ context.Context, req reconcile.Request) (reconcile.Result, error) {
+		r.ran = append(r.ran, req.Name)
+		if r.during != nil {
+			r.during()
+		}
+		return reconcile.Result{}, nil
+	}), 1, func(context.Context, reconcile.Request) string { return r.pool })
+	q := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
+	t.Cleanup(q.ShutDown)
+	r.serve(q)
+	return r
+}
+
+func (r *road) pass(name, pool string, during func()) {
+	r.pool, r.during = pool, during
+	if _, err := r.Reconcile(r.t.Context(), request(name)); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// drain runs all that is queued, in one pool.
+func (r *road) drain(pool string) {
+	for r.queue.Len() > 0 {
+		req, _ := r.queue.Get()
+		r.pass(req.Name, pool, nil)
+		r.queue.Done(req)
+	}
+}
+
+func (r *road) want(order ...string) {
+	r.t.Helper()
+	if diff := cmp.Diff(order, r.ran); diff != "" {
+		r.t.Errorf("the order of passes (-want +got):\n%s", diff)
+	}
+	if len(r.busy)+len(r.waiting)+len(r.parked) > 0 {
+		r.t.Errorf("want nothing kept, got %v, %v and %v", r.busy, r.waiting, r.parked)
+	}
+}
+
+func TestAFullLaneHoldsUpOnlyItsOwnAndServesThemInTurn(t *testing.T) {
+	r := newRoad(t)
+	r.pass("first", "hung", func() {
+		r.pass("second", "hung", nil)
+		r.pass("third", "hung", nil)
+		r.pass("second", "hung", nil)
+		r.pass("other", "well", nil)
+	})
+	r.pass("latecomer", "hung", nil)
+	r.drain("hung")
+	r.want("first", "other", "second", "third", "latecomer")
+}
+
+func TestAWaitingRequestFollowsItsResourceToAnotherCloud(t *testing.T) {
+	r := newRoad(t)
+	r.pass("first", "hung", func() {
+		r.pass("moved", "hung", nil)
+		r.pass("moved", "well", nil)
+		r.ran = append(r.ran, "first ends")
+	})
+	r.drain("hung")
+	r.want("first", "moved", "first ends")
+}
+
+func TestAPlaceThatIsNoLongerNeededGoesToTheNext(t *testing.T) {
+	r := newRoad(t)
+	r.pass("first", "hung", func() {
+		r.pass("moved", "hung", nil)
+		r.pass("next", "hung", nil)
+	})
+	req, _ := r.queue.Get()
+	r.pass(req.Name, "well", nil)
+	r.drain("hung")
+	r.want("first", "moved", "next")
+}
+
+func TestAPanicFreesItsPlace(t *testing.T) {
+	r := newRoad(t)
+	func() {
+		defer func() { _ = recover() }()
+		r.pass("first", "a", func() { panic("bug") })
+	}()
+	r.pass("second", "a", nil)
+	r.want("first", "second")
+}
+
+func TestWaitingDoesNotResetTheBackoff(t *testing.T) {
+	r, req := newRoad(t), request("failing")
+	b := backoff{workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, time.Hour), r.pools}
+	b.When(req)
+	r.pass("first", "a", func() {
+		r.pass(req.Name, "a", nil)
+		b.Forget(req)
+	})
+	if got := b.When(req); got <= time.Second {
+		t.Errorf("want a longer delay than the first, got %s", got)
+	}
+	r.drain("a")
+	if b.Forget(req); b.NumRequeues(req) != 0 {
+		t.Error("want a real pass to reset the back-off")
+	}
+}
+
+func TestRetriesComeUpToAFifthEarlyAndNeverLate(t *testing.T) {
+	b := backoff{TypedRateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Second, 10*time.Second)}
+	seen := map[time.Duration]bool{}
+	for range 1000 {
+		d := b.When(request("a"))
+		if seen[d.Truncate(time.Second)] = true; d < 8*time.Second || d > 10*time.Second {
+			t.Fatalf("want 8s to 10s, got %s", d)
+		}
+	}
+	if !seen[8*time.Second] || !seen[9*time.Second] {
+		t.Errorf("want the whole range used, got %v", seen)
+	}
+	for _, d := range []time.Duration{0, 1, -time.Second} {
+		if got := jitter(d); got != d {
+			t.Errorf("jitter(%s) is %s", d, got)
+		}
+	}
+}

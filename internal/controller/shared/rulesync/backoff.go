@@ -1,0 +1,88 @@
+package rulesync
+
+import (
+	"errors"
+	"time"
+
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+)
+
+// slowestRetry is the most polls between two tries of a refused request.
+const slowestRetry = 10
+
+// A refusal is Neutron's answer to a request that is not to be repeated soon.
+type refusal struct {
+	err     error
+	wait    time.Duration
+	retryAt time.Time
+}
+
+// A backoff is what one object's reconciles hand on to each other. It only paces
+// requests: a restart that loses it causes one early retry and a longer grace.
+type backoff struct {
+	// epoch changes with the spec, and when a user asks for a reconcile.
+	epoch      string
+	refused    map[rule.Rule]refusal
+	stuck      map[string]refusal
+	orphanedAt map[string]time.Time
+}
+
+func newBackoff() *backoff {
+	return &backoff{refused: map[rule.Rule]refusal{}, stuck: map[string]refusal{}, orphanedAt: map[string]time.Time{}}
+}
+
+func (m *backoff) empty() bool { return len(m.refused)+len(m.stuck)+len(m.orphanedAt) == 0 }
+
+// enter makes every refused request due, if the epoch is a new one.
+func (m *backoff) enter(epoch string) {
+	if m.epoch != epoch {
+		m.epoch = epoch
+		clear(m.refused)
+		clear(m.stuck)
+	}
+}
+
+// again returns the refusal that follows r. Its wait doubles, except for a quota,
+// which others free at any time.
+func (r refusal) again(err error, now time.Time, poll time.Duration) refusal {
+	wait := min(max(2*r.wait, poll), slowestRetry*poll)
+	if errors.Is(err, neutron.ErrOverQuota) {
+		wait = poll / 2 // Due by the next poll, whatever its jitter.
+	}
+	return refusal{err: err, wait: wait, retryAt: now.Add(wait)}
+}
+
+// keepWanted forgets the refusals of rules that are no longer wanted, which would
+// pile up under a name whose addresses keep changing.
+func (m *backoff) keepWanted(entries []ruleplan.Entry) {
+	refused := map[rule.Rule]refusal{}
+	for _, e := range entries {
+		for _, r := range e.Rules {
+			if was, ok := m.refused[r]; ok {
+				refused[r] = was
+			}
+		}
+	}
+	m.refused = refused
+}
+
+// keepOnly forgets what is about rules that are now in place or gone, and starts
+// the grace of newly stranded ones.
+func (m *backoff) keepOnly(found []ruleplan.Found, stranded []ruleplan.Found, now time.Time) {
+	stuck := map[string]refusal{}
+	for _, f := range found {
+		delete(m.refused, f.Rule)
+		if r, ok := m.stuck[f.ID]; ok {
+			stuck[f.ID] = r
+		}
+	}
+	since := map[string]time.Time{}
+	for _, f := range stranded {
+		if since[f.ID] = m.orphanedAt[f.ID]; since[f.ID].IsZero() {
+			since[f.ID] = now
+		}
+	}
+	m.stuck, m.orphanedAt = stuck, since
+}

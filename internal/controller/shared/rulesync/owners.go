@@ -1,0 +1,159 @@
+package rulesync
+
+import (
+	"context"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+)
+
+// An owner is a plan's owner, and why its spec cannot be applied, if it cannot.
+type owner struct {
+	ruleplan.Owner
+
+	invalid error
+}
+
+// otherOwner is ownerOf for any object but the actor. It asks nothing of DNS or the cloud.
+func (e *Engine) otherOwner(ctx context.Context, mg index.Managed, l *state.State) (owner, error) {
+	// A config that cannot be read is for its own users to report, and vouches for nothing.
+	cfg, err := e.Connector.Config(ctx, mg)
+	return e.ownerOf(ctx, mg, l, ruleplan.Peers{Names: savedAddresses(mg), AddressGroupsEnforced: err == nil && cfg.Settings().AddressGroupsEnforced})
+}
+
+// ownerOf says what an object wants of the group that l is about. It adds the ids to peers.
+func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, l *state.State, peers ruleplan.Peers) (owner, error) {
+	o := owner{Owner: ruleplan.Owner{Record: l.Record, AddressGroupsEnforced: peers.AddressGroupsEnforced}}
+	may := reconciler.May(mg)
+	var active bool
+	switch mg := mg.(type) {
+	case *v1alpha1.SecurityGroup:
+		o.IgnoresMarkers = handsOff(mg, l) && !l.Listed
+		active = pass.Writes(mg, l)
+	case *v1alpha1.SecurityGroupRule:
+		o.Object = ruleplan.ObjectMarker(mg.Namespace, mg.Name)
+		active = !meta.WasDeleted(mg) && (may.Update && l.Ready || may.Create && !l.Ready)
+	}
+
+	sources := sourcesOf(mg)
+	peers.Self = l.ID
+	if err := e.identify(ctx, mg.GetNamespace(), sources, &peers); err != nil {
+		return owner{}, err
+	}
+	o.Entries, o.invalid = ruleplan.Expand(sources, peers)
+	switch {
+	case meta.IsPaused(mg):
+		o.Standing = ruleplan.Frozen
+	case meta.WasDeleted(mg) && may.Delete && o.Object != "":
+		o.Standing, o.invalid = ruleplan.Leaving, nil
+	case !active || o.invalid != nil:
+		o.Standing = ruleplan.Frozen
+	default:
+		o.Unconfirmed = e.inFlight.left(mg) > 0
+	}
+	return o, nil
+}
+
+// Check returns what is wrong with an object's rules, whatever group they are for.
+func Check(mg index.Managed) error {
+	_, err := ruleplan.Expand(sourcesOf(mg), ruleplan.Peers{Self: "self"})
+	return err
+}
+
+func sourcesOf(mg index.Managed) []ruleplan.Source {
+	var sources []ruleplan.Source
+	switch mg := mg.(type) {
+	case *v1alpha1.SecurityGroup:
+		for _, r := range mg.Spec.ForProvider.Rules {
+			sources = append(sources, ruleplan.Source{Marker: ruleplan.Marker(r.Name), Rule: r.Rule})
+		}
+	case *v1alpha1.SecurityGroupRule:
+		sources = append(sources, ruleplan.Source{Marker: ruleplan.ObjectMarker(mg.Namespace, mg.Name), Rule: mg.Spec.ForProvider.Rule})
+	}
+	return sources
+}
+
+// identify looks up the objects that rules name. It needs only their ids, not their
+// readiness, so groups may name each other.
+func (e *Engine) identify(ctx context.Context, namespace string, sources []ruleplan.Source, peers *ruleplan.Peers) error {
+	peers.ByName, peers.AddressGroups = map[string]string{}, map[string]string{}
+	for _, s := range sources {
+		var err error
+		switch r := s.Rule.Remote; {
+		case r.GroupRef != nil:
+			peers.ByName[r.GroupRef.Name], err = e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, r.GroupRef.Name)
+		case r.AddressGroupRef != nil:
+			peers.AddressGroups[r.AddressGroupRef.Name], err = e.Index.IDOf(ctx, v1alpha1.AddressGroupKind, namespace, r.AddressGroupRef.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// handsOff reports whether a group was adopted with nothing said about its rules.
+func handsOff(sg *v1alpha1.SecurityGroup, l *state.State) bool {
+	p := sg.Spec.ForProvider
+	return !l.Created && len(p.Rules) == 0 && p.UnmanagedRules == ""
+}
+
+// prunes reports whether a group object removes rules that no spec accounts for.
+func prunes(sg *v1alpha1.SecurityGroup, l *state.State) bool {
+	return sg.Spec.ForProvider.UnmanagedRules != v1alpha1.UnmanagedRulesReport && !handsOff(sg, l)
+}
+
+// others returns the group's owners, less the actor.
+func (p *Pass) others(ctx context.Context, id string) ([]ruleplan.Owner, error) {
+	owners, err := p.engine.ruleOwners(ctx, p.Object, id, p.groups)
+	if _, isGroup := p.Object.(*v1alpha1.SecurityGroup); err != nil || isGroup || len(p.groups) == 0 {
+		return owners, err
+	}
+	o, err := p.engine.otherOwner(ctx, p.groups[0], state.Read(p.groups[0]).About(id))
+	return append(owners, o.Owner), err
+}
+
+// ruleOwners returns the namespace's rule objects that are in a group, other
+// than the actor. groups are the namespace's objects for that group.
+func (e *Engine) ruleOwners(ctx context.Context, actor index.Managed, id string, groups []*v1alpha1.SecurityGroup) ([]ruleplan.Owner, error) {
+	ns := actor.GetNamespace()
+	keys := []index.Key{index.HasID(id), index.SelectsGroup(ns)}
+	for _, sg := range groups {
+		keys = append(keys, index.RefersTo(v1alpha1.SecurityGroupKind, ns, sg.Name))
+	}
+	candidates, err := index.Find[*v1alpha1.SecurityGroupRule](ctx, e.Index, v1alpha1.SecurityGroupRuleKind, keys...)
+	if err != nil {
+		return nil, err
+	}
+	candidates = slices.DeleteFunc(candidates, func(r *v1alpha1.SecurityGroupRule) bool {
+		return r.Namespace != ns || r.UID == actor.GetUID()
+	})
+
+	var owners []ruleplan.Owner
+	for _, r := range candidates {
+		l := state.Read(r)
+		target, err := e.Target(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		if target.ID != id && l.ID != id || closedTo(r, l, id, groups) != nil {
+			continue
+		}
+		o, err := e.otherOwner(ctx, r, l.About(id))
+		if err != nil {
+			return nil, err
+		}
+		if target.ID != id && o.Standing == ruleplan.Active {
+			o.Standing = ruleplan.Frozen // It has lost its group, or is on its way to another.
+		}
+		owners = append(owners, o.Owner)
+	}
+	return owners, nil
+}

@@ -1,0 +1,247 @@
+package rulesync
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
+)
+
+// A Report is how an object's rules stand.
+type Report struct { //nolint:errname // Only its Outcome can be an error.
+	status.Outcome
+
+	// Invalid is set if the spec is rejected whole.
+	Invalid bool
+	// Rules has one status for each rule of the spec.
+	Rules []v1alpha1.RuleStatus
+	// Unmanaged are the rules that no spec accounts for.
+	Unmanaged []ruleplan.Found
+	// Present is whether the group has a rule that the object wants, and Unwanted
+	// whether it has one that the object is to revoke.
+	Present, Unwanted bool
+}
+
+// Report judges the last read.
+func (p *Pass) Report() Report {
+	w := p.edit
+	s := w.survey()
+	r := Report{Outcome: w.outcome(s), Rules: s.rules, Unmanaged: w.plan.Unmanaged, Present: s.present, Unwanted: len(w.unwanted()) > 0}
+	if p.invalid != nil {
+		r.Outcome, r.Invalid = status.Rejected(p.invalid), true
+	}
+	var blocked int
+	if r.Reason == v1alpha1.ReasonRevocationBlocked {
+		blocked = len(w.blocked())
+	}
+	status.CountBlocked(p.Object, blocked)
+	return r
+}
+
+func describe(w ruleplan.Want) string { return fmt.Sprintf("rule %q (%s)", w.Entry.Marker, w.Rule) }
+
+func describeFound(f ruleplan.Found) string {
+	if f.Marker == "" {
+		return fmt.Sprintf("rule %s (%s)", f.ID, f.Rule)
+	}
+	return fmt.Sprintf("rule %q (%s, id %s)", f.Marker, f.Rule, f.ID)
+}
+
+const unconfirmed = "waiting briefly, since a request to add rules got no answer, and Neutron lists rules before they are in force"
+
+// A survey is how the actor's entries stand against the last read.
+type survey struct {
+	rules []v1alpha1.RuleStatus
+	// Each of these has one line for an entry, however many rules it stands for.
+	rejected, overQuota, waiting, missing, warnings []string
+	// present is whether the group has any rule that the actor wants, and
+	// unconfirmed whether some entry lacks nothing but time.
+	present, unconfirmed bool
+}
+
+func (w *edit) survey() survey {
+	byRule := make(map[rule.Rule][]ruleplan.Found, len(w.state.Found))
+	for _, f := range w.state.Found {
+		byRule[f.Rule] = append(byRule[f.Rule], f)
+	}
+	blocking := map[ruleplan.Marker]bool{}
+	for _, h := range w.plan.Held {
+		if w.lasts(h) {
+			blocking[h.For.Entry.Marker] = true
+		}
+	}
+	var s survey
+	for i := range w.state.Actor.Entries {
+		e := &w.state.Actor.Entries[i]
+		st := w.surveyEntry(&s, e, byRule)
+		st.BlocksRevocation = blocking[e.Marker]
+		s.rules = append(s.rules, st)
+	}
+	return s
+}
+
+func (w *edit) surveyEntry(s *survey, e *ruleplan.Entry, byRule map[rule.Rule][]ruleplan.Found) v1alpha1.RuleStatus {
+	st := v1alpha1.RuleStatus{State: v1alpha1.RuleApplied}
+	text, _ := ruleplan.SplitDescription(e.Marker.Describe(e.Description))
+	var missing []ruleplan.Want
+	for _, r := range e.Rules {
+		if len(byRule[r]) == 0 && !r.IsStandIn() {
+			missing = append(missing, ruleplan.Want{Rule: r, Entry: e})
+		}
+		for _, f := range byRule[r] {
+			st.IDs, s.present = append(st.IDs, f.ID), true
+			if f.Description != text && st.Message == "" {
+				st.Message = fmt.Sprintf("Neutron cannot edit a description, and still has %q", f.Description)
+			}
+		}
+	}
+
+	refused := slices.IndexFunc(missing, func(m ruleplan.Want) bool { return w.backoff.refused[m.Rule].err != nil })
+	switch {
+	case e.Err != nil:
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, e.Err.Error()
+	case e.Refusal != "":
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, e.Refusal
+		s.rejected = append(s.rejected, about(e, e.Refusal))
+	case refused >= 0:
+		want, list, reason := missing[refused], &s.rejected, v1alpha1.ReasonRejected
+		if errors.Is(w.backoff.refused[want.Rule].err, neutron.ErrOverQuota) {
+			list, reason = &s.overQuota, v1alpha1.ReasonQuotaExceeded
+		}
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, reason, fmt.Sprintf("%s: %s", want.Rule, w.whyMissing(want))
+		*list = append(*list, fmt.Sprintf("%s: %s", describe(want), w.whyMissing(want)))
+	case len(missing) > 0:
+		st.State, st.Message = v1alpha1.RulePending, fmt.Sprintf("Neutron lacks %d of its %d rules", len(missing), len(e.Rules))
+		if st.Reason = v1alpha1.ReasonApplying; w.state.Actor.Standing == ruleplan.Frozen {
+			st.Reason = v1alpha1.ReasonDrifted
+		}
+		s.missing = append(s.missing, describe(missing[0]))
+	case e.Awaits != "":
+		st.State, st.Reason, st.Message = v1alpha1.RulePending, v1alpha1.ReasonWaitingForReference, ""
+		s.waiting = append(s.waiting, about(e, e.Awaits))
+	case w.state.Actor.Unconfirmed:
+		st.State, st.Reason, st.Message, s.unconfirmed = v1alpha1.RulePending, v1alpha1.ReasonApplying, unconfirmed, true
+	}
+	if e.Warning != "" {
+		s.warnings = append(s.warnings, about(e, e.Warning))
+	}
+	st.Message = sentences(st.Message, e.Awaits, e.Warning)
+	return st
+}
+
+func about(e *ruleplan.Entry, text string) string { return fmt.Sprintf("rule %q: %s", e.Marker, text) }
+
+// sentences joins the texts that are not empty.
+func sentences(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(t string) bool { return t == "" }), ". Also ")
+}
+
+func (w *edit) whyMissing(want ruleplan.Want) string {
+	err := w.backoff.refused[want.Rule].err
+	switch {
+	case want.Rule.IsStandIn():
+		return cmp.Or(want.Entry.Awaits, want.Entry.Refusal)
+	case errors.Is(err, neutron.ErrOverQuota) && len(w.plan.Held) > 0:
+		return fmt.Sprintf("%v: raise the quota, or set updateStrategy: RevokeFirst on the group and accept a short cut in traffic", err)
+	case errors.Is(err, neutron.ErrOverQuota):
+		return fmt.Sprintf("%v: raise the project's quota, or remove rules", err)
+	case err != nil:
+		return err.Error()
+	case w.postponed[want.Rule]:
+		return w.failure.Error()
+	}
+	return "its own object has yet to add it"
+}
+
+// lasts reports whether a hold needs more than time to end.
+func (w *edit) lasts(h ruleplan.Hold) bool {
+	return h.Until == ruleplan.Added || h.Until == ruleplan.Stateful && w.whyStateless != nil
+}
+
+// blocked describes each unwanted rule that is still in force for a lasting reason.
+func (w *edit) blocked() []string {
+	var lines []string
+	for _, h := range w.plan.Held {
+		switch {
+		case !w.lasts(h):
+		case h.Until == ruleplan.Added:
+			lines = append(lines, fmt.Sprintf("%s stays in force until %s is in place: %s", describeFound(h.Found), describe(h.For), w.whyMissing(h.For)))
+		default:
+			lines = append(lines, fmt.Sprintf("%s stays in force, for the replies to %s, until the group is stateful: %v", describeFound(h.Found), describe(h.For), w.whyStateless))
+		}
+	}
+	for _, f := range slices.Concat(w.plan.Before, w.plan.After) {
+		if err := w.backoff.stuck[f.ID].err; err != nil {
+			lines = append(lines, fmt.Sprintf("%s cannot be revoked: %v: if another project added it, have an admin delete it", describeFound(f), err))
+		}
+	}
+	return lines
+}
+
+// unwanted returns the rules that the actor is yet to revoke.
+func (w *edit) unwanted() []ruleplan.Found {
+	rules := slices.Concat(w.plan.Before, w.plan.After)
+	for _, h := range w.plan.Held {
+		rules = append(rules, h.Found)
+	}
+	return rules
+}
+
+// outcome sums a survey up. Whatever its reason, it tells of addresses that may be stale.
+func (w *edit) outcome(s survey) status.Outcome {
+	o := w.worst(s)
+	o.Message = sentences(o.Message, textfmt.Summarize(s.warnings))
+	return o
+}
+
+// worst picks the reason: an open port that should be closed matters more than a
+// closed one that should be open.
+func (w *edit) worst(s survey) status.Outcome {
+	unwanted := w.unwanted()
+	if w.state.Actor.Standing == ruleplan.Frozen && len(s.missing)+len(unwanted) > 0 {
+		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending this: %s", differences(s.missing, unwanted))
+	}
+	switch blocked := w.blocked(); {
+	case len(blocked) > 0:
+		return status.Is(v1alpha1.ReasonRevocationBlocked, "%s", textfmt.Summarize(blocked))
+	case w.state.Actor.Standing == ruleplan.Leaving:
+		return status.Is(v1alpha1.ReasonApplying, "%s", differences(nil, unwanted))
+	case len(s.rejected) > 0:
+		return status.Is(v1alpha1.ReasonRejected, "%s", textfmt.Summarize(slices.Concat(s.rejected, s.overQuota)))
+	case len(s.overQuota) > 0:
+		return status.Is(v1alpha1.ReasonQuotaExceeded, "%s", withCount(s.overQuota))
+	case s.unconfirmed && len(s.missing) == 0:
+		return status.Is(v1alpha1.ReasonApplying, unconfirmed)
+	case len(s.missing)+len(unwanted) > 0:
+		return status.Is(v1alpha1.ReasonApplying, "%s", differences(s.missing, unwanted))
+	case len(s.waiting) > 0:
+		return status.Is(v1alpha1.ReasonWaitingForReference, "%s", textfmt.Summarize(s.waiting))
+	case len(w.plan.Unmanaged) > 0:
+		return status.Is(v1alpha1.ReasonApplied, "left in place, though no spec accounts for them: %s", textfmt.Each(w.plan.Unmanaged, describeFound))
+	}
+	return status.Outcome{Reason: v1alpha1.ReasonApplied}
+}
+
+// withCount gives the first of several lines that all have the same cause.
+func withCount(lines []string) string {
+	if len(lines) == 1 {
+		return lines[0]
+	}
+	return fmt.Sprintf("%s (%d entries have no room)", lines[0], len(lines))
+}
+
+func differences(missing []string, unwanted []ruleplan.Found) string {
+	texts := make([]string, len(unwanted))
+	for i, f := range unwanted {
+		texts[i] = describeFound(f)
+	}
+	return cmp.Or(textfmt.Differences(missing, texts), "nothing is left to revoke")
+}
