@@ -16,33 +16,14 @@ const (
 	Version = "v1alpha1"
 )
 
-// The kinds.
-const (
-	ProviderConfigKind        = "ProviderConfig"
-	ClusterProviderConfigKind = "ClusterProviderConfig"
-	SecurityGroupKind         = "SecurityGroup"
-	SecurityGroupRuleKind     = "SecurityGroupRule"
-	PortAttachmentKind        = "PortAttachment"
-	AddressGroupKind          = "AddressGroup"
-	RBACPolicyKind            = "RBACPolicy"
-	SecurityGroupLogKind      = "SecurityGroupLog"
-)
-
 // GroupVersion of this package's kinds.
 var GroupVersion = schema.GroupVersion{Group: Group, Version: Version}
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(s *runtime.Scheme) error {
-	s.AddKnownTypes(GroupVersion,
-		&ProviderConfig{}, &ProviderConfigList{},
-		&ClusterProviderConfig{}, &ClusterProviderConfigList{},
-		&SecurityGroup{}, &SecurityGroupList{},
-		&SecurityGroupRule{}, &SecurityGroupRuleList{},
-		&PortAttachment{}, &PortAttachmentList{},
-		&AddressGroup{}, &AddressGroupList{},
-		&RBACPolicy{}, &RBACPolicyList{},
-		&SecurityGroupLog{}, &SecurityGroupLogList{},
-	)
+	for _, k := range Kinds() {
+		s.AddKnownTypes(GroupVersion, k.Object, k.List)
+	}
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

@@ -225,3 +225,33 @@ type SecurityGroupList struct {
 
 	Items []SecurityGroup `json:"items"`
 }
+
+// Identity says which Neutron resource is the object's.
+func (mg *SecurityGroup) Identity() Identity {
+	return Identity{ProjectID: mg.Spec.ForProvider.ProjectID, Import: mg.Spec.ForProvider.Import, ObservedID: mg.Status.AtProvider.ID}
+}
+
+// References returns the objects that the spec needs the ids of.
+func (mg *SecurityGroup) References() []KindReference {
+	var refs []KindReference
+	for _, r := range mg.Spec.ForProvider.Rules {
+		refs = append(refs, r.Remote.references()...)
+	}
+	return refs
+}
+
+// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
+func (mg *SecurityGroup) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
+	return mg.Spec.ReconciliationPolicy
+}
+
+// ManagedStatus returns the part of the status that all managed resources share.
+func (mg *SecurityGroup) ManagedStatus() *xpv2.ManagedResourceStatus {
+	return &mg.Status.ManagedResourceStatus
+}
+
+// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
+func (mg *SecurityGroup) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
+
+// SetLastHandledReconcileAt notes that a request to reconcile was handled.
+func (mg *SecurityGroup) SetLastHandledReconcileAt(token string) { mg.Status.LastHandledReconcileAt = token }

@@ -145,3 +145,29 @@ type SecurityGroupLogList struct {
 
 	Items []SecurityGroupLog `json:"items"`
 }
+
+// Identity says which Neutron resource is the object's.
+func (mg *SecurityGroupLog) Identity() Identity {
+	return Identity{ProjectID: mg.Spec.ForProvider.ProjectID, Import: mg.Spec.ForProvider.Import.general(), ObservedID: mg.Status.AtProvider.ID}
+}
+
+// References returns the objects that the spec needs the ids of.
+func (mg *SecurityGroupLog) References() []KindReference {
+	return []KindReference{{SecurityGroupKind, mg.Spec.ForProvider.SecurityGroupRef}}
+}
+
+// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
+func (mg *SecurityGroupLog) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
+	return mg.Spec.ReconciliationPolicy
+}
+
+// ManagedStatus returns the part of the status that all managed resources share.
+func (mg *SecurityGroupLog) ManagedStatus() *xpv2.ManagedResourceStatus {
+	return &mg.Status.ManagedResourceStatus
+}
+
+// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
+func (mg *SecurityGroupLog) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
+
+// SetLastHandledReconcileAt notes that a request to reconcile was handled.
+func (mg *SecurityGroupLog) SetLastHandledReconcileAt(token string) { mg.Status.LastHandledReconcileAt = token }

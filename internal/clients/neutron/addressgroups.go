@@ -9,8 +9,6 @@ import (
 type AddressGroup struct {
 	Meta
 
-	Name        string   `json:"name"`
-	Description string   `json:"description"`
 	Addresses   []string `json:"addresses"`
 }
 
@@ -26,7 +24,7 @@ type AddressGroupFields struct {
 // AddressGroups returns the collection of address groups.
 func (c *Client) AddressGroups() Collection[*AddressGroup, AddressGroupFields] {
 	return Collection[*AddressGroup, AddressGroupFields]{
-		endpoint:  endpoint[*AddressGroup, AddressGroupFields]{c, "address-groups", "address_group", "address_groups"},
+		endpoint:  endpoint[*AddressGroup, AddressGroupFields]{c, "address-groups", "address_group", "address_groups", "AddressGroupNotFound"},
 		extension: "address-group",
 	}
 }

@@ -75,6 +75,8 @@ type request struct {
 	body   any
 	// ifMatch is for a port's PUT. Neutron answers 500 to it on some other calls.
 	ifMatch string
+	// notFound is the type of Neutron's error if the resource is gone. No other 404 says so.
+	notFound string
 }
 
 // call sends a request, and decodes the answer into out unless that is nil.
@@ -122,7 +124,7 @@ func (c *Client) send(ctx context.Context, t *token, r request, out any) error {
 		return errTokenRefused
 	case errors.As(err, &answer):
 		t.accepted.Store(true)
-		return neutronFailure(answer, func(s string) string { return c.creds.Redact(s, t.id) })
+		return neutronFailure(answer, r.notFound, func(s string) string { return c.creds.Redact(s, t.id) })
 	case err != nil:
 		return transportFailure(network, err)
 	}

@@ -13,7 +13,7 @@ import (
 // An item is a pointer to a resource that a project owns.
 type item interface {
 	comparable
-	meta() Meta
+	Metadata() Meta
 	// complete puts an answer in order, and reports whether it has all of its parts.
 	complete() bool
 }
@@ -24,6 +24,8 @@ type endpoint[T item, F any] struct {
 	client *Client
 	// path is below Neutron's URL. one and many are the keys of a body.
 	path, one, many string
+	// notFound is the type of Neutron's error for a resource that is gone.
+	notFound string
 }
 
 // Create creates a resource.
@@ -38,7 +40,7 @@ func (e endpoint[T, F]) Update(ctx context.Context, id string, fields F) (T, err
 
 // Delete deletes a resource. One that is gone is no error.
 func (e endpoint[T, F]) Delete(ctx context.Context, id string) error {
-	return e.client.remove(ctx, e.path+"/{id}", id)
+	return e.client.remove(ctx, e.path+"/{id}", id, e.notFound)
 }
 
 // list returns what Neutron finds for a query, in order of id.
@@ -50,8 +52,8 @@ func (e endpoint[T, F]) list(ctx context.Context, query url.Values) ([]T, error)
 	if slices.ContainsFunc(all, incomplete) {
 		return nil, garbled(network)
 	}
-	slices.SortFunc(all, func(a, b T) int { return cmp.Compare(a.meta().ID, b.meta().ID) })
-	return slices.CompactFunc(all, func(a, b T) bool { return a.meta().ID == b.meta().ID }), nil
+	slices.SortFunc(all, func(a, b T) int { return cmp.Compare(a.Metadata().ID, b.Metadata().ID) })
+	return slices.CompactFunc(all, func(a, b T) bool { return a.Metadata().ID == b.Metadata().ID }), nil
 }
 
 func (e endpoint[T, F]) at(ctx context.Context, method, action, id string, body any) (T, error) {
@@ -60,8 +62,8 @@ func (e endpoint[T, F]) at(ctx context.Context, method, action, id string, body 
 	if err != nil {
 		return none, err
 	}
-	got, err := e.call(ctx, request{method: method, route: r, body: body})
-	if err == nil && got.meta().ID != id {
+	got, err := e.call(ctx, request{method: method, route: r, body: body, notFound: e.notFound})
+	if err == nil && got.Metadata().ID != id {
 		return none, garbled(network)
 	}
 	return got, err
@@ -84,12 +86,12 @@ func incomplete[T item](one T) bool {
 	return one == none || !one.complete()
 }
 
-func (c *Client) remove(ctx context.Context, pattern, id string) error {
+func (c *Client) remove(ctx context.Context, pattern, id, notFound string) error {
 	r, err := at(pattern, id)
 	if err != nil {
 		return err
 	}
-	if err := c.call(ctx, request{method: http.MethodDelete, route: r}, nil); !errors.Is(err, ErrNotFound) {
+	if err := c.call(ctx, request{method: http.MethodDelete, route: r, notFound: notFound}, nil); !errors.Is(err, ErrNotFound) {
 		return err
 	}
 	return nil

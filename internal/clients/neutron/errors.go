@@ -101,7 +101,7 @@ func MentionedID(err error) string {
 
 // neutronFailure classifies an answer of Neutron's. Only Neutron's own error
 // format is quoted: the URL is a tenant's choice, and may be anything.
-func neutronFailure(answer gophercloud.ErrUnexpectedResponseCode, redact func(string) string) *Error {
+func neutronFailure(answer gophercloud.ErrUnexpectedResponseCode, notFound string, redact func(string) string) *Error {
 	var body struct {
 		NeutronError struct{ Type, Message string }
 	}
@@ -115,7 +115,7 @@ func neutronFailure(answer gophercloud.ErrUnexpectedResponseCode, redact func(st
 	switch {
 	case status == http.StatusInternalServerError:
 		f = ErrInternal
-	case status == http.StatusNotFound && slices.Contains(notFoundTypes, kind):
+	case status == http.StatusNotFound && (kind == notFound || slices.Contains(referentNotFound, kind)):
 		f = ErrNotFound
 	case kind == "SecurityGroupRuleExists":
 		f = ErrExists
@@ -127,9 +127,8 @@ func neutronFailure(answer gophercloud.ErrUnexpectedResponseCode, redact func(st
 	return &Error{Fault: f, Status: status, Message: fmt.Sprintf("Neutron answered %d: %s", status, text)}
 }
 
-var notFoundTypes = []string{
-	"SecurityGroupNotFound", "SecurityGroupRuleNotFound", "AddressGroupNotFound", "RbacPolicyNotFound", "LogResourceNotFound", "PortNotFound",
-}
+// referentNotFound has the errors for resources that a request about another may name.
+var referentNotFound = []string{"SecurityGroupNotFound", "AddressGroupNotFound", "PortNotFound"}
 
 // verdict reports whether a status is about the request, and not about the moment.
 func verdict(status int) bool {

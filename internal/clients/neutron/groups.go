@@ -32,7 +32,10 @@ func (g *Group) IsStateful() bool { return g.Stateful == nil || *g.Stateful }
 // nobody rename and only an admin delete.
 func (g *Group) IsDefault() bool { return g.Name == "default" }
 
-func (g *Group) meta() Meta { return Meta{ID: g.ID, ProjectID: g.ProjectID} }
+// Metadata returns the fields that all resources have.
+func (g *Group) Metadata() Meta {
+	return Meta{ID: g.ID, ProjectID: g.ProjectID, Name: g.Name, Description: g.Description}
+}
 
 // An answer that leaves the rules out must not pass for a group that has none.
 func (g *Group) complete() bool {
@@ -65,7 +68,7 @@ const groupPattern = "security-groups/{id}"
 var ErrOnlyStateful = failure(ErrRefused, "this cloud lacks the stateful-security-group extension: remove stateful: false")
 
 func (c *Client) groups() endpoint[*Group, GroupFields] {
-	return endpoint[*Group, GroupFields]{c, "security-groups", "security_group", "security_groups"}
+	return endpoint[*Group, GroupFields]{c, "security-groups", "security_group", "security_groups", "SecurityGroupNotFound"}
 }
 
 // GetGroup reads a group. Only ErrNotFound means that it is gone.

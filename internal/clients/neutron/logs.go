@@ -4,8 +4,6 @@ package neutron
 type Log struct {
 	Meta
 
-	Name        string `json:"name"`
-	Description string `json:"description"`
 	// ResourceID is the group, and is empty for all of the project's.
 	ResourceID string `json:"resource_id"`
 	// TargetID is a port, and is empty for all of the group's.
@@ -30,7 +28,7 @@ type LogFields struct {
 // Logs returns the collection of logs.
 func (c *Client) Logs() Collection[*Log, LogFields] {
 	return Collection[*Log, LogFields]{
-		endpoint:  endpoint[*Log, LogFields]{c, "log/logs", "log", "logs"},
+		endpoint:  endpoint[*Log, LogFields]{c, "log/logs", "log", "logs", "LogResourceNotFound"},
 		extension: "logging",
 	}
 }

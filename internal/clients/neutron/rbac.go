@@ -32,7 +32,7 @@ type RBACFields struct {
 // RBACPolicies returns the collection of RBAC policies.
 func (c *Client) RBACPolicies() Collection[*RBACPolicy, RBACFields] {
 	return Collection[*RBACPolicy, RBACFields]{
-		endpoint:  endpoint[*RBACPolicy, RBACFields]{c, "rbac-policies", "rbac_policy", "rbac_policies"},
+		endpoint:  endpoint[*RBACPolicy, RBACFields]{c, "rbac-policies", "rbac_policy", "rbac_policies", "RbacPolicyNotFound"},
 		extension: "rbac-policies",
 	}
 }

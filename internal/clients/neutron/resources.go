@@ -7,13 +7,16 @@ import (
 	"slices"
 )
 
-// Meta is what address groups, logs and RBAC policies all have.
+// Meta is what the resources of a project have in common. An RBAC policy has no text.
 type Meta struct {
 	ID        string `json:"id"`
 	ProjectID string `json:"project_id"`
+	Name        string `json:"name"`
+	Description string `json:"description"`
 }
 
-func (m *Meta) meta() Meta { return *m }
+// Metadata returns the fields that all resources have.
+func (m *Meta) Metadata() Meta { return *m }
 
 func (m *Meta) complete() bool { return IsID(m.ID) && m.ProjectID != "" }
 
@@ -40,15 +43,6 @@ func (c Collection[T, F]) Get(ctx context.Context, id string) (T, error) {
 	return got, err
 }
 
-// Owner reads the project that a resource belongs to.
-func (c Collection[T, F]) Owner(ctx context.Context, id string) (string, error) {
-	got, err := c.Get(ctx, id)
-	if err != nil {
-		return "", err
-	}
-	return got.meta().ProjectID, nil
-}
-
 // List returns a project's resources that pass a filter, in order of id. Neutron's
 // own matching is blind to case, so match has the last word. Empty values are not sent.
 func (c Collection[T, F]) List(ctx context.Context, projectID string, filter map[string]string, match func(T) bool) ([]T, error) {
@@ -61,5 +55,13 @@ func (c Collection[T, F]) List(ctx context.Context, projectID string, filter map
 	if Hidden(err) { // A policy only shortens a list.
 		return nil, failure(ErrUnsupported, "Neutron answered 404 for %s: this cloud lacks the %s extension, which only its operator can turn on", c.path, c.extension)
 	}
-	return slices.DeleteFunc(all, func(one T) bool { return one.meta().ProjectID != projectID || !match(one) }), err
+	return slices.DeleteFunc(all, func(one T) bool { return one.Metadata().ProjectID != projectID || !match(one) }), err
+}
+
+// Find is List by a name or a description.
+func (c Collection[T, F]) Find(ctx context.Context, projectID, name, description string) ([]T, error) {
+	return c.List(ctx, projectID, map[string]string{"name": name, "description": description}, func(one T) bool {
+		m := one.Metadata()
+		return (name == "" || m.Name == name) && (description == "" || m.Description == description)
+	})
 }

@@ -94,5 +94,5 @@ func (c *Client) CreateRules(ctx context.Context, g *Group, rules []Rule) ([]Rul
 
 // DeleteRule deletes a rule. One that is gone is no error.
 func (c *Client) DeleteRule(ctx context.Context, id string) error {
-	return c.remove(ctx, "security-group-rules/{id}", id)
+	return c.remove(ctx, "security-group-rules/{id}", id, "SecurityGroupRuleNotFound")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
@@ -27,7 +28,7 @@ type kind struct {
 	schema           func() (*schema, error)
 }
 
-var kinds = []kind{
+var kinds = append([]kind{
 	{v1alpha1.Group + "/" + v1alpha1.Version, v1alpha1.Kind, policyRole, fromXRD("xrd-namespaced.yaml", false)},
 	{v1alpha1.LegacyGroup + "/" + v1alpha1.Version, v1alpha1.ClaimKind, policyRole, fromXRD("xrd-claim.yaml", true)},
 	{v1alpha1.LegacyGroup + "/" + v1alpha1.Version, v1alpha1.LegacyKind, policyRole, fromXRD("xrd-claim.yaml", false)},
@@ -35,18 +36,15 @@ var kinds = []kind{
 		v1alpha1.InputGroup + "/" + v1alpha1.Version, v1alpha1.GuardrailsKind, guardrailsRole,
 		fromCRD("function/input/" + v1alpha1.InputGroup + "_guardrails.yaml"),
 	},
-	providerKind("AddressGroup", "addressgroups"),
-	providerKind("ClusterProviderConfig", "clusterproviderconfigs"),
-	providerKind("PortAttachment", "portattachments"),
-	providerKind("ProviderConfig", "providerconfigs"),
-	providerKind("RBACPolicy", "rbacpolicies"),
-	providerKind("SecurityGroup", "securitygroups"),
-	providerKind("SecurityGroupLog", "securitygrouplogs"),
-	providerKind("SecurityGroupRule", "securitygrouprules"),
-}
+}, providerKinds()...)
 
-func providerKind(name, plural string) kind {
-	return kind{neutron.GroupVersion.String(), name, providerRole, fromCRD("provider/crds/" + neutron.Group + "_" + plural + ".yaml")}
+func providerKinds() []kind {
+	var kinds []kind
+	for _, k := range neutron.Kinds() {
+		resource, _ := meta.UnsafeGuessKindToResource(neutron.GroupVersion.WithKind(k.Name))
+		kinds = append(kinds, kind{neutron.GroupVersion.String(), k.Name, providerRole, fromCRD("provider/crds/" + neutron.Group + "_" + resource.Resource + ".yaml")})
+	}
+	return kinds
 }
 
 func (d Document) kind() (kind, bool) {

@@ -30,6 +30,9 @@ type Conn struct {
 	Settings v1alpha1.CloudSettings
 }
 
+// Project returns the project that a spec's projectID stands for.
+func (c *Conn) Project(id v1alpha1.ProjectID) string { return cmp.Or(string(id), c.ProjectID) }
+
 // A Connector keeps one client, and so one login, for each distinct set of
 // credentials. It is safe for concurrent use.
 type Connector struct {
@@ -90,7 +93,7 @@ func (c *Connector) Config(ctx context.Context, mg index.Managed) (index.Config,
 	return cfg, nil
 }
 
-// Connect logs in for a resource. It first holds the config and the Secret,
+// Connect logs in for a resource. It first protects the config and the Secret,
 // without which whatever the resource creates could not be deleted.
 func (c *Connector) Connect(ctx context.Context, mg index.Managed) (*Conn, error) {
 	cfg, err := c.Config(ctx, mg)

@@ -11,7 +11,7 @@ type PolledGroup struct {
 	Rules int
 }
 
-// A idList has each polled group once, and its number of rules. It is never changed.
+// An idList has each polled group once, and its number of rules. It is never changed.
 type idList struct {
 	ids   []string
 	rules map[string]int
@@ -25,7 +25,7 @@ type polledGroups struct {
 	last  idList
 }
 
-// of returns a idList that was taken since a time. One that lacks the group is taken
+// of returns an idList that was taken since a time. One that lacks the group is taken
 // again: after a start, the configs that share a login come to light one by one.
 func (c *polledGroups) of(id string, since time.Time, polled func() []PolledGroup) idList {
 	c.mu.Lock()

@@ -33,7 +33,7 @@ type Reads struct {
 	firstPoll time.Time
 }
 
-// A entry is a group as it was at some time after began.
+// An entry is a group as it was at some time after began.
 type entry struct {
 	began time.Time
 	// outranks is the time up to which a list that has begun may be the older news.

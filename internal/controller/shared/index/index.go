@@ -28,6 +28,7 @@ type Managed interface {
 	resource.ModernManaged
 	GetReconciliationPolicy() *upjet.ReconciliationPolicy
 	ManagedStatus() *xpv2.ManagedResourceStatus
+	References() []v1alpha1.KindReference
 }
 
 // Identified is a managed resource whose external name is a Neutron id.
@@ -46,16 +47,19 @@ type Config interface {
 }
 
 // ManagedKinds returns the kinds that use a config.
-func ManagedKinds() []string {
-	return []string{
-		v1alpha1.SecurityGroupKind, v1alpha1.SecurityGroupRuleKind, v1alpha1.PortAttachmentKind,
-		v1alpha1.AddressGroupKind, v1alpha1.RBACPolicyKind, v1alpha1.SecurityGroupLogKind,
-	}
-}
+func ManagedKinds() []string { return kindsThatAre[Managed]() }
 
 // ConfigKinds returns the kinds of config.
-func ConfigKinds() []string {
-	return []string{v1alpha1.ProviderConfigKind, v1alpha1.ClusterProviderConfigKind}
+func ConfigKinds() []string { return kindsThatAre[Config]() }
+
+func kindsThatAre[T client.Object]() []string {
+	var names []string
+	for _, k := range v1alpha1.Kinds() {
+		if _, ok := k.Object.(T); ok {
+			names = append(names, k.Name)
+		}
+	}
+	return names
 }
 
 const field = "keys"

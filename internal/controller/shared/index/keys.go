@@ -61,81 +61,46 @@ func ExternalID(mg Managed) string {
 // KindOf returns an object's kind, which a typed object's own field may lack.
 func KindOf(o client.Object) string { return reflect.TypeOf(o).Elem().Name() }
 
-// A keySet gathers one object's keys.
-type keySet struct {
-	namespace string
-	keys      []string
-}
-
-func (s *keySet) add(k Key) { s.keys = append(s.keys, string(k)) }
-
-func (s *keySet) id(id string) {
-	if id != "" {
-		s.add(HasID(strings.ToLower(id)))
-	}
-}
-
-func (s *keySet) ref(kind string, r *v1alpha1.Reference) {
-	if r != nil {
-		s.add(RefersTo(kind, s.namespace, r.Name))
-	}
-}
-
-func (s *keySet) remote(r v1alpha1.Remote) {
-	s.ref(v1alpha1.SecurityGroupKind, r.GroupRef)
-	s.ref(v1alpha1.AddressGroupKind, r.AddressGroupRef)
-}
-
-func (s *keySet) attachment(pa *v1alpha1.PortAttachment) {
-	spec := pa.Spec.ForProvider
-	s.add(WorksIn(cmp.Or(string(spec.ProjectID), state.Read(pa).Project)))
-	for _, t := range spec.Targets {
-		for _, r := range t.GroupRefs {
-			s.ref(v1alpha1.SecurityGroupKind, &r)
-		}
-	}
-	for i := 0; spec.Policy != nil && i < len(spec.Policy.Tiers); i++ {
-		s.add(Judges(s.namespace, spec.Policy.Tiers[i].GroupRef.Name))
-	}
-}
-
 func keysOf(o client.Object) []string {
-	s := keySet{namespace: o.GetNamespace()}
-	if mg, ok := o.(Managed); ok {
-		s.add(configKey(s.namespace, mg.GetProviderConfigReference()))
-		s.add(InNamespace(s.namespace))
-		if meta.WasDeleted(mg) {
-			s.add(Deleting(s.namespace))
+	var keys []string
+	add := func(k Key) { keys = append(keys, string(k)) }
+	addID := func(id string) {
+		if id != "" {
+			add(HasID(strings.ToLower(id)))
 		}
 	}
-	if mg, ok := o.(Identified); ok {
-		s.id(ExternalID(mg))
+	ns := o.GetNamespace()
+	if mg, ok := o.(Managed); ok {
+		add(configKey(ns, mg.GetProviderConfigReference()))
+		add(InNamespace(ns))
+		if meta.WasDeleted(mg) {
+			add(Deleting(ns))
+		}
+		for _, r := range mg.References() {
+			if r.Ref != nil {
+				add(RefersTo(r.Kind, ns, r.Ref.Name))
+			}
+		}
 	}
 	switch o := o.(type) {
 	case Config:
-		s.add(UsesSecret(o.SecretRef().Namespace, o.SecretRef().Name))
-	case *v1alpha1.SecurityGroup:
-		for _, r := range o.Spec.ForProvider.Rules {
-			s.remote(r.Remote)
-		}
+		add(UsesSecret(o.SecretRef().Namespace, o.SecretRef().Name))
+	case Identified:
+		addID(ExternalID(o))
 	case *v1alpha1.SecurityGroupRule:
-		p := o.Spec.ForProvider
-		s.remote(p.Remote)
-		s.ref(v1alpha1.SecurityGroupKind, p.SecurityGroupRef)
-		s.id(string(p.SecurityGroupID))
-		s.id(state.Read(o).ID)
-		if p.SecurityGroupSelector != nil {
-			s.add(SelectsGroup(s.namespace))
+		addID(string(o.Spec.ForProvider.SecurityGroupID))
+		addID(state.Read(o).ID)
+		if o.Spec.ForProvider.SecurityGroupSelector != nil {
+			add(SelectsGroup(ns))
 		}
 	case *v1alpha1.PortAttachment:
-		s.attachment(o)
-	case *v1alpha1.RBACPolicy:
-		s.ref(v1alpha1.SecurityGroupKind, o.Spec.ForProvider.SecurityGroupRef)
-		s.ref(v1alpha1.AddressGroupKind, o.Spec.ForProvider.AddressGroupRef)
-	case *v1alpha1.SecurityGroupLog:
-		s.ref(v1alpha1.SecurityGroupKind, o.Spec.ForProvider.SecurityGroupRef)
+		spec := o.Spec.ForProvider
+		add(WorksIn(cmp.Or(string(spec.ProjectID), state.Read(o).Project)))
+		for i := 0; spec.Policy != nil && i < len(spec.Policy.Tiers); i++ {
+			add(Judges(ns, spec.Policy.Tiers[i].GroupRef.Name))
+		}
 	}
-	return s.keys
+	return keys
 }
 
 func configKey(namespace string, ref *xpv2.ProviderConfigReference) Key {

@@ -17,11 +17,12 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 )
 
 // Settings are what an operator may tune.
 type Settings struct {
-	// PollInterval is the longest that drift goes gated.
+	// PollInterval is the longest that drift goes unnoticed.
 	PollInterval time.Duration
 	// PortWatchInterval is the pause between looks for new and changed ports. Zero leaves them to polls.
 	PortWatchInterval time.Duration
@@ -29,7 +30,7 @@ type Settings struct {
 	RequestTimeout time.Duration
 	// RequestLimits bound the requests to each Neutron.
 	RequestLimits neutron.Limits
-	// OwnerGracePeriod is how long a rule outlives a rule object that vanished.
+	// OwnerGracePeriod is how long an owner counts that has vanished, or cannot be checked.
 	OwnerGracePeriod time.Duration
 	// ReconcilesPerCloud is how many resources of a kind one cloud may keep busy.
 	ReconcilesPerCloud int
@@ -59,11 +60,8 @@ type Options struct {
 	// Fatal stops the provider, which must not run on with a controller missing.
 	Fatal func(error)
 	// NewQueue, if set, makes each controller's queue in place of the default.
-	NewQueue NewQueue
+	NewQueue queue.Factory
 }
-
-// A NewQueue makes a controller's queue, which must be a priority queue.
-type NewQueue = func(controller string, backoff workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // WhenServed calls fn once all of the kinds have a CRD.
 func (o Options) WhenServed(fn func() error, kinds ...string) {

@@ -10,6 +10,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	upjet "github.com/crossplane/upjet/v2/apis/configuration/v1alpha1"
 	"github.com/crossplane/upjet/v2/pkg/reconciler/reconciliationpolicy"
 	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -25,12 +26,14 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
 )
 
 const (
-	// requestsPerPass bounds a reconcile: it may wait for another's, and each phase of
-	// its own may end with a request that times out.
-	requestsPerPass = 10
+	// requestsPerReconcile bounds a reconcile: each of its phases
+	// may end with a request that times out.
+	requestsPerReconcile = 10
 	firstRetry      = time.Second
 	slowestRetry    = time.Minute
 )
@@ -49,13 +52,9 @@ type Kind struct {
 	Watch func(controller.Controller)
 }
 
-// An External returns the client for one reconcile. Its Disconnect is always called.
-type External[T index.Managed] func(*cloud.Conn) managed.TypedExternalClient[T]
-
-// Idle is the observation that ends a reconcile with Synced True.
-func Idle() managed.ExternalObservation {
-	return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
-}
+// An External returns a kind's client for one reconcile of one object. Its Disconnect is
+// always called. Observe may also return a queue.Postponed or a status.Outcome: see translate.
+type External[T index.Managed] func(*Scope, T) managed.TypedExternalClient[T]
 
 // Setup starts a kind's controller once the kind has a CRD.
 func Setup[T index.Managed](o Options, k Kind, external External[T]) {
@@ -70,42 +69,39 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 	retries := reconciliationpolicy.NewExponentialFailureRateLimiter(min(firstRetry, o.PollInterval), min(slowestRetry, o.PollInterval))
 
 	var r reconcile.Reconciler = managed.NewReconciler(mgr, resource.ManagedKind(gvk),
-		managed.WithTypedExternalConnector(connector[T]{cloud: o.Connector, external: external}),
+		managed.WithTypedExternalConnector(connect(o, external)),
 		managed.WithManagementPolicies(),
-		managed.WithReconcilerSupportedManagementPolicies(supportedPolicies()),
-		// Neutron picks the id. Observe finds a group whose id was never saved, so a
-		// create in doubt needs neither a person nor a wait.
+		managed.WithReconcilerSupportedManagementPolicies(permit.Supported()),
+		// Neutron picks the id. Observe finds a group whose id was never saved, so an
+		// unanswered create needs neither a person nor a wait.
 		managed.WithInitializers(),
 		managed.WithDeterministicExternalName(true),
 		managed.WithCreationGracePeriod(0),
 		managed.WithFinalizer(reconciliationpolicy.NewFinalizer(
 			resource.NewAPIFinalizer(mgr.GetClient(), managed.FinalizerName),
 			reconciliationpolicy.WithFinalizerRateLimiter(retries))),
-		managed.WithTimeout(max(requestsPerPass*o.RequestTimeout, time.Minute)),
+		managed.WithTimeout(max(requestsPerReconcile*o.RequestTimeout, time.Minute)),
 		managed.WithPollInterval(o.PollInterval),
 		managed.WithMinPollInterval(min(firstRetry, o.PollInterval)),
-		managed.WithPollIntervalHook(nextPoll),
 		managed.WithLogger(o.Logger.WithValues("controller", name)),
 		managed.WithRecorder(o.Recorder),
 		managed.WithMetricRecorder(o.Metrics))
 	r = reconciliationpolicy.NewReconciler(r, o.Manager, gvk,
 		reconciliationpolicy.WithRateLimiter(retries), reconciliationpolicy.WithSource(o.retryPolicy))
-	a := newSchedule(o.PollInterval)
-	l := newPools(a.around(draining(r, o.DrainTimeout)), o.ReconcilesPerCloud, func(ctx context.Context, req reconcile.Request) string {
-		mg := o.Index.Object(k.Name).(index.Managed)
-		if o.Manager.GetClient().Get(ctx, req.NamespacedName, mg, client.UnsafeDisableDeepCopy) != nil {
-			return ""
-		}
-		// An edit never waits for polls, nor for the first checks if it came while nobody led.
-		if a.isResync(req) && mg.ManagedStatus().ObservedGeneration == mg.GetGeneration() && !meta.WasDeleted(mg) {
-			return o.Connector.Host(ctx, mg) + " routine"
-		}
-		return o.Connector.Host(ctx, mg)
+	r, options := queue.Wrap(draining(r, o.DrainTimeout), queue.Options{
+		Manager: o.Manager, PollInterval: o.PollInterval, PoolSize: o.ReconcilesPerCloud, Retries: retries, Factory: o.NewQueue, Fatal: o.Fatal,
+		CloudOf: func(ctx context.Context, req reconcile.Request) (string, bool) {
+			mg := o.Index.Object(k.Name).(index.Managed)
+			if o.Manager.GetClient().Get(ctx, req.NamespacedName, mg, client.UnsafeDisableDeepCopy) != nil {
+				return "", true
+			}
+			return o.Connector.Host(ctx, mg), mg.ManagedStatus().ObservedGeneration != mg.GetGeneration() || meta.WasDeleted(mg)
+		},
 	})
 
 	forget := predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool {
 		mg := e.Object.(index.Managed)
-		if status.CountBlocked(mg, 0); k.Forget != nil {
+		if status.Forget(mg.GetUID()); k.Forget != nil {
 			k.Forget(mg)
 		}
 		return true
@@ -114,30 +110,30 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 	if k.Source != nil {
 		b = b.WatchesRawSource(k.Source)
 	}
-	c, err := b.
-		Named(name).
-		For(o.Index.Object(k.Name), builder.WithPredicates(forget, OnUpdate(desireChanged))).
-		WithOptions(o.workers(name, l, backoff{retries, l}, o.newQueue(a, l))).
-		Build(l)
+	c, err := b.Named(name).For(o.Index.Object(k.Name), builder.WithPredicates(forget, OnUpdate(desireChanged))).WithOptions(options).Build(r)
 	if err != nil {
 		return fmt.Errorf("cannot start the %s controller: %w", k.Name, err)
 	}
 	if k.Watch != nil {
 		k.Watch(c)
 	}
-	// A kind watches itself too, to take over when a conflicting object goes.
-	for kind := range sets.New(v1alpha1.SecurityGroupKind, v1alpha1.AddressGroupKind, k.Name) {
-		o.Watch(c, kind, finding(o.Index, k.Name, dependents), OnUpdate(k.referentChanged))
-	}
-	for _, kind := range index.ConfigKinds() {
-		users := func(cfg index.Config) []index.Key { return []index.Key{index.UsesConfig(cfg)} }
-		o.Watch(c, kind, finding(o.Index, k.Name, users), OnUpdate(loginChanged))
-	}
+	o.watchDependencies(c, k)
 	return nil
 }
 
+// retryPolicy returns a resource's own policy, or else its config's.
+func (o Options) retryPolicy(ctx context.Context, _ client.Client, r resource.Managed) (*upjet.ReconciliationPolicy, error) {
+	mg := r.(index.Managed)
+	policy := mg.GetReconciliationPolicy()
+	// An error here would end the reconcile before it could report the missing config.
+	if cfg, err := o.Connector.Config(ctx, mg); err == nil && policy == nil {
+		policy = cfg.Settings().ReconciliationPolicy
+	}
+	return policy, nil
+}
+
 // draining lets a reconcile outlive a shutdown for a while, so that the next leader
-// does not start with requests in doubt.
+// does not start with writes in flight.
 func draining(r reconcile.Reconciler, timeout time.Duration) reconcile.Reconciler {
 	if timeout == 0 {
 		return r
@@ -146,17 +142,9 @@ func draining(r reconcile.Reconciler, timeout time.Duration) reconcile.Reconcile
 		if ctx.Err() != nil {
 			return reconcile.Result{}, nil // The next leader reconciles everything.
 		}
-		pass, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		drain, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()
 		defer context.AfterFunc(ctx, func() { time.AfterFunc(timeout, cancel) })()
-		return r.Reconcile(pass, req)
+		return r.Reconcile(drain, req)
 	})
-}
-
-// nextPoll comes back at once for a reconcile that ran out of time.
-func nextPoll(mg resource.Managed, interval time.Duration) time.Duration {
-	if mg.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonApplying {
-		interval = min(interval, firstRetry)
-	}
-	return interval
 }

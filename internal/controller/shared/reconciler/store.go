@@ -18,14 +18,13 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 )
 
-// A Store writes managed resources with more care than a plain client, both for
-// the managed reconciler and for the kinds. Every write needs the resource to
-// be the latest version.
-type Store struct{ client.Client }
+// A store writes managed resources with more care than the managed reconciler's own
+// client, which saves the status on every poll. Every write needs the latest version.
+type store struct{ client.Client }
 
 // Update saves only annotations and finalizers. A whole update would rewrite the
 // user's spec as Go marshals it, and reset the status that the reconcile has built.
-func (s Store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOption) error {
+func (s store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOption) error {
 	type op struct {
 		Op    string `json:"op"`
 		Path  string `json:"path"`
@@ -52,28 +51,28 @@ func (s Store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOp
 	if err := s.Patch(ctx, saved, client.RawPatch(types.JSONPatchType, patch)); err != nil {
 		return err
 	}
-	follow(ctx, s.Client, o, saved)
-	return nil
+	return follow(ctx, s.Client, o, saved)
 }
 
-// follow moves an object to the version that was just saved, and waits briefly
-// for the cache to have it. The next reconcile would otherwise meet a conflict, and
-// another object's would miss what this one has claimed.
-func follow(ctx context.Context, cache client.Reader, o, saved client.Object) {
+// follow moves an object to the version that was just saved, and waits for the cache to
+// have it. The next reconcile would otherwise meet a conflict, and another object's would
+// miss what this one has recorded. controller-runtime's read-your-writes cannot do this:
+// it does not cover the index, nor a write whose answer is only metadata.
+func follow(ctx context.Context, cache client.Reader, o, saved client.Object) error {
 	o.SetResourceVersion(saved.GetResourceVersion())
-	_ = wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, time.Second, true, func(ctx context.Context) (bool, error) {
+	return client.IgnoreNotFound(wait.PollUntilContextCancel(ctx, 2*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		cached := emptyLike(o)
 		if err := cache.Get(ctx, client.ObjectKeyFromObject(o), cached, client.UnsafeDisableDeepCopy); err != nil {
 			return false, err
 		}
 		order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), saved.GetResourceVersion())
 		return order >= 0, err
-	})
+	}))
 }
 
 // Status returns a writer that sends nothing when nothing has changed, so that
 // an idle poll costs the API server no write.
-func (s Store) Status() client.SubResourceWriter {
+func (s store) Status() client.SubResourceWriter {
 	return statusWriter{SubResourceWriter: s.Client.Status(), cache: s.Client}
 }
 
@@ -98,8 +97,7 @@ func (w statusWriter) Update(ctx context.Context, o client.Object, opts ...clien
 	if err := w.SubResourceWriter.Update(ctx, saved, opts...); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	follow(ctx, w.cache, o, saved)
-	return nil
+	return follow(ctx, w.cache, o, saved)
 }
 
 func emptyLike(o client.Object) client.Object {
@@ -117,7 +115,7 @@ func keepTransitionTimes(mg, stored index.Managed) {
 	}
 }
 
-// withStore hands the managed reconciler a Store, as it has no option for its client.
+// withStore hands the managed reconciler a store, as it has no option for its client.
 type withStore struct{ ctrl.Manager }
 
-func (m withStore) GetClient() client.Client { return Store{m.Manager.GetClient()} }
+func (m withStore) GetClient() client.Client { return store{m.Manager.GetClient()} }

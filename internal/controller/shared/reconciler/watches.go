@@ -18,6 +18,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 )
 
 // Watch makes a controller watch one of the provider's kinds, once that has a CRD.
@@ -25,6 +26,20 @@ func (o Options) Watch(c controller.Controller, kind string, requests handler.Ma
 	o.WhenServed(func() error {
 		return c.Watch(source.Kind(o.Manager.GetCache(), o.Index.Object(kind), handler.EnqueueRequestsFromMapFunc(requests), p...))
 	}, kind)
+}
+
+// watchDependencies wakes a kind's objects when their configs or the objects that they name change.
+func (o Options) watchDependencies(c controller.Controller, k Kind) {
+	for _, other := range v1alpha1.Kinds() {
+		// A kind watches itself too, to take over when a conflicting object goes.
+		if other.Referenced || other.Name == k.Name {
+			o.Watch(c, other.Name, finding(o.Index, k.Name, dependents), OnUpdate(k.referentChanged))
+		}
+	}
+	for _, kind := range index.ConfigKinds() {
+		users := func(cfg index.Config) []index.Key { return []index.Key{index.UsesConfig(cfg)} }
+		o.Watch(c, kind, finding(o.Index, k.Name, users), OnUpdate(loginChanged))
+	}
 }
 
 // finding maps an object to the objects of a kind that have any of its keys.
@@ -66,9 +81,9 @@ func dependents(mg index.Managed) []index.Key {
 
 // referentChanged reports whether references to an object may now resolve differently.
 func (k Kind) referentChanged(before, after index.Managed) bool {
-	return meta.GetExternalName(before) != meta.GetExternalName(after) || May(before) != May(after) ||
+	return meta.GetExternalName(before) != meta.GetExternalName(after) || !slices.Equal(before.GetManagementPolicies(), after.GetManagementPolicies()) ||
 		!maps.Equal(before.GetLabels(), after.GetLabels()) ||
-		k.AwaitsReady && before.GetCondition(xpv2.TypeReady).Status != after.GetCondition(xpv2.TypeReady).Status
+		k.AwaitsReady && status.Ready(before) != status.Ready(after)
 }
 
 // loginChanged reports whether a config's users may now fare differently. Its

@@ -26,7 +26,7 @@ const (
 type State struct {
 	ruleplan.Record
 
-	// ID is the resource that all but Creates and Replaced is about: for a rule
+	// ID is the resource that all but InFlight and Replaced is about: for a rule
 	// object, its group.
 	ID string `json:"id,omitempty"`
 	// Project and Region are those of the login that last saw the resource.
@@ -41,75 +41,52 @@ type State struct {
 	// Ready is set once the whole spec has been in place.
 	Ready bool `json:"ready,omitempty"`
 
-	// Creates is, for an attachment, its write to a port that got no answer.
-	Creates Creates `json:"creates,omitzero"`
+	// InFlight has the creates that got no answer or, for an attachment, the write to a port.
+	InFlight InFlight `json:"creates,omitzero"`
 	// Replaced is a predecessor that is yet to be deleted.
 	Replaced string `json:"replaced,omitempty"`
 }
 
-// Creates counts the requests to create a resource that may yet make one.
-type Creates struct {
-	Unanswered int       `json:"unanswered"`
-	Last       time.Time `json:"last"`
-	// Markers find what they make, even once the spec or the UID has changed.
-	Markers []string `json:"markers,omitempty"`
-}
-
-// Sent counts a request. It is saved first, in case the process dies.
-func (c *Creates) Sent(marker string) {
-	c.Unanswered, c.Last = c.Unanswered+1, time.Now().UTC().Truncate(time.Second)
-	if !slices.Contains(c.Markers, marker) {
-		c.Markers = append(c.Markers, marker)
-	}
-}
-
-// Settled takes off a request whose outcome has come to light.
-func (c *Creates) Settled() {
-	if c.Unanswered--; c.Unanswered <= 0 {
-		*c = Creates{}
-	}
-}
-
-// Within reports whether a request of the last d is still unanswered.
-func (c *Creates) Within(d time.Duration) bool { return c.Unanswered > 0 && time.Since(c.Last) < d }
-
 // Read returns an object's state. One that cannot be read claims nothing.
 func Read(o metav1.Object) *State {
-	l := &State{}
-	if json.Unmarshal([]byte(o.GetAnnotations()[Annotation]), l) != nil {
+	s := &State{}
+	if json.Unmarshal([]byte(o.GetAnnotations()[Annotation]), s) != nil {
 		return &State{}
 	}
-	return l
+	return s
 }
 
 // Write puts the state on the object in memory. It empties the annotation and never
 // removes it, since the managed reconciler's retry after a conflict only adds them.
-func (l *State) Write(o metav1.Object) {
-	data, _ := json.Marshal(l) //nolint:errchkjson // Only a year past 9999 could fail.
+func (s *State) Write(o metav1.Object) {
+	data, _ := json.Marshal(s) //nolint:errchkjson // Only a year past 9999 could fail.
 	if string(data) != "{}" || o.GetAnnotations()[Annotation] != "" {
 		meta.AddAnnotations(o, map[string]string{Annotation: string(data)})
 	}
 }
 
 // About forgets all that is about another resource than this one.
-func (l *State) About(id string) *State {
-	if l.ID != id {
-		*l = State{ID: id, Creates: l.Creates, Replaced: l.Replaced}
+func (s *State) About(id string) *State {
+	if s.ID != id {
+		*s = State{ID: id, InFlight: s.InFlight, Replaced: s.Replaced}
 	}
-	return l
+	return s
 }
 
+// Owns reports whether the object is recorded as the one that manages a resource.
+func (s *State) Owns(id string) bool { return s.ID == id && s.Claimed }
+
 // SeenBy notes the login that has just read the resource.
-func (l *State) SeenBy(s neutron.Session) { l.Project, l.Region = s.ProjectID, s.Region }
+func (s *State) SeenBy(login neutron.Session) { s.Project, s.Region = login.ProjectID, login.Region }
 
 // TrustGone returns an error unless a 404 for this login means that the resource
 // is gone. To another project or region, one that lives on is just as missing.
-func (l *State) TrustGone(s neutron.Session) error {
+func (s *State) TrustGone(login neutron.Session) error {
 	switch {
-	case l.Project != "" && l.Project != s.ProjectID:
-		return fmt.Errorf("%s was last seen from project %s, and the credentials are now for project %s", l.ID, l.Project, s.ProjectID)
-	case l.Region != "" && s.Region != "" && l.Region != s.Region:
-		return fmt.Errorf("%s was last seen in region %s, and the config is now for region %s", l.ID, l.Region, s.Region)
+	case s.Project != "" && s.Project != login.ProjectID:
+		return fmt.Errorf("%s was last seen from project %s, and the credentials are now for project %s", s.ID, s.Project, login.ProjectID)
+	case s.Region != "" && login.Region != "" && s.Region != login.Region:
+		return fmt.Errorf("%s was last seen in region %s, and the config is now for region %s", s.ID, s.Region, login.Region)
 	}
 	return nil
 }

@@ -43,10 +43,10 @@ const (
 	labelComposite = "crossplane.io/composite"
 )
 
-// A Census follows the cache's events, so a series never outlives its objects.
+// A Collector follows the cache's events, so a series never outlives its objects.
 // crossplane-runtime's own recorder would copy every object on each tick. It is
 // safe for concurrent use.
-type Census struct {
+type Collector struct {
 	mu        sync.Mutex
 	kinds     map[string]*totals
 	unapplied map[class]int
@@ -72,13 +72,13 @@ type verdict struct {
 	enforced bool
 }
 
-// New returns an empty census.
-func New() *Census {
-	return &Census{kinds: map[string]*totals{}, unapplied: map[class]int{}, blocked: map[object]blockage{}, verdicts: map[object]verdict{}}
+// New returns an empty collector.
+func New() *Collector {
+	return &Collector{kinds: map[string]*totals{}, unapplied: map[class]int{}, blocked: map[object]blockage{}, verdicts: map[object]verdict{}}
 }
 
 // Setup counts each kind once it is served, which only the leader learns.
-func (c *Census) Setup(ctx context.Context, o reconciler.Options) {
+func (c *Collector) Setup(ctx context.Context, o reconciler.Options) {
 	for _, kind := range index.ManagedKinds() {
 		o.WhenServed(func() error {
 			status.ExportDrift(kind)
@@ -94,7 +94,7 @@ func (c *Census) Setup(ctx context.Context, o reconciler.Options) {
 	}
 }
 
-func (c *Census) handler(kind string) toolscache.ResourceEventHandler {
+func (c *Collector) handler(kind string) toolscache.ResourceEventHandler {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.kinds[kind] = &totals{}
@@ -119,7 +119,7 @@ func (c *Census) handler(kind string) toolscache.ResourceEventHandler {
 }
 
 // count adds a version of an object for n = 1, and takes it away for -1.
-func (c *Census) count(kind string, mg index.Managed, n int) {
+func (c *Collector) count(kind string, mg index.Managed, n int) {
 	t := c.kinds[kind]
 	t.exist += n
 	if mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue {
@@ -128,9 +128,9 @@ func (c *Census) count(kind string, mg index.Managed, n int) {
 	if mg.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionTrue {
 		t.synced += n
 	}
-	parts := mg.GetCondition(v1alpha1.TypeSubResourcesReady)
-	if parts.Status != corev1.ConditionTrue && parts.Reason != "" {
-		key := class{kind, mg.GetNamespace(), string(parts.Reason)}
+	sub := mg.GetCondition(v1alpha1.TypeSubResourcesReady)
+	if sub.Status != corev1.ConditionTrue && sub.Reason != "" {
+		key := class{kind, mg.GetNamespace(), string(sub.Reason)}
 		if c.unapplied[key] += n; c.unapplied[key] == 0 {
 			delete(c.unapplied, key)
 		}
@@ -138,7 +138,7 @@ func (c *Census) count(kind string, mg index.Managed, n int) {
 	key := object{kind, mg.GetNamespace(), mg.GetName()}
 	delete(c.blocked, key)
 	// Another reason, such as Unreachable, may hide a revocation that is still blocked.
-	if reported := parts.Reason == v1alpha1.ReasonRevocationBlocked; n > 0 && (reported || status.Blocked(mg.GetUID()) > 0) {
+	if reported := sub.Reason == v1alpha1.ReasonRevocationBlocked; n > 0 && (reported || status.Blocked(mg.GetUID()) > 0) {
 		c.blocked[key] = blockage{mg.GetUID(), reported}
 	}
 	delete(c.verdicts, key)
@@ -158,14 +158,14 @@ func verdictOf(mg index.Managed) (verdict, bool) {
 }
 
 // Describe implements prometheus.Collector.
-func (c *Census) Describe(ch chan<- *prometheus.Desc) {
+func (c *Collector) Describe(ch chan<- *prometheus.Desc) {
 	for _, d := range []*prometheus.Desc{existsDesc, readyDesc, syncedDesc, unappliedDesc, blockedDesc, enforcedDesc} {
 		ch <- d
 	}
 }
 
 // Collect implements prometheus.Collector.
-func (c *Census) Collect(ch chan<- prometheus.Metric) {
+func (c *Collector) Collect(ch chan<- prometheus.Metric) {
 	gauge := func(d *prometheus.Desc, n int, labels ...string) {
 		ch <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, float64(n), labels...)
 	}

@@ -11,27 +11,29 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 )
 
-var driftMended = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+var driftCorrected = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 	Name: "provider_neutron_drift_mended_total",
-	Help: "Passes that undid a change made in the cloud.",
+	Help: "Reconciles that undid a change made in the cloud.",
 }, []string{"kind"})
 
 // blocked has a count, by UID, for each object with blocked revocations.
 var blocked sync.Map
 
 // ExportDrift starts a kind's count at zero, since Prometheus sees no increase in a first sample.
-func ExportDrift(kind string) { driftMended.WithLabelValues(kind) }
+func ExportDrift(kind string) { driftCorrected.WithLabelValues(kind) }
 
 // CountDrift counts a reconcile that corrected drift.
-func CountDrift(mg index.Managed) { driftMended.WithLabelValues(index.KindOf(mg)).Inc() }
+func CountDrift(mg index.Managed) { driftCorrected.WithLabelValues(index.KindOf(mg)).Inc() }
 
-// CountBlocked sets how many of an object's revocations are blocked.
-func CountBlocked(mg index.Managed, n int) {
+// Forget drops the count of an object that is gone.
+func Forget(uid types.UID) { blocked.Delete(uid) }
+
+func countBlocked(uid types.UID, n int) {
 	if n == 0 {
-		blocked.Delete(mg.GetUID())
+		Forget(uid)
 		return
 	}
-	blocked.Store(mg.GetUID(), n)
+	blocked.Store(uid, n)
 }
 
 // Blocked returns an object's last count.

@@ -20,6 +20,8 @@ import (
 type Outcome struct { //nolint:errname // Only some outcomes are errors.
 	Reason  xpv2.ConditionReason
 	Message string
+	// Blocked counts the unwanted rules, addresses or groups that stay in force.
+	Blocked int
 }
 
 func (o Outcome) Error() string { return o.Message }
@@ -72,6 +74,9 @@ func Set(mg index.Managed, ready bool, o Outcome) {
 	if mark(mg, notReady.WithMessage(o.Message), progressing, sub); ready {
 		mark(mg, xpv2.Available())
 	}
+	if o.Reason != v1alpha1.ReasonApplying || o.Blocked > 0 { // The count must not dip during each retry.
+		countBlocked(mg.GetUID(), o.Blocked)
+	}
 }
 
 // Progress overrides Progressing, for work that is not about rules.
@@ -92,9 +97,6 @@ func Fail(mg index.Managed, err error) error {
 	case err == nil || kerrors.IsConflict(err) || errors.As(err, &reportedError{}):
 	case errors.As(err, &o):
 		Set(mg, false, o)
-		if o.Reason != v1alpha1.ReasonRevocationBlocked {
-			CountBlocked(mg, 0)
-		}
 	default:
 		mark(mg,
 			condition(v1alpha1.TypeProgressing, corev1.ConditionTrue, v1alpha1.ReasonUnreachable, ""),
@@ -108,8 +110,16 @@ func Fail(mg index.Managed, err error) error {
 
 type reportedError struct{ error }
 
-// Reported marks an error whose conditions are set already, for Fail to leave alone.
-func Reported(err error) error { return reportedError{err} }
+func (e reportedError) Unwrap() error { return e.error }
+
+// Reported returns an outcome whose conditions are set already, as an error for Fail to
+// leave alone. It returns nil for an outcome that is no failure.
+func Reported(o Outcome) error {
+	if !o.Failed() {
+		return nil
+	}
+	return reportedError{o}
+}
 
 // Synced sets Synced ahead of the managed reconciler, which waits for a reconcile to end.
 func Synced(mg index.Managed) { mark(mg, xpv2.ReconcileSuccess()) }
@@ -121,8 +131,11 @@ func Settled(mg index.Managed) bool {
 	return c.Reason == v1alpha1.ReasonSettled && c.ObservedGeneration == mg.GetGeneration()
 }
 
-// InPlace reports whether the status says that all rules or other parts are in place.
-func InPlace(mg index.Managed) bool {
+// Ready reports whether the status says Ready.
+func Ready(mg index.Managed) bool { return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue }
+
+// Applied reports whether the status says that all rules or addresses are in place.
+func Applied(mg index.Managed) bool {
 	return mg.GetCondition(v1alpha1.TypeSubResourcesReady).Status == corev1.ConditionTrue
 }
 

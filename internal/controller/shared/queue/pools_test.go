@@ -1,4 +1,4 @@
-package reconciler
+package queue
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// A road has pools of width one. Its passes nest, so that one is under way for
+// A road has pools of width one. Its reconciles nest, so that one is under way for
 // as long as its function runs.
 type road struct {
 	*pools
@@ -42,7 +42,7 @@ func newRoad(t *testing.T) *road {
 	return r
 }
 
-func (r *road) pass(name, pool string, during func()) {
+func (r *road) run(name, pool string, during func()) {
 	r.pool, r.during = pool, during
 	if _, err := r.Reconcile(r.t.Context(), request(name)); err != nil {
 		r.t.Fatal(err)
@@ -53,7 +53,7 @@ func (r *road) pass(name, pool string, during func()) {
 func (r *road) drain(pool string) {
 	for r.queue.Len() > 0 {
 		req, _ := r.queue.Get()
-		r.pass(req.Name, pool, nil)
+		r.run(req.Name, pool, nil)
 		r.queue.Done(req)
 	}
 }
@@ -61,31 +61,31 @@ func (r *road) drain(pool string) {
 func (r *road) want(order ...string) {
 	r.t.Helper()
 	if diff := cmp.Diff(order, r.ran); diff != "" {
-		r.t.Errorf("the order of passes (-want +got):\n%s", diff)
+		r.t.Errorf("the order of reconciles (-want +got):\n%s", diff)
 	}
 	if len(r.busy)+len(r.waiting)+len(r.parked) > 0 {
 		r.t.Errorf("want nothing kept, got %v, %v and %v", r.busy, r.waiting, r.parked)
 	}
 }
 
-func TestAFullLaneHoldsUpOnlyItsOwnAndServesThemInTurn(t *testing.T) {
+func TestAFullPoolHoldsUpOnlyItsOwnAndServesThemInTurn(t *testing.T) {
 	r := newRoad(t)
-	r.pass("first", "hung", func() {
-		r.pass("second", "hung", nil)
-		r.pass("third", "hung", nil)
-		r.pass("second", "hung", nil)
-		r.pass("other", "well", nil)
+	r.run("first", "hung", func() {
+		r.run("second", "hung", nil)
+		r.run("third", "hung", nil)
+		r.run("second", "hung", nil)
+		r.run("other", "well", nil)
 	})
-	r.pass("latecomer", "hung", nil)
+	r.run("latecomer", "hung", nil)
 	r.drain("hung")
 	r.want("first", "other", "second", "third", "latecomer")
 }
 
 func TestAWaitingRequestFollowsItsResourceToAnotherCloud(t *testing.T) {
 	r := newRoad(t)
-	r.pass("first", "hung", func() {
-		r.pass("moved", "hung", nil)
-		r.pass("moved", "well", nil)
+	r.run("first", "hung", func() {
+		r.run("moved", "hung", nil)
+		r.run("moved", "well", nil)
 		r.ran = append(r.ran, "first ends")
 	})
 	r.drain("hung")
@@ -94,12 +94,12 @@ func TestAWaitingRequestFollowsItsResourceToAnotherCloud(t *testing.T) {
 
 func TestAPlaceThatIsNoLongerNeededGoesToTheNext(t *testing.T) {
 	r := newRoad(t)
-	r.pass("first", "hung", func() {
-		r.pass("moved", "hung", nil)
-		r.pass("next", "hung", nil)
+	r.run("first", "hung", func() {
+		r.run("moved", "hung", nil)
+		r.run("next", "hung", nil)
 	})
 	req, _ := r.queue.Get()
-	r.pass(req.Name, "well", nil)
+	r.run(req.Name, "well", nil)
 	r.drain("hung")
 	r.want("first", "moved", "next")
 }
@@ -108,9 +108,9 @@ func TestAPanicFreesItsPlace(t *testing.T) {
 	r := newRoad(t)
 	func() {
 		defer func() { _ = recover() }()
-		r.pass("first", "a", func() { panic("bug") })
+		r.run("first", "a", func() { panic("bug") })
 	}()
-	r.pass("second", "a", nil)
+	r.run("second", "a", nil)
 	r.want("first", "second")
 }
 
@@ -118,8 +118,8 @@ func TestWaitingDoesNotResetTheBackoff(t *testing.T) {
 	r, req := newRoad(t), request("failing")
 	b := backoff{workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, time.Hour), r.pools}
 	b.When(req)
-	r.pass("first", "a", func() {
-		r.pass(req.Name, "a", nil)
+	r.run("first", "a", func() {
+		r.run(req.Name, "a", nil)
 		b.Forget(req)
 	})
 	if got := b.When(req); got <= time.Second {
@@ -127,12 +127,12 @@ func TestWaitingDoesNotResetTheBackoff(t *testing.T) {
 	}
 	r.drain("a")
 	if b.Forget(req); b.NumRequeues(req) != 0 {
-		t.Error("want a real pass to reset the back-off")
+		t.Error("want a real reconcile to reset the back-off")
 	}
 }
 
 func TestRetriesComeUpToAFifthEarlyAndNeverLate(t *testing.T) {
-	b := backoff{TypedRateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Second, 10*time.Second)}
+	b := backoff{rateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Second, 10*time.Second)}
 	seen := map[time.Duration]bool{}
 	for range 1000 {
 		d := b.When(request("a"))

@@ -1,4 +1,4 @@
-package reconciler
+package queue
 
 import (
 	"context"
@@ -46,54 +46,65 @@ func (i item) metadata(now time.Time) Metadata {
 	return Metadata{Since: i.asked, Resync: !i.urgent}
 }
 
-func (a *schedule) change(req reconcile.Request, change func(*item)) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	i := a.items[req]
+func (s *schedule) change(req reconcile.Request, change func(*item)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i := s.items[req]
 	change(&i)
-	a.items[req] = i
+	s.items[req] = i
 }
 
-func (a *schedule) isResync(req reconcile.Request) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.items[req].metadata(time.Now()).Resync
+func (s *schedule) isResync(req reconcile.Request) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.items[req].metadata(time.Now()).Resync
 }
 
-func (a *schedule) take(req reconcile.Request) *Metadata {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	defer delete(a.items, req)
-	return new(a.items[req].metadata(time.Now()))
+func (s *schedule) take(req reconcile.Request) *Metadata {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer delete(s.items, req)
+	return new(s.items[req].metadata(time.Now()))
 }
 
-// around gives each reconcile its md, and sets the time of the next.
-func (a *schedule) around(next reconcile.Reconciler) reconcile.Reconciler {
+// retryUnfinished is how soon a reconcile that ran out of time goes on.
+const retryUnfinished = time.Second
+
+// around gives each reconcile its metadata, and sets the time of the next.
+func (s *schedule) around(next reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-		md := a.take(req)
-		ctx = neutron.For(ctx, neutron.Party{Name: req.Namespace, Resync: md.Resync})
+		md := s.take(req)
+		ctx = neutron.For(ctx, neutron.Party{Name: req.Namespace, Routine: md.Resync})
 		result, err := next.Reconcile(context.WithValue(ctx, metadataKey{}, md), req)
-		if err != nil || result.RequeueAfter == 0 && md.RequeueAfter == 0 {
+		if err != nil || result.RequeueAfter == 0 && md.Postponed.For == 0 {
 			return result, err
 		}
-		now := time.Now()
-		due := now.Add(jitter(result.RequeueAfter))
-		timed := Metadata{Since: due, Resync: result.RequeueAfter == a.poll}
-		switch {
-		case md.RequeueAfter > 0:
-			due, timed = now.Add(md.RequeueAfter), Metadata{Since: md.Since}
-		case timed.Resync && md.NextPoll != nil:
-			due = md.NextPoll(a.poll)
-			timed.Since = due
-		}
-		a.change(req, func(i *item) { i.due, i.timed = due, timed })
-
+		due, timed := s.next(md, result.RequeueAfter)
+		s.change(req, func(i *item) { i.due, i.timed = due, timed })
 		result = reconcile.Result{RequeueAfter: max(time.Until(due), 1), Priority: new(0)}
 		if timed.Resync {
 			result.Priority = new(handler.LowPriority)
 		}
 		return result, nil
 	})
+}
+
+// next returns when the reconcile after md's is due, and why. interval is the object's poll interval.
+func (s *schedule) next(md *Metadata, interval time.Duration) (time.Time, Metadata) {
+	now := time.Now()
+	due := now.Add(jitter(interval))
+	switch {
+	case md.Postponed.For > 0 && md.Postponed.Fresh:
+		due = now.Add(md.Postponed.For)
+		return due, Metadata{Since: due}
+	case md.Postponed.For > 0:
+		return now.Add(md.Postponed.For), Metadata{Since: md.Since, Resync: md.Resync}
+	case md.Unfinished:
+		due = now.Add(jitter(min(interval, retryUnfinished)))
+	case md.NextPoll != nil && interval == s.poll: // An interval of its own keeps an object from the shared poll.
+		due = md.NextPoll(interval)
+	}
+	return due, Metadata{Since: due, Resync: !md.Unfinished}
 }
 
 // A scheduledQueue tells a schedule of each request that a watch adds.
@@ -114,19 +125,4 @@ func (q scheduledQueue) AddWithOpts(o priorityqueue.AddOpts, requests ...reconci
 		}
 	}
 	q.PriorityQueue.AddWithOpts(o, requests...)
-}
-
-// newQueue returns a controller's queue. Pools get the one inside, since a request
-// that they hand back has not been asked for again.
-func (o Options) newQueue(a *schedule, l *pools) NewQueue {
-	return func(name string, backoff workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
-		var q priorityqueue.PriorityQueue[reconcile.Request]
-		if o.NewQueue != nil {
-			q = o.NewQueue(name, backoff).(priorityqueue.PriorityQueue[reconcile.Request])
-		} else {
-			q = priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = backoff })
-		}
-		l.serve(q)
-		return scheduledQueue{q, a}
-	}
 }

@@ -1,0 +1,137 @@
+package reconciler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+)
+
+// An adapter stands between the managed reconciler and a kind's client, for one reconcile.
+type adapter[T index.Managed] struct {
+	scope *Scope
+	// kind is nil if the object must not be applied, and held then says why.
+	kind managed.TypedExternalClient[T]
+	held status.Outcome
+	// finishing is set if the kind's Update is to run in place of Create.
+	finishing bool
+}
+
+// connect logs in, and makes the kind's client.
+func connect[T index.Managed](o Options, external External[T]) managed.TypedExternalConnectorFn[T] {
+	return func(ctx context.Context, mg T) (_ managed.TypedExternalClient[T], err error) {
+		a := &adapter[T]{scope: newScope(ctx, o, mg)}
+		if a.held = whyHeld(mg); a.held.Reason != "" {
+			return a, nil
+		}
+		if a.scope.Conn, err = o.Connector.Connect(ctx, mg); err != nil {
+			return nil, fail(mg, err)
+		}
+		a.kind = external(a.scope, mg)
+		return a, nil
+	}
+}
+
+func (a *adapter[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
+	if a.kind == nil {
+		status.Set(mg, status.Ready(mg), a.held)
+		return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}, a.held.Err()
+	}
+	o, err := a.kind.Observe(ctx, mg)
+	return a.translate(ctx, o, err)
+}
+
+// translate is the one place where the managed reconciler's contract is bent. A kind
+// observes truthfully and writes nothing to the API server. This saves what it noted,
+// and turns what the reconciler has no word for into what it acts on:
+//
+//	The kind says                      The reconciler hears  Because
+//	queue.Postponed                    a Kubernetes 409      only that saves no status and records no event
+//	an outcome that is a wait          exists, up to date    it would otherwise create, or set Synced to False
+//	out of date, with no Update policy does not exist        only Create may then finish a new resource
+func (a *adapter[T]) translate(ctx context.Context, o managed.ExternalObservation, err error) (managed.ExternalObservation, error) {
+	s, mg := a.scope, a.scope.Object
+	outcome, isOutcome := errors.AsType[status.Outcome](err)
+	switch {
+	case errors.As(err, &s.Request.Postponed):
+		return o, kerrors.NewConflict(schema.GroupResource{}, "", err)
+	case isOutcome && !outcome.Failed():
+		_ = status.Fail(mg, err)
+		return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}, s.Save(ctx)
+	case isOutcome:
+		return o, cmp.Or(s.Save(ctx), fail(mg, err))
+	case err != nil:
+		return o, fail(mg, err)
+	case meta.WasDeleted(mg) && !o.ResourceExists:
+		return o, nil
+	case meta.WasDeleted(mg), o.ResourceUpToDate, !o.ResourceExists && !permit.Allowed(mg, permit.Create):
+		return o, fail(mg, s.Save(ctx))
+	case !o.ResourceExists:
+		if s.lapsed() {
+			err = s.saveStatus(ctx)
+		}
+		// The reconciler saves the object before it calls Create, so these ride along.
+		// Every write counts: Crossplane throttles a composite whose children write often.
+		s.State.Write(mg)
+		meta.AddFinalizer(mg, managed.FinalizerName)
+		return o, err
+	}
+	a.finishing = !permit.Allowed(mg, permit.Update)
+	o.ResourceExists = !a.finishing
+	return o, fail(mg, s.SaveProgress(ctx))
+}
+
+func (a *adapter[T]) Create(ctx context.Context, mg T) (managed.ExternalCreation, error) {
+	if a.finishing {
+		_, err := a.Update(ctx, mg)
+		return managed.ExternalCreation{}, err
+	}
+	// The reconciler saves annotations after Create, whether or not it failed.
+	defer a.scope.State.Write(mg)
+	return a.kind.Create(ctx, mg)
+}
+
+func (a *adapter[T]) Update(ctx context.Context, mg T) (managed.ExternalUpdate, error) {
+	u, err := a.kind.Update(ctx, mg)
+	return u, cmp.Or(err, a.saveLast(ctx))
+}
+
+func (a *adapter[T]) Delete(ctx context.Context, mg T) (managed.ExternalDelete, error) {
+	d, err := a.kind.Delete(ctx, mg)
+	return d, cmp.Or(err, a.saveLast(ctx))
+}
+
+// saveLast takes a conflict for no failure: the status is not saved either, and the
+// next reconcile redoes both.
+func (a *adapter[T]) saveLast(ctx context.Context) error {
+	return resource.Ignore(kerrors.IsConflict, a.scope.Save(ctx))
+}
+
+func (a *adapter[T]) Disconnect(ctx context.Context) error {
+	a.scope.Request.Unfinished = a.scope.Object.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonApplying
+	if a.kind == nil {
+		return nil
+	}
+	return a.kind.Disconnect(ctx)
+}
+
+// fail sets the conditions for an error. It tells a deletion that waiting will not help how to get out.
+func fail(mg index.Managed, err error) error {
+	transient := kerrors.IsConflict(err) || errors.Is(err, neutron.ErrUnavailable) || errors.Is(err, neutron.ErrUnanswered)
+	if status.Fail(mg, err) != nil && meta.WasDeleted(mg) && !transient {
+		return fmt.Errorf("%w. If this cannot be corrected, set spec.managementPolicies to [Observe], and the object goes without deleting anything in the cloud", err)
+	}
+	return err
+}

@@ -1,0 +1,113 @@
+package reconciler
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+)
+
+// Reasons of the events that name a change.
+const (
+	reasonChanged        event.Reason = "Changed"
+	reasonDriftCorrected event.Reason = "DriftMended"
+)
+
+// A Scope is what one reconcile of one object works with.
+type Scope struct {
+	Options
+
+	Conn    *cloud.Conn
+	Object  index.Managed
+	Request *queue.Metadata
+	// State is the object's, with this reconcile's changes. Save stores it.
+	State *state.State
+
+	savedAnnotations map[string]string
+	// drift is whether the spec was fully in place when the reconcile began.
+	drift bool
+	// edited is whether the status has yet to speak of this generation.
+	edited bool
+	// wasApplied is whether the stored status says that all rules or addresses are in place.
+	wasApplied bool
+}
+
+func newScope(ctx context.Context, o Options, mg index.Managed) *Scope {
+	return &Scope{
+		Options: o, Object: mg, Request: queue.MetadataOf(ctx), State: state.Read(mg), savedAnnotations: maps.Clone(mg.GetAnnotations()),
+		drift: status.Settled(mg), edited: mg.ManagedStatus().ObservedGeneration != mg.GetGeneration(), wasApplied: status.Applied(mg),
+	}
+}
+
+// Resolve returns the Neutron id that a spec gives, directly or by a reference. While
+// a reference has no id, that is "" and the outcome says so. Otherwise the outcome is Applied.
+func (s *Scope) Resolve(ctx context.Context, kind string, ref *v1alpha1.Reference, id v1alpha1.ID) (string, status.Outcome, error) {
+	applied := status.Outcome{Reason: v1alpha1.ReasonApplied}
+	if ref == nil {
+		return strings.ToLower(string(id)), applied, nil
+	}
+	resolved, err := s.Index.IDOf(ctx, kind, s.Object.GetNamespace(), ref.Name)
+	if resolved == "" {
+		return "", status.Waiting(kind, ref.Name), err
+	}
+	return resolved, applied, nil
+}
+
+// Save stores the state, and any other annotation that the reconcile has set. It follows
+// Observe and Update by itself, so call it only when a write relies on what is saved.
+func (s *Scope) Save(ctx context.Context) error {
+	if s.State.Write(s.Object); maps.Equal(s.savedAnnotations, s.Object.GetAnnotations()) {
+		return nil
+	}
+	if err := (store{s.Manager.GetClient()}).Update(ctx, s.Object); err != nil {
+		return fmt.Errorf("cannot save annotations: %w", err)
+	}
+	s.savedAnnotations = maps.Clone(s.Object.GetAnnotations())
+	return nil
+}
+
+// SaveProgress saves the state and the status before work that may be slow. A retry of
+// failed work leaves the status alone, or the conditions would flap.
+func (s *Scope) SaveProgress(ctx context.Context) error {
+	if err := s.Save(ctx); err != nil || !s.edited && !s.drift && !s.lapsed() {
+		return err
+	}
+	return s.saveStatus(ctx)
+}
+
+// lapsed reports whether the stored status wrongly says that all is in place. Nothing is
+// written to the cloud while it does: after a crash, the next leader goes by it.
+func (s *Scope) lapsed() bool { return s.wasApplied && !status.Applied(s.Object) }
+
+func (s *Scope) saveStatus(ctx context.Context) error {
+	status.Synced(s.Object)
+	if err := (store{s.Manager.GetClient()}).Status().Update(ctx, s.Object); err != nil {
+		return fmt.Errorf("cannot save status: %w", err)
+	}
+	return nil
+}
+
+// RecordChanges records one event that names the changes, if there are any.
+func (s *Scope) RecordChanges(changes ...string) {
+	if len(changes) == 0 {
+		return
+	}
+	reason := reasonChanged
+	if s.drift {
+		reason = reasonDriftCorrected
+		status.CountDrift(s.Object)
+	}
+	s.Recorder.Event(s.Object, event.Normal(reason, strings.Join(changes, ". ")))
+}
+
+// NotDrift says that this reconcile's changes are no drift, though the spec is as it was.
+func (s *Scope) NotDrift() { s.drift, s.edited = false, s.edited || s.drift }
