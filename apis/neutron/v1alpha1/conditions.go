@@ -37,7 +37,7 @@ const (
 	ReasonQuotaExceeded xpv2.ConditionReason = "QuotaExceeded"
 	// ReasonRevocationBlocked means that an unwanted rule is still in force.
 	ReasonRevocationBlocked xpv2.ConditionReason = "RevocationBlocked"
-	// ReasonDrifted means that the cloud differs and the management policies forbid mending it.
+	// ReasonDrifted means that the cloud differs and the management policies forbid correcting it.
 	ReasonDrifted xpv2.ConditionReason = "Drifted"
 	// ReasonConflict means that another object manages the same group, or holds a port.
 	ReasonConflict xpv2.ConditionReason = "Conflict"

@@ -18,7 +18,7 @@ type addressGroup struct {
 
 var addressGroupSchema = schema{name: "address_group", fixed: []string{"addresses"}, mutable: []string{"name", "description"}}
 
-var addressGroupFilters = map[string]filter[*addressGroup]{
+var addressQuerys = map[string]filter[*addressGroup]{
 	"name":        equals(func(g *addressGroup) string { return g.name }),
 	"description": equals(func(g *addressGroup) string { return g.description }),
 }
@@ -96,7 +96,7 @@ func (c *Cloud) createAddressGroup(r *call) (reply, error) {
 
 func (c *Cloud) listAddressGroups(r *call) (reply, error) {
 	groups := slices.DeleteFunc(slices.Collect(maps.Values(c.addressGroups)), func(g *addressGroup) bool { return !c.reaches(r.caller, &g.record) })
-	return list(c, r, listing[*addressGroup]{key: "address_groups", items: groups, filters: addressGroupFilters, view: (*addressGroup).view})
+	return list(c, r, listing[*addressGroup]{key: "address_groups", items: groups, filters: addressQuerys, view: (*addressGroup).view})
 }
 
 func (c *Cloud) showAddressGroup(r *call) (reply, error) {

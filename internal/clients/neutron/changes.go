@@ -29,7 +29,7 @@ func (p *Project) ReadChanges(ctx context.Context) error { return p.readChanges(
 // new server do, and may have all tags of some set. It costs Neutron only those ports.
 func (p *Project) ReadArrivals(ctx context.Context, tagSets [][]string) error {
 	if p.defaultGroup.Load() == nil {
-		groups, err := p.client.ListGroups(ctx, GroupFilter{ProjectID: p.ID, Name: secgroup.DefaultName})
+		groups, err := p.client.ListGroups(ctx, Query{ProjectID: p.ID, Name: secgroup.DefaultName})
 		if err != nil || len(groups) == 0 {
 			return err
 		}

@@ -44,7 +44,7 @@ func TestNoBadAnswerPassesForGoneOrDone(t *testing.T) {
 			f := newFixture(t)
 			f.neutron.Before(always(tc.answer))
 			_, errGet := f.GetGroup(t.Context(), someID)
-			_, errList := f.ListGroups(t.Context(), GroupFilter{ProjectID: "p"})
+			_, errList := f.ListGroups(t.Context(), Query{ProjectID: "p"})
 			wantFault(t, errGet, tc.fault, tc.words)
 			for _, err := range []error{errList, f.DeleteGroup(t.Context(), someID), f.DeleteRule(t.Context(), someID)} {
 				if diff := cmp.Diff(errGet, err); diff != "" {
@@ -147,7 +147,7 @@ func TestPaging(t *testing.T) {
 				}
 				return list(item, "a")
 			})
-			got, err := f.ListGroups(t.Context(), GroupFilter{ProjectID: "p"})
+			got, err := f.ListGroups(t.Context(), Query{ProjectID: "p"})
 			if tc.fault != "" {
 				wantFault(t, err, tc.fault, "Neutron")
 			} else if err != nil || len(got) != 1 {
@@ -163,7 +163,7 @@ func TestAListHasAllOfItsPages(t *testing.T) {
 	for range 4 {
 		project = f.group(t).ProjectID
 	}
-	if got := must(f.ListGroups(t.Context(), GroupFilter{ProjectID: project, Name: "web"}))(t); len(got) != 4 {
+	if got := must(f.ListGroups(t.Context(), Query{ProjectID: project, Name: "web"}))(t); len(got) != 4 {
 		t.Errorf("want 4 groups, got %d", len(got))
 	}
 }

@@ -54,14 +54,6 @@ type GroupFields struct {
 	ProjectID string `json:"project_id,omitempty"`
 }
 
-// A GroupFilter narrows a list. ProjectID is required, as an admin sees all projects.
-type GroupFilter struct {
-	ProjectID   string
-	Name        string
-	Description string
-	Tags        []string
-}
-
 const groupPattern = "security-groups/{id}"
 
 // ErrOnlyStateful is returned for a stateless group on a cloud that has none.
@@ -104,7 +96,7 @@ func (c *Client) DeleteGroup(ctx context.Context, id string) error {
 
 // ListGroups returns the groups that match exactly, in order of id. Neutron's
 // own matching is blind to case, and includes groups that others share.
-func (c *Client) ListGroups(ctx context.Context, f GroupFilter) ([]*Group, error) {
+func (c *Client) ListGroups(ctx context.Context, f Query) ([]*Group, error) {
 	if f.ProjectID == "" {
 		return nil, failure(ErrRefused, "a list of groups needs a project")
 	}
@@ -116,7 +108,7 @@ func (c *Client) ListGroups(ctx context.Context, f GroupFilter) ([]*Group, error
 	return slices.DeleteFunc(groups, func(g *Group) bool { return !f.matches(g) }), err
 }
 
-func (f GroupFilter) matches(g *Group) bool {
+func (f Query) matches(g *Group) bool {
 	lacks := func(tag string) bool { return !slices.Contains(g.Tags, tag) }
 	return g.ProjectID == f.ProjectID &&
 		(f.Name == "" || g.Name == f.Name) &&

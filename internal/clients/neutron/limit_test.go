@@ -59,7 +59,7 @@ func (c *crowd) client(origin string) *Client {
 }
 
 func ask(ctx context.Context, client *Client, name string) error {
-	_, err := client.ListGroups(ctx, GroupFilter{ProjectID: "p", Name: name})
+	_, err := client.ListGroups(ctx, Query{ProjectID: "p", Name: name})
 	return err
 }
 

@@ -58,10 +58,19 @@ func (c Collection[T, F]) List(ctx context.Context, projectID string, filter map
 	return slices.DeleteFunc(all, func(one T) bool { return one.Metadata().ProjectID != projectID || !match(one) }), err
 }
 
+// A Query narrows a list. ProjectID is required, as an admin sees all projects.
+type Query struct {
+	ProjectID   string
+	Name        string
+	Description string
+	// Tags are for security groups alone.
+	Tags []string
+}
+
 // Find is List by a name or a description.
-func (c Collection[T, F]) Find(ctx context.Context, projectID, name, description string) ([]T, error) {
-	return c.List(ctx, projectID, map[string]string{"name": name, "description": description}, func(one T) bool {
+func (c Collection[T, F]) Find(ctx context.Context, q Query) ([]T, error) {
+	return c.List(ctx, q.ProjectID, map[string]string{"name": q.Name, "description": q.Description}, func(one T) bool {
 		m := one.Metadata()
-		return (name == "" || m.Name == name) && (description == "" || m.Description == description)
+		return (q.Name == "" || m.Name == q.Name) && (q.Description == "" || m.Description == q.Description)
 	})
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policyv1 "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/enforce"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
@@ -37,7 +40,7 @@ func (e *external) subject(ctx context.Context) (*subject, error) {
 	if spec == nil || meta.WasDeleted(e.pa) {
 		return nil, nil //nolint:nilnil // A plain attachment has none.
 	}
-	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
+	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
 	s := &subject{
 		Policy:      enforce.Policy{PortPolicy: *spec, Attachment: e.self, Groups: map[string]enforce.Group{}, Siblings: portplan.IDs{}},
 		generations: map[string]int64{}, rested: map[string]int64{},

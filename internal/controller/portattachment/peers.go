@@ -14,23 +14,25 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
-func recordOf(pa *object) portplan.Record {
+func recordOf(pa *v1alpha1.PortAttachment) portplan.Record {
 	return portplan.ParseRecord(pa.Annotations[portplan.Annotation])
 }
 
 // attachment returns what an object wants now, and its record with the references' present ids.
-func (e *external) attachment(ctx context.Context, pa *object) (portplan.Attachment, portplan.Record, error) {
+func (e *external) attachment(ctx context.Context, pa *v1alpha1.PortAttachment) (portplan.Attachment, portplan.Record, error) {
 	record, spec := recordOf(pa), pa.Spec.ForProvider
-	detaching := meta.WasDeleted(pa) && reconciler.May(pa).Delete
+	detaching := meta.WasDeleted(pa) && permit.Allowed(pa, permit.Delete)
 	if detaching {
 		spec.Targets = nil
 	}
@@ -38,7 +40,7 @@ func (e *external) attachment(ctx context.Context, pa *object) (portplan.Attachm
 	refs := map[string]string{}
 	a := portplan.FromSpec(spec, func(name string) portplan.Group {
 		g, err := e.resolve(ctx, pa.Namespace, name)
-		// Through doubt, a reference stands for the group that it last did.
+		// While it cannot be resolved, a reference stands for the group that it last did.
 		if g.ID, failure = cmp.Or(g.ID, record.Refs[name]), cmp.Or(failure, err); g.ID != "" {
 			refs[name] = g.ID
 		}
@@ -54,7 +56,7 @@ func (e *external) attachment(ctx context.Context, pa *object) (portplan.Attachm
 
 func (e *external) resolve(ctx context.Context, namespace, name string) (portplan.Group, error) {
 	g := portplan.Group{Ref: name}
-	mg, err := e.options.Index.Get(ctx, v1alpha1.SecurityGroupKind, namespace, name)
+	mg, err := e.Index.Get(ctx, v1alpha1.SecurityGroupKind, namespace, name)
 	sg, ok := mg.(*v1alpha1.SecurityGroup)
 	if !ok || !neutron.IsID(index.ExternalID(sg)) {
 		return g, err
@@ -66,10 +68,21 @@ func (e *external) resolve(ctx context.Context, namespace, name string) (portpla
 }
 
 // passive reports whether an attachment cannot be counted on to write.
-func passive(pa *object) bool {
-	may := reconciler.May(pa)
-	writes := may.Update || may.Create && !state.Read(pa).Ready
+func passive(pa *v1alpha1.PortAttachment) bool {
+	writes := permit.Allowed(pa, action(state.Read(pa).Ready, len(recordOf(pa).Holdings) > 0))
 	return !writes || meta.IsPaused(pa) || meta.WasDeleted(pa) || unreachable(pa)
+}
+
+// action returns what an attachment's writes amount to. ready is whether all has been in
+// place once, and begun whether anything is.
+func action(ready, begun bool) permit.Action {
+	switch {
+	case ready:
+		return permit.Update
+	case begun:
+		return permit.Finish
+	}
+	return permit.Create
 }
 
 func unreachable(pa index.Managed) bool {
@@ -86,10 +99,10 @@ func (e *external) owners(ctx context.Context) (map[string]string, error) {
 			}
 		}
 	}
-	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, keys...)
+	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, keys...)
 	owners := map[string]string{}
 	for _, sg := range groups {
-		if id := index.ExternalID(sg); state.Read(sg).About(id).Claimed {
+		if id := index.ExternalID(sg); state.Read(sg).Owns(id) {
 			owners[id] = sg.Namespace
 		}
 	}
@@ -98,11 +111,11 @@ func (e *external) owners(ctx context.Context) (map[string]string, error) {
 
 // dying returns the groups that the namespace's objects are trying to delete.
 func (e *external) dying(ctx context.Context) (portplan.IDs, error) {
-	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.Deleting(e.pa.Namespace))
+	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, index.Deleting(e.pa.Namespace))
 	dying := portplan.IDs{}
 	for _, sg := range groups {
 		id := index.ExternalID(sg)
-		if reconciler.May(sg).Delete && state.Read(sg).About(id).Claimed && sg.Status.AtProvider.Name != "default" {
+		if permit.Allowed(sg, permit.Delete) && state.Read(sg).Owns(id) && sg.Status.AtProvider.Name != "default" {
 			dying.Insert(id)
 		}
 	}
@@ -116,24 +129,24 @@ const siblingPatience = 20 * time.Second
 // awaitSiblings gives the groups of a deleted attachment's own composite time to be
 // deleted too. Those that it found on ports come off only if they are dying, and
 // nobody would take them off later.
-func (e *external) awaitSiblings(ctx context.Context, pa *object) {
+func (e *external) awaitSiblings(ctx context.Context, pa *v1alpha1.PortAttachment) error {
 	found := portplan.IDs{}
 	for _, h := range recordOf(pa).Holdings {
 		maps.Copy(found, h.Found)
 	}
 	alive := func(sg *v1alpha1.SecurityGroup) bool {
-		return found.Has(index.ExternalID(sg)) && meta.HaveSameController(pa, sg) && reconciler.May(sg).Delete && !meta.WasDeleted(sg)
+		return found.Has(index.ExternalID(sg)) && meta.HaveSameController(pa, sg) && permit.Allowed(sg, permit.Delete) && !meta.WasDeleted(sg)
 	}
-	left := min(time.Until(pa.DeletionTimestamp.Add(siblingPatience)), siblingPatience)
-	_ = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, left, true, func(ctx context.Context) (bool, error) {
-		groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.InNamespace(pa.Namespace))
-		return !slices.ContainsFunc(groups, alive), err
-	})
+	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, index.InNamespace(pa.Namespace))
+	if slices.ContainsFunc(groups, alive) && time.Since(pa.DeletionTimestamp.Time).Abs() < siblingPatience {
+		return queue.Postponed{For: 100 * time.Millisecond}
+	}
+	return err
 }
 
 // peers returns the other attachments, of any namespace, that have a say in these ports.
 func (e *external) peers(ctx context.Context, ports []secgroup.Port) ([]portplan.Attachment, error) {
-	all, err := index.Find[*object](ctx, e.options.Index, v1alpha1.PortAttachmentKind, index.WorksIn(e.project), index.WorksIn(""))
+	all, err := index.Find[*v1alpha1.PortAttachment](ctx, e.Index, v1alpha1.PortAttachmentKind, index.WorksIn(e.project), index.WorksIn(""))
 	if err != nil {
 		return nil, err
 	}
@@ -146,12 +159,10 @@ func (e *external) peers(ctx context.Context, ports []secgroup.Port) ([]portplan
 		if err != nil {
 			return nil, err
 		}
-		reaches := func(ctx context.Context, conn *cloud.Conn) bool {
-			return pass.Project(conn, pa.Spec.ForProvider.ProjectID) == e.project && conn.ActsFor(ctx, e.project)
-		}
+		project := func(context.Context, *cloud.Conn) (string, error) { return e.project, nil }
 		switch {
 		case !slices.ContainsFunc(ports, a.Concerns):
-		case e.pass.Credits(ctx, pa, reaches):
+		case pa.Namespace == e.pa.Namespace || ownership.Verify(ctx, e.Scope, pa, pa.Spec.ForProvider.ProjectID, project) == ownership.Yes:
 			peers = append(peers, a)
 		case slices.ContainsFunc(ports, a.Holds): // Its login may only be failing for now.
 			a.Unverified, e.world.Doubt = true, true
@@ -163,7 +174,7 @@ func (e *external) peers(ctx context.Context, ports []secgroup.Port) ([]portplan
 
 // elsewhere reports whether an attachment is known to work in another region,
 // where the same tags mean other ports.
-func (e *external) elsewhere(pa *object) bool {
-	l := state.Read(pa)
-	return l.Region != "" && e.conn.Region != "" && l.Region != e.conn.Region
+func (e *external) elsewhere(pa *v1alpha1.PortAttachment) bool {
+	region := state.Read(pa).Region
+	return region != "" && e.Conn.Region != "" && region != e.Conn.Region
 }

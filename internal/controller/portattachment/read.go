@@ -13,6 +13,9 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/portattachment/portwatch"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/enforce"
@@ -21,16 +24,15 @@ import (
 
 // read reads the ports, and plans from them. A login's attachments share their reads, and poll together.
 func (e *external) read(ctx context.Context) error {
-	turn := reconciler.MetadataOf(ctx)
-	turn.NextPoll = e.conn.Reads.NextPoll
-	e.fresh = neutron.Freshness{Rules: turn.Since, Networks: turn.Since, Poll: turn.Resync}
+	e.Request.NextPoll = e.Conn.Reads.NextPoll
+	e.fresh = neutron.Freshness{Rules: e.Request.Since, Networks: e.Request.Since, Poll: e.Request.Resync}
 	if e.policy != nil && e.edited() {
 		e.fresh.Rules, e.fresh.Poll = time.Now(), false
 	}
 	var watched bool
-	since := turn.Since
-	if e.ports, watched = e.watch.Join(client.ObjectKeyFromObject(e.pa), e.pa.Generation, e.conn.Client, e.project); watched && !turn.Resync {
-		since = since.Add(-e.options.PollInterval)
+	since := e.Request.Since
+	if e.ports, watched = e.watch.Join(client.ObjectKeyFromObject(e.pa), e.pa.Generation, e.Conn.Client, e.project); watched && !e.Request.Resync {
+		since = since.Add(-e.PollInterval)
 	}
 	listed, err := e.ports.ReadPorts(ctx, since)
 	if err != nil {
@@ -52,13 +54,13 @@ func (e *external) reread(ctx context.Context, ids []string) (err error) {
 		return err
 	}
 	for _, id := range e.vanished() {
-		seen := *e.pass.State
+		seen := *e.State
 		seen.ID = id
-		if err := seen.TrustGone(e.conn.Session); err != nil {
+		if err := seen.TrustGone(e.Conn.Session); err != nil {
 			return fmt.Errorf("cannot find a port: %w", err)
 		}
 	}
-	e.pass.State.SeenBy(e.conn.Session)
+	e.State.SeenBy(e.Conn.Session)
 
 	mine := slices.DeleteFunc(slices.Clone(e.ports.Ports()), func(p secgroup.Port) bool { return !e.self.Concerns(p) })
 	if e.world.Peers, err = e.peers(ctx, mine); err != nil {
@@ -70,7 +72,7 @@ func (e *external) reread(ctx context.Context, ids []string) (err error) {
 	if e.world.Cloud, err = e.ports.Cloud(ctx, e.fresh, e.wanted); err != nil {
 		return err
 	}
-	e.world.AddressGroupsEnforced = e.conn.Settings.AddressGroupsEnforced
+	e.world.AddressGroupsEnforced = e.Conn.Settings.AddressGroupsEnforced
 	return e.replan()
 }
 
@@ -79,7 +81,7 @@ func (e *external) replan() error {
 	if err := e.plan.CheckSize(e.record.Refs); err != nil && !meta.WasDeleted(e.pa) {
 		outcome := status.Rejected(err)
 		e.pa.Status.AtProvider = v1alpha1.PortAttachmentObservation{PortCount: new(e.plan.Selected())}
-		status.Set(e.pa, e.pass.State.Ready, outcome)
+		status.Set(e.pa, e.State.Ready, outcome)
 		return status.Reported(outcome)
 	}
 	return nil

@@ -5,6 +5,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
@@ -28,7 +31,7 @@ var states = map[portplan.State]struct {
 
 // report sets the status from the last read.
 func (e *external) report() status.Outcome {
-	r, l := e.plan.Report(), e.pass.State
+	r := e.plan.Report()
 	e.pa.Status.AtProvider = v1alpha1.PortAttachmentObservation{PortCount: new(e.plan.Selected()), AdoptedGroupIDs: sets.List(e.plan.Adopted())}
 	if e.policy != nil {
 		e.pa.Status.AtProvider.Policy = &v1alpha1.PortPolicyObservation{Subnets: e.policy.Subnets(e.world.Cloud), Enforcement: e.verdict}
@@ -44,12 +47,12 @@ func (e *external) report() status.Outcome {
 	switch {
 	case r.State == portplan.Applied:
 		outcome.Message = r.Remarks
-		l.Ready = l.Ready || !reconciler.ObserveOnly(e.pa)
+		e.State.Ready = e.State.Ready || !permit.ObserveOnly(e.pa)
 	case r.State != portplan.Conflict && len(e.plan.Writes()) > 0 && !e.mayWrite():
 		outcome = status.Is(v1alpha1.ReasonDrifted, "the management policies forbid changing the ports: %s", outcome.Message)
 	}
-	status.CountBlocked(e.pa, r.BlockedPairs)
-	status.Set(e.pa, l.Ready || r.State == portplan.Applied, outcome)
+	outcome.Blocked = r.BlockedPairs
+	status.Set(e.pa, e.State.Ready || r.State == portplan.Applied, outcome)
 	return outcome
 }
 

@@ -10,6 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
@@ -32,7 +35,7 @@ func (e *external) apply(ctx context.Context) error {
 	var changes []string
 	defer func() {
 		if len(changes) > 0 {
-			e.pass.RecordChanges("Set the groups of " + textfmt.Summarize(changes))
+			e.RecordChanges("Set the groups of " + textfmt.Summarize(changes))
 		}
 	}()
 	tries := map[attempt]int{}
@@ -58,7 +61,7 @@ func (e *external) apply(ctx context.Context) error {
 			continue
 		}
 		e.remember(true)
-		if err := e.pass.Save(ctx); err != nil {
+		if err := e.Save(ctx); err != nil {
 			return err
 		}
 		made, err := e.write(ctx, steps)
@@ -83,7 +86,7 @@ func (e *external) write(ctx context.Context, steps []portplan.Step) (made []str
 		if !e.hasTime(ctx) {
 			break
 		}
-		switch err := e.conn.SetPortGroups(ctx, s.Port, sets.List(s.Groups())); {
+		switch err := e.Conn.SetPortGroups(ctx, s.Port, sets.List(s.Groups())); {
 		case err == nil:
 			made = append(made, e.plan.Describe(s))
 		case neutron.Stale(err):
@@ -91,7 +94,7 @@ func (e *external) write(ctx context.Context, steps []portplan.Step) (made []str
 			e.world.Refused[s.Port.ID] = err
 		default:
 			if errors.Is(err, neutron.ErrUnanswered) {
-				e.pass.State.Creates = state.Creates{Unanswered: 1, Last: time.Now().UTC()}
+				e.State.InFlight.Sent("")
 			}
 			return made, fmt.Errorf("cannot change %s: %w", s.Port, err)
 		}
@@ -103,5 +106,5 @@ func (e *external) write(ctx context.Context, steps []portplan.Step) (made []str
 func (e *external) hasTime(ctx context.Context) bool {
 	const reserve = 3
 	deadline, ok := ctx.Deadline()
-	return !ok || time.Until(deadline) > reserve*e.options.RequestTimeout
+	return !ok || time.Until(deadline) > reserve*e.RequestTimeout
 }

@@ -131,7 +131,10 @@ func (r *configs) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 		}
 	}
 	if before.GetUsers() != cfg.GetUsers() {
-		reconciler.Sleep(ctx, min(time.Duration(len(names))*restPerUser, longestRest))
+		select {
+		case <-time.After(min(time.Duration(len(names))*restPerUser, longestRest)):
+		case <-ctx.Done():
+		}
 	}
 	return reconcile.Result{RequeueAfter: r.PollInterval}, nil
 }

@@ -7,133 +7,136 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+	"time"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-func (d *driver) stateful() bool { return rulesync.Stateful(d.sg) }
-
-// texts returns tags sorted and distinct.
-func texts(tags []v1alpha1.Tag) []string {
-	out := make([]string, len(tags))
-	for i, t := range tags {
-		out[i] = string(t)
+// tagsOf returns a spec's tags, sorted and distinct.
+func tagsOf(sg *v1alpha1.SecurityGroup) []string {
+	tags := make([]string, len(sg.Spec.ForProvider.Tags))
+	for i, t := range sg.Spec.ForProvider.Tags {
+		tags[i] = string(t)
 	}
-	slices.Sort(out)
-	return slices.Compact(out)
+	slices.Sort(tags)
+	return slices.Compact(tags)
 }
 
-// checkTags refuses tags that Neutron's database takes for equal. Neutron would
-// retry for over two minutes before refusing them itself.
-func checkTags(tags []v1alpha1.Tag) error {
-	seen := map[string]string{}
-	for _, tag := range texts(tags) {
-		key := strings.Map(func(r rune) rune {
-			if unicode.Is(unicode.Mn, r) {
-				return -1
-			}
-			return unicode.ToLower(r)
-		}, norm.NFD.String(strings.TrimRight(tag, " ")))
-		if twin, ok := seen[key]; ok {
-			return fmt.Errorf("tags: Neutron cannot store both %q and %q, which differ only in case, accents or trailing spaces: keep one of them", twin, tag)
-		}
-		seen[key] = tag
-	}
-	return nil
+func checkTags(sg *v1alpha1.SecurityGroup) error {
+	return xperrors.Wrap(secgroup.CheckTags(tagsOf(sg)), "tags")
 }
 
-// changes are the fields to set. Nil means that one is right.
-type changes struct {
-	names             []string
+// fields are the values to set. Nil means that one is right.
+type fields struct {
 	name, description *string
 	stateful          *bool
 	tags              *[]string
 }
 
-func (d *driver) changes() changes {
-	diff, g := identity.NewDiff(d.sg), d.group
-	var c changes
+// fieldsToSet also notes them in diff.
+func fieldsToSet(diff *identity.Diff, sg *v1alpha1.SecurityGroup, g *neutron.Group) fields {
+	spec := &sg.Spec.ForProvider
+	var f fields
 	if !g.IsDefault() {
-		c.name = diff.Text("name", d.spec.Name, d.sg.Name, g.Name)
+		f.name = diff.Text("name", spec.Name, sg.Name, g.Name)
 	}
-	c.description = diff.Text("description", d.spec.Description, "", g.Description)
-	if diff.Note("stateful", d.spec.Stateful != nil, d.stateful() != g.IsStateful()) {
-		c.stateful = new(d.stateful())
+	f.description = diff.Text("description", spec.Description, "", g.Description)
+	if stateful := rulesync.Stateful(sg); diff.Field("stateful", spec.Stateful != nil, stateful != g.IsStateful()) {
+		f.stateful = &stateful
 	}
-	if tags := texts(d.spec.Tags); diff.Note("tags", len(tags) > 0, !slices.Equal(tags, g.Tags)) {
-		c.tags = &tags
+	if tags := tagsOf(sg); diff.Field("tags", len(tags) > 0, !slices.Equal(tags, g.Tags)) {
+		f.tags = &tags
 	}
-	c.names = diff.Names
-	return c
+	return f
 }
 
-// ApplyAttributes sends a request for each kind of change, so that one refusal
-// holds back no other.
-func (d *driver) ApplyAttributes(ctx context.Context) error {
-	c := d.changes()
+// updateFields sends a request for each kind of change, so that one refusal holds back no other.
+func (e *external) updateFields(ctx context.Context, sg *v1alpha1.SecurityGroup) error {
+	f, spec := fieldsToSet(&identity.Diff{}, sg, e.group.Current), &sg.Spec.ForProvider
 	var errText, errTags error
-	if c.name != nil || c.description != nil {
-		errText = identity.Explain(d.put(ctx, neutron.GroupFields{Name: c.name, Description: c.description}), d.spec.Name, d.spec.Description)
+	if f.name != nil || f.description != nil {
+		errText = identity.Explain(e.put(ctx, neutron.GroupFields{Name: f.name, Description: f.description}), spec.Name, spec.Description)
 	}
-	if c.stateful != nil && d.errStateful == nil {
-		d.errStateful = d.putStateful(ctx, c.stateful)
+	if f.stateful != nil && e.errStateful == nil {
+		e.errStateful = e.putStateful(ctx, *f.stateful)
 	}
-	if c.tags != nil {
-		errTags = identity.Explain(d.putTags(ctx, *c.tags), *c.tags...)
+	if f.tags != nil {
+		errTags = identity.Explain(e.putTags(ctx, *f.tags), *f.tags...)
 	}
-	return cmp.Or(errText, d.errStateful, errTags)
+	return cmp.Or(errText, e.errStateful, errTags)
 }
 
 // turnStateful comes before the rules, since those for replies must outlast it.
 // The other way round, they must be there first.
-func (d *driver) turnStateful(ctx context.Context) error {
-	if to := d.changes().stateful; to == nil || !*to {
+func (e *external) turnStateful(ctx context.Context, sg *v1alpha1.SecurityGroup) error {
+	if !rulesync.Stateful(sg) || e.group.Current.IsStateful() {
 		return nil
 	}
-	if d.errStateful = d.putStateful(ctx, new(true)); d.errStateful != nil {
-		d.StaysStateless(d.errStateful)
-		return nil //nolint:nilerr // The rules go ahead, and ApplyAttributes reports it.
+	if e.errStateful = e.putStateful(ctx, true); e.errStateful != nil {
+		e.rules.StaysStateless(e.errStateful)
+		return nil //nolint:nilerr // The rules go ahead, and updateFields reports it.
 	}
-	if d.State.Ready {
-		d.RecordChanges("Set the group's stateful")
+	if e.State.Ready {
+		e.RecordChanges("Set the group's stateful")
 	}
-	return d.Plan(ctx)
+	return e.plan(ctx, sg)
+}
+
+func (e *external) put(ctx context.Context, f neutron.GroupFields) error {
+	g := e.group.Current
+	stored, err := e.Conn.UpdateGroup(ctx, g.ID, f)
+	if err == nil {
+		g.Name, g.Description, g.Stateful = stored.Name, stored.Description, stored.Stateful
+	}
+	return err
+}
+
+func (e *external) putStateful(ctx context.Context, stateful bool) error {
+	if e.group.Current.Stateful == nil {
+		return neutron.ErrOnlyStateful
+	}
+	err := e.put(ctx, neutron.GroupFields{Stateful: &stateful})
+	if errors.Is(err, neutron.ErrInUse) {
+		return fmt.Errorf("%w: first take it off %s", err, portsUsing(ctx, e.Conn, e.group.Current.ID))
+	}
+	return err
 }
 
 var errNoTags = &neutron.Error{Fault: neutron.ErrRefused, Message: "this cloud lacks the standard-attr-tag extension: remove tags"}
 
-func (d *driver) put(ctx context.Context, f neutron.GroupFields) error {
-	g, err := d.Conn.UpdateGroup(ctx, d.group.ID, f)
-	if err == nil {
-		d.group.Name, d.group.Description, d.group.Stateful = g.Name, g.Description, g.Stateful
-	}
-	return err
-}
-
-func (d *driver) putStateful(ctx context.Context, stateful *bool) error {
-	if d.group.Stateful == nil {
-		return neutron.ErrOnlyStateful
-	}
-	err := d.put(ctx, neutron.GroupFields{Stateful: stateful})
-	if errors.Is(err, neutron.ErrInUse) {
-		return fmt.Errorf("%w: first take it off %s", err, d.holders(ctx, d.group.ID))
-	}
-	return err
-}
-
-func (d *driver) putTags(ctx context.Context, tags []string) error {
-	if d.group.Tags == nil {
+func (e *external) putTags(ctx context.Context, tags []string) error {
+	g := e.group.Current
+	if g.Tags == nil {
 		return errNoTags
 	}
-	stored, err := d.Conn.ReplaceTags(ctx, d.group.ID, tags)
+	stored, err := e.Conn.ReplaceTags(ctx, g.ID, tags)
 	if err == nil {
-		d.group.Tags = stored
+		g.Tags = stored
 	}
 	return err
 }

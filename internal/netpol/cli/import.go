@@ -109,7 +109,7 @@ func (e *Env) projectSource(ctx context.Context, flags cloudFlags) (importer.Sou
 		return s, err
 	}
 	done := e.progress("Reading security groups")
-	groups, err := conn.ListGroups(ctx, neutron.GroupFilter{ProjectID: conn.ProjectID})
+	groups, err := conn.ListGroups(ctx, neutron.Query{ProjectID: conn.ProjectID})
 	done()
 	if err != nil {
 		return s, fmt.Errorf("cannot list security groups: %w", err)

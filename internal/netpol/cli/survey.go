@@ -98,7 +98,7 @@ func (s *projectSurvey) checkApart() error {
 
 // read takes every port, since those outside a policy have rules for its groups too.
 func (s *projectSurvey) read(ctx context.Context) error {
-	listed, err := s.cloud.ListGroups(ctx, neutron.GroupFilter{ProjectID: s.cloud.ProjectID})
+	listed, err := s.cloud.ListGroups(ctx, neutron.Query{ProjectID: s.cloud.ProjectID})
 	if err != nil {
 		return fmt.Errorf("cannot list security groups: %w", err)
 	}

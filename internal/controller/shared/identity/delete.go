@@ -5,92 +5,112 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // lateCreate is how many times longer than a bulk of rules a create is given to
 // land after all. Once the object has gone, nothing would find what it made.
 const lateCreate = 8
 
-// observeDeleted reports whether there is, or may yet be, anything to delete.
-func (e *external[T]) observeDeleted(ctx context.Context) (bool, error) {
-	err := e.find(ctx)
-	if err == nil && e.id != "" {
-		err = e.admit(ctx)
+// FindToDelete is Find and CheckOwner for a deleted object. What is another object's,
+// or another project's, is not this one's to delete, and leaves Current nil.
+func (r *Resource[R]) FindToDelete(ctx context.Context) error {
+	err := r.Find(ctx)
+	if err == nil && r.Exists() {
+		err = r.CheckOwner(ctx)
 	}
-	// What is another object's, or another project's, is not this one's to delete.
-	if errors.As(err, &status.Outcome{}) || err == nil && e.id != "" && e.driver.Permanent() {
-		e.id, err = "", nil
+	if errors.As(err, &status.Outcome{}) {
+		var none R
+		r.Current, err = none, nil
 	}
-	if err != nil {
-		return false, err
+	if err == nil {
+		status.Progress(r.Object, true, v1alpha1.ReasonDeleting, "")
 	}
-	status.Progress(e.mg, true, v1alpha1.ReasonDeleting, "")
-	return e.id != "" || e.hasLeftovers() || e.createInDoubt(), e.pass.Save(ctx)
+	return err
 }
 
-func (e *external[T]) createInDoubt() bool {
-	return e.pass.State.Creates.Within(lateCreate * e.options.SettleTime)
-}
+// Remains reports whether there is, or may yet be, anything to delete.
+func (r *Resource[R]) Remains() bool { return r.Exists() || r.hasLeftovers() || r.createInFlight() }
 
-func (e *external[T]) hasLeftovers() bool {
-	return len(e.duplicates) > 0 || e.pass.State.Replaced != ""
-}
+func (r *Resource[R]) createInFlight() bool { return r.State.InFlight.Left(lateCreate*r.SettleTime) > 0 }
 
-// Delete leaves the parts alone. They go with the resource, and while something
-// keeps that alive it still needs them.
-func (e *external[T]) Delete(ctx context.Context, mg T) (managed.ExternalDelete, error) {
-	err := e.deleteLeftovers(ctx)
+func (r *Resource[R]) hasLeftovers() bool { return len(r.duplicates) > 0 || r.State.Replaced != "" }
+
+// Delete deletes the resource and its leftovers. It leaves sub-resources alone: they
+// go with the resource, and while something keeps that alive it still needs them.
+func (r *Resource[R]) Delete(ctx context.Context) error {
+	err := r.DeleteLeftovers(ctx)
 	switch {
-	case e.id != "":
-		err = cmp.Or(err, e.driver.Delete(ctx, e.id))
-	case err == nil && e.createInDoubt():
-		err = fmt.Errorf("waiting briefly, since a request to create the %s got no answer and may yet make one", e.kind.Noun)
+	case r.Exists():
+		err = cmp.Or(err, r.API(r.Conn).Delete(ctx, r.id()))
+	case err == nil && r.createInFlight():
+		err = fmt.Errorf("waiting briefly, since a request to create the %s got no answer and may yet make one", r.Noun)
 	}
 	if err != nil {
-		status.Progress(mg, true, v1alpha1.ReasonDeleting, err.Error())
+		status.Progress(r.Object, true, v1alpha1.ReasonDeleting, err.Error())
 	}
-	return managed.ExternalDelete{}, cmp.Or(err, e.pass.Finish(ctx))
+	return err
 }
 
-// deleteLeftovers deletes the duplicates, and the resource that this one replaced.
-func (e *external[T]) deleteLeftovers(ctx context.Context) error {
-	l := e.pass.State
-	for ; len(e.duplicates) > 0; e.duplicates = e.duplicates[1:] {
-		if err := e.deleteUnclaimed(ctx, e.duplicates[0]); err != nil {
+// DeleteLeftovers deletes the duplicates, and the resource that Current replaced.
+func (r *Resource[R]) DeleteLeftovers(ctx context.Context) error {
+	for ; len(r.duplicates) > 0; r.duplicates = r.duplicates[1:] {
+		if err := r.deleteUnowned(ctx, r.duplicates[0]); err != nil {
 			return err
 		}
-		l.Creates.Settled()
-		e.pass.RecordChanges(fmt.Sprintf("Deleted %s %s, made by a request that landed after its retry", e.kind.Noun, e.duplicates[0]))
+		r.State.InFlight.Resolved()
+		r.RecordChanges(fmt.Sprintf("Deleted %s %s, made by a request that landed after its retry", r.Noun, r.duplicates[0]))
 	}
-	if l.Replaced != "" {
-		// It stays until the successor's id is saved.
-		if err := e.pass.Save(ctx); err != nil {
-			return err
-		}
-		if err := e.deleteUnclaimed(ctx, l.Replaced); err != nil {
-			return err
-		}
-		l.Replaced = ""
+	if r.State.Replaced == "" {
+		return nil
 	}
+	// It stays until the successor's id is saved.
+	if err := r.Save(ctx); err != nil {
+		return err
+	}
+	if err := r.deleteUnowned(ctx, r.State.Replaced); err != nil {
+		return err
+	}
+	r.State.Replaced = ""
 	return nil
 }
 
-// deleteUnclaimed trusts no id from an annotation: it must be of the object's own project.
-func (e *external[T]) deleteUnclaimed(ctx context.Context, id string) error {
-	if claimed, err := e.claimedElsewhere(ctx, id); claimed || err != nil {
+// deleteUnowned trusts no id from an annotation: it must be of the object's own project.
+func (r *Resource[R]) deleteUnowned(ctx context.Context, id string) error {
+	if owned, err := r.ownedElsewhere(ctx, id); owned || err != nil {
 		return err
 	}
-	switch owner, err := e.kind.Owner(ctx, e.conn, id); {
-	case errors.Is(err, neutron.ErrNotFound), err == nil && owner != e.project():
+	switch project, err := r.projectOf(ctx, r.Conn, id); {
+	case errors.Is(err, neutron.ErrNotFound), err == nil && project != r.project():
 		return nil
 	case err != nil:
-		return fmt.Errorf("cannot read %s %s: %w", e.kind.Noun, id, err)
+		return fmt.Errorf("cannot read %s %s: %w", r.Noun, id, err)
 	}
-	return e.driver.Delete(ctx, id)
+	return r.API(r.Conn).Delete(ctx, id)
 }

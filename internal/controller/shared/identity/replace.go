@@ -1,66 +1,88 @@
 package identity
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// replace gets a successor, and leaves the old resource for deleteLeftovers.
-func (e *external[T]) replace(ctx context.Context) error {
-	l := e.pass.State
-	successor, err := e.findSuccessor(ctx)
+// Replace makes Current a successor, for a change that Neutron cannot make in place.
+// The old resource stays until DeleteLeftovers.
+func (r *Resource[R]) Replace(ctx context.Context, create CreateFunc[R]) error {
+	successor, err := r.findSuccessor(ctx)
 	if err != nil {
 		return err
 	}
-	if i := slices.Index(e.duplicates, successor); i >= 0 {
-		e.duplicates = slices.Delete(e.duplicates, i, i+1)
+	if i := slices.Index(r.duplicates, successor); i >= 0 {
+		r.duplicates = slices.Delete(r.duplicates, i, i+1)
 		defer func() {
-			if e.id == successor {
-				l.Creates.Settled()
+			if r.id() == successor {
+				r.State.InFlight.Resolved()
 			}
 		}()
 	}
 	// The state has room for one predecessor. An edit that is undone returns to it.
-	if successor == "" || successor != l.Replaced {
-		if err := e.deleteLeftovers(ctx); err != nil {
+	if successor == "" || successor != r.State.Replaced {
+		if err := r.DeleteLeftovers(ctx); err != nil {
 			return err
 		}
 	}
-	old, ready := e.id, l.Ready
+	old, ready := r.id(), r.State.Ready
 	if successor == "" {
-		err = e.createSuccessor(ctx)
-	} else if err = e.read(ctx, successor); err == nil {
-		e.own(successor)
+		err = r.createSuccessor(ctx, create)
+	} else if err = r.read(ctx, successor); err == nil {
+		r.recordCreated()
 	}
 	if err != nil {
 		return err
 	}
-	l.Replaced, l.Ready, l.Claimed = old, ready, true
+	r.State.Replaced, r.State.Ready, r.State.Claimed = old, ready, true
 	// If this fails, the successor still has its marker, and is found again.
-	return e.pass.Save(ctx)
+	return r.Save(ctx)
 }
 
 // findSuccessor returns what an earlier attempt made, or what is equal to that.
-func (e *external[T]) findSuccessor(ctx context.Context) (string, error) {
-	found, err := e.driver.Find(ctx, Query{ProjectID: e.project(), Marker: e.driver.Marker()})
-	if err != nil {
-		return "", fmt.Errorf("cannot look for the %s of an earlier attempt: %w", e.kind.Noun, err)
+func (r *Resource[R]) findSuccessor(ctx context.Context) (string, error) {
+	ids, err := r.withMarkers(ctx, r.Marker)
+	if err != nil || len(ids) == 0 {
+		return "", err
 	}
-	for _, c := range found {
-		if c.ID != e.id {
-			return c.ID, e.checkClaim(ctx, c.ID)
-		}
-	}
-	return "", nil
+	return ids[0], r.conflict(ctx, ids[0])
 }
 
-func (e *external[T]) createSuccessor(ctx context.Context) error {
-	creates := &e.pass.State.Creates
-	creates.Sent(e.driver.Marker())
-	if err := e.pass.Save(ctx); err != nil {
-		creates.Settled()
+func (r *Resource[R]) createSuccessor(ctx context.Context, create CreateFunc[R]) error {
+	r.State.InFlight.Sent(r.Marker)
+	if err := r.Save(ctx); err != nil {
+		r.State.InFlight.Resolved()
 		return err
 	}
-	return e.create(ctx)
+	return r.send(ctx, create)
 }

@@ -74,7 +74,7 @@ const retryUnfinished = time.Second
 func (s *schedule) around(next reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		md := s.take(req)
-		ctx = neutron.For(ctx, neutron.Party{Name: req.Namespace, Routine: md.Resync})
+		ctx = neutron.For(ctx, neutron.Party{Name: req.Namespace, Resync: md.Resync})
 		result, err := next.Reconcile(context.WithValue(ctx, metadataKey{}, md), req)
 		if err != nil || result.RequeueAfter == 0 && md.Postponed.For == 0 {
 			return result, err

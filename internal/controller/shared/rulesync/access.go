@@ -1,23 +1,101 @@
 package rulesync
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// GroupOwner reads the project that a security group belongs to.
-func GroupOwner(ctx context.Context, conn *cloud.Conn, id string) (string, error) {
+// findGroupObjects returns the SecurityGroups that name the group, and notes those of the namespace.
+func (e *Edit) findGroupObjects(ctx context.Context) ([]index.Identified, error) {
+	candidates, err := ownership.Candidates(ctx, e.Scope, v1alpha1.SecurityGroupKind, e.groupID)
+	e.groupObjects = nil
+	for _, c := range candidates {
+		if c.GetNamespace() == e.Object.GetNamespace() {
+			e.groupObjects = append(e.groupObjects, c.(*v1alpha1.SecurityGroup))
+		}
+	}
+	return candidates, err
+}
+
+// admit checks that a rule object may have rules in the group, and records the group.
+// Nothing keeps it from taking its own rules out of the group that it was admitted to.
+func (e *Edit) admit(ctx context.Context, mode Mode) error {
+	candidates, err := e.findGroupObjects(ctx)
+	if err != nil {
+		return err
+	}
+	g, leaving := e.group, mode != Sync && e.State.ID == e.groupID
+	// An admin sees every project's groups, and a member those that are shared.
+	project, established := e.Conn.ProjectID, e.State.ID == g.ID && e.State.Ready
+	if len(e.groupObjects) > 0 {
+		sg := e.groupObjects[0]
+		project, established = e.Conn.Project(sg.Spec.ForProvider.ProjectID), established || state.Read(sg).Owns(g.ID)
+	}
+	if g.ProjectID != project && !leaving {
+		return status.Is(v1alpha1.ReasonNotFound,
+			"group %s belongs to project %s, not to %s: use that project's credentials, or a SecurityGroup with spec.forProvider.projectID", g.ID, g.ProjectID, project)
+	}
+
+	if !permit.ObserveOnly(e.Object) {
+		owner := ownership.Find(ctx, e.Scope, ownership.Question{ID: g.ID, Candidates: candidates, ProjectOf: projectOf, Established: established})
+		switch err := e.conflictWith(owner); {
+		case err != nil && leaving: // What it only adopted is the owner's to keep.
+			e.State.Record = ruleplan.Record{}
+		case err != nil:
+			return err
+		}
+		if tier := closedTo(e.Object, e.State, g.ID, e.groupObjects); tier != nil && mode == Sync {
+			return status.Is(v1alpha1.ReasonConflict,
+				"SecurityGroup %s is a policy's tier, and takes only the policy's rules: write this rule as a flow, or set unmanagedRules: Report on the tier", tier.Name)
+		}
+	}
+	e.State.About(g.ID).SeenBy(e.Conn.Session)
+	return nil
+}
+
+// conflictWith returns a Conflict if the group's owner is of another namespace, and would prune the rule.
+func (e *Edit) conflictWith(owner ownership.Owner) error {
+	sg, _ := owner.Object.(*v1alpha1.SecurityGroup)
+	switch {
+	case sg == nil || sg.Namespace == e.Object.GetNamespace() || !permit.Allowed(sg, permit.Update) || !prunes(sg, state.Read(sg).About(e.groupID)):
+		return nil
+	case owner.Unverified:
+		return ownership.Unchecked(owner, "group "+e.groupID)
+	}
+	return status.Is(v1alpha1.ReasonConflict,
+		"%s manages group %s and removes other namespaces' rules: move this rule there, or set unmanagedRules: Report on it", owner, e.groupID)
+}
+
+func projectOf(ctx context.Context, conn *cloud.Conn, id string) (string, error) {
 	g, err := conn.GetGroup(ctx, id)
 	if err != nil {
 		return "", err
@@ -25,49 +103,16 @@ func GroupOwner(ctx context.Context, conn *cloud.Conn, id string) (string, error
 	return g.ProjectID, nil
 }
 
-// local returns the claimants of the actor's namespace, in the same order.
-func (p *Pass) local(claimants []index.Identified) []*v1alpha1.SecurityGroup {
-	var groups []*v1alpha1.SecurityGroup
-	for _, c := range claimants {
-		if c.GetNamespace() == p.Object.GetNamespace() {
-			groups = append(groups, c.(*v1alpha1.SecurityGroup))
-		}
-	}
-	return groups
-}
-
-// admit checks that a rule object may have rules in a group, and records the group.
-func (p *Pass) admit(ctx context.Context, g *neutron.Group, claimants []index.Identified) error {
-	// An admin sees every project's groups, and a member those that are shared.
-	project := p.Conn.ProjectID
-	if local := p.local(claimants); len(local) > 0 {
-		project = pass.Project(p.Conn, local[0].Spec.ForProvider.ProjectID)
-	}
-	if g.ProjectID != project {
-		return status.Is(v1alpha1.ReasonNotFound,
-			"group %s belongs to project %s, not to %s: use that project's credentials, or a SecurityGroup with spec.forProvider.projectID", g.ID, g.ProjectID, project)
-	}
-
-	m, _ := p.ManagerOf(ctx, claimants, g.ID, GroupOwner).(*v1alpha1.SecurityGroup)
-	foreign := m != nil && m.Namespace != p.Object.GetNamespace()
-	if foreign && !reconciler.ObserveOnly(p.Object) && reconciler.May(m).Update && prunes(m, state.Read(m).About(g.ID)) {
-		return status.Is(v1alpha1.ReasonConflict,
-			"SecurityGroup %s/%s manages group %s and removes other namespaces' rules: move this rule there, or set unmanagedRules: Report on it", m.Namespace, m.Name, g.ID)
-	}
-	p.State.About(g.ID).SeenBy(p.Conn.Session)
-	return nil
-}
-
 // closedTo returns the policy's SecurityGroup that keeps a rule object out of a group, or nil.
 // Its rule would pass none of the policy's tests. An object that the same composite made is
 // let in, and so is one that was there before the seal, since traffic may depend on it.
-func closedTo(r index.Managed, l *state.State, id string, groups []*v1alpha1.SecurityGroup) *v1alpha1.SecurityGroup {
-	if l.ID == id && l.Ready {
+func closedTo(r index.Managed, s *state.State, id string, groups []*v1alpha1.SecurityGroup) *v1alpha1.SecurityGroup {
+	if s.ID == id && s.Ready {
 		return nil
 	}
 	for _, sg := range groups {
 		_, sealed := sg.Annotations[seal.Annotation]
-		if sealed && !meta.HaveSameController(r, sg) && reconciler.May(sg).Update && prunes(sg, state.Read(sg).About(id)) {
+		if sealed && !meta.HaveSameController(r, sg) && permit.Allowed(sg, permit.Update) && prunes(sg, state.Read(sg).About(id)) {
 			return sg
 		}
 	}

@@ -18,64 +18,64 @@ const chunk = 100
 
 // add creates rules in bulk. Neutron refuses a whole bulk for one rule and does
 // not say which, so a refused bulk is halved until the culprits stand alone.
-func (w *edit) add(ctx context.Context, wants []ruleplan.Want) {
+func (e *Edit) add(ctx context.Context, wants []ruleplan.Want) {
 	if len(wants) == 0 {
 		return
 	}
 	batches := slices.Collect(slices.Chunk(wants, chunk))
-	if errors.Is(w.backoff.refused[wants[0].Rule].err, neutron.ErrOverQuota) {
+	if errors.Is(e.backoff.refused[wants[0].Rule].err, neutron.ErrOverQuota) {
 		// One rule is enough to learn that the quota is still full.
 		batches = slices.Replace(batches, 0, 1, wants[:1], batches[0][1:])
 	}
 
-	for end := w.now().Add(w.phase); len(batches) > 0 && w.now().Before(end); {
-		batch := slices.DeleteFunc(slices.Clone(batches[0]), func(want ruleplan.Want) bool { return w.triedAdd[want.Rule] })
+	for end := e.now().Add(e.phase); len(batches) > 0 && e.now().Before(end); {
+		batch := slices.DeleteFunc(slices.Clone(batches[0]), func(want ruleplan.Want) bool { return e.triedAdd[want.Rule] })
 		if batches = batches[1:]; len(batch) == 0 {
 			continue
 		}
-		err := w.create(ctx, batch)
+		err := e.create(ctx, batch)
 		id, firstDuplicate := neutron.MentionedID(err), false
 		if errors.Is(err, neutron.ErrExists) {
-			firstDuplicate = len(w.pointedAt) == 0
-			w.pointedAt[id] = true
+			firstDuplicate = len(e.pointedAt) == 0
+			e.pointedAt[id] = true
 		}
 		switch {
 		case err == nil:
 		case firstDuplicate:
 			// The read may be out of date, and another costs less than a search.
 			return
-		case errors.Is(err, neutron.ErrNotFound) && id == w.group.ID,
+		case errors.Is(err, neutron.ErrNotFound) && id == e.group.ID,
 			!neutron.Refused(err) && !errors.Is(err, neutron.ErrInternal):
-			w.postpone(fmt.Errorf("cannot add rules: %w", err), wants...)
+			e.postpone(fmt.Errorf("cannot add rules: %w", err), wants...)
 			return
 		case slices.ContainsFunc(batch, blamedBy(err)):
-			w.refuse(err, wants, blamedBy(err))
+			e.refuse(err, wants, blamedBy(err))
 			batches = slices.Insert(batches, 0, batch)
 		case len(batch) > 1:
 			batches = slices.Insert(batches, 0, batch[:len(batch)/2], batch[len(batch)/2:])
 		case errors.Is(err, neutron.ErrOverQuota):
-			w.refuse(err, wants, everything)
+			e.refuse(err, wants, everything)
 		case neutron.Refused(err):
-			w.refuse(err, batch, everything)
+			e.refuse(err, batch, everything)
 		default:
-			if w.postpone(fmt.Errorf("cannot add %s: %w", describe(batch[0]), err), batch...); !w.survives(err) {
-				w.postpone(err, wants...)
+			if e.postpone(fmt.Errorf("cannot add %s: %w", describe(batch[0]), err), batch...); !e.survives(err) {
+				e.postpone(err, wants...)
 				return
 			}
 		}
 	}
 }
 
-func (w *edit) create(ctx context.Context, batch []ruleplan.Want) error {
+func (e *Edit) create(ctx context.Context, batch []ruleplan.Want) error {
 	rules := make([]neutron.Rule, len(batch))
 	for i, want := range batch {
 		rules[i] = neutron.Rule{Fields: want.Rule.Fields(), Description: want.Entry.Marker.Describe(want.Entry.Description)}
 	}
-	w.unread = true
-	stored, err := w.api.CreateRules(ctx, w.group, rules)
+	e.unread = true
+	stored, err := e.api.CreateRules(ctx, e.group, rules)
 	if err != nil {
 		if errors.Is(err, neutron.ErrUnanswered) {
-			w.unanswered, w.state.Actor.Unconfirmed = true, true
+			e.unanswered, e.input.Actor.Unconfirmed = true, true
 		}
 		return err
 	}
@@ -94,33 +94,33 @@ func (w *edit) create(ctx context.Context, batch []ruleplan.Want) error {
 	}
 	if len(altered) > 0 {
 		// A backend that rewrites a rule has opened what nobody asked for.
-		w.refuse(fmt.Errorf("the cloud stores it as %s, which means something else", altered[0].Rule), batch, func(want ruleplan.Want) bool { return missing[want.Rule] })
-		w.revoke(ctx, altered)
+		e.refuse(fmt.Errorf("the cloud stores it as %s, which means something else", altered[0].Rule), batch, func(want ruleplan.Want) bool { return missing[want.Rule] })
+		e.revoke(ctx, altered)
 	}
 	for _, want := range batch {
 		if !missing[want.Rule] {
-			w.triedAdd[want.Rule], w.added = true, append(w.added, want)
-			delete(w.backoff.refused, want.Rule)
+			e.triedAdd[want.Rule], e.added = true, append(e.added, want)
+			delete(e.backoff.refused, want.Rule)
 		}
 	}
 	return nil
 }
 
 // refuse remembers err for the rules that match, of those not yet dealt with.
-func (w *edit) refuse(err error, wants []ruleplan.Want, match func(ruleplan.Want) bool) {
+func (e *Edit) refuse(err error, wants []ruleplan.Want, match func(ruleplan.Want) bool) {
 	for _, want := range wants {
-		if match(want) && !w.triedAdd[want.Rule] {
-			w.triedAdd[want.Rule] = true
-			w.backoff.refused[want.Rule] = w.backoff.refused[want.Rule].again(err, w.now(), w.poll)
+		if match(want) && !e.triedAdd[want.Rule] {
+			e.triedAdd[want.Rule] = true
+			e.backoff.refused[want.Rule] = e.backoff.refused[want.Rule].again(err, e.now(), e.poll)
 		}
 	}
 }
 
 // postpone leaves rules for the next reconcile. They may have been created, or not.
-func (w *edit) postpone(err error, wants ...ruleplan.Want) {
-	w.failure = cmp.Or(w.failure, err)
+func (e *Edit) postpone(err error, wants ...ruleplan.Want) {
+	e.failure = cmp.Or(e.failure, err)
 	for _, want := range wants {
-		w.postponed[want.Rule] = true
+		e.postponed[want.Rule] = true
 	}
 }
 

@@ -1,70 +1,136 @@
 package rulesync
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// Apply carries out the plan, and reads the group back. An error is a passing
-// failure; what Neutron refused is in the report, which is sound unless Unread.
-func (p *Pass) Apply(ctx context.Context) error {
-	if !p.Writes() {
+// AwaitInFlight postpones the reconcile while a bulk of rules that got no answer may yet land,
+// unless that would only delay revocations that do not depend on it.
+func (e *Edit) AwaitInFlight(ctx context.Context) error {
+	if !e.Writes() || !e.input.Actor.Unconfirmed || len(e.plan.Add) == 0 && e.due() {
 		return nil
 	}
-	if p.alone { // A later read may show something to revoke.
-		others, err := p.others(ctx, p.edit.group.ID)
-		if err != nil {
+	return cmp.Or[error](e.SaveProgress(ctx), queue.Postponed{For: max(e.engine.inFlight.left(e.Object), 1), Fresh: true})
+}
+
+// Apply carries out the plan, and reads the group back. An error is a passing
+// failure; what Neutron refused is in the report, which is sound unless Unread.
+func (e *Edit) Apply(ctx context.Context) (err error) {
+	if !e.Writes() {
+		return nil
+	}
+	if e.othersLeftOut { // A later read may show something to revoke.
+		if e.input.Others, err = e.others(ctx); err != nil {
 			return err
 		}
-		p.edit.state.Others, p.alone = others, false
 	}
 	// Time has passed since the plan, so a retry may have fallen due.
-	if p.Shared() {
-		p.edit.unread = true
-		if err := p.edit.readBack(ctx); err != nil {
-			return err
-		}
-	}
-	if err := p.settle(ctx); err != nil {
+	e.unread = e.readAt.IsZero()
+	if err := e.readBack(ctx); err != nil {
 		return err
 	}
-	var err error
-	if p.LeadsBatch() {
-		err = p.host(ctx)
+	if e.LeadsBatch() {
+		err = e.addBatch(ctx)
 	}
 	if err == nil {
-		err = p.edit.apply(ctx)
+		err = e.apply(ctx)
 	}
-	if p.record(); p.edit.unanswered {
-		p.engine.inFlight.raise(p.Object, p.SettleTime)
+	if e.record(); e.unanswered {
+		e.engine.inFlight.sent(e.Object)
 	}
 	var changes []string
-	if len(p.edit.added) > 0 {
-		changes = append(changes, "Added "+textfmt.Each(p.edit.added, describe))
+	if len(e.added) > 0 {
+		changes = append(changes, "Added "+textfmt.Each(e.added, describe))
 	}
-	if len(p.edit.revoked) > 0 {
-		changes = append(changes, "Revoked "+textfmt.Each(p.edit.revoked, describeFound))
+	if len(e.revoked) > 0 {
+		changes = append(changes, "Revoked "+textfmt.Each(e.revoked, describeFound))
 	}
-	p.RecordChanges(changes...)
+	e.RecordChanges(changes...)
 	return err
 }
 
-// settle waits for an earlier bulk that got no answer, unless that would only delay
-// revocations that do not depend on it.
-func (p *Pass) settle(ctx context.Context) error {
-	w := p.edit
-	if !w.state.Actor.Unconfirmed || len(w.plan.Add) == 0 && w.due() {
-		return nil
-	}
-	p.outwait(ctx)
-	w.state.Actor.Unconfirmed, w.unread = false, true
-	return w.readBack(ctx)
+// due reports whether there is a request to send now.
+func (e *Edit) due() bool {
+	return len(e.plan.Add) > 0 || slices.ContainsFunc(slices.Concat(e.plan.Before, e.plan.After), e.revocable)
 }
 
-// outwait gives a bulk that got no answer its time to land.
-func (p *Pass) outwait(ctx context.Context) { reconciler.Sleep(ctx, p.engine.inFlight.left(p.Object)) }
+// apply sends what is due and reads the group back, until nothing is due or time
+// is up. Refusals are not errors here: they are remembered, for the report.
+func (e *Edit) apply(ctx context.Context) error {
+	for end := e.now().Add(e.phase); e.due() && e.failure == nil && e.now().Before(end); {
+		e.revoke(ctx, e.plan.Before)
+		e.replan(nil)
+		e.add(ctx, e.plan.Add)
+		// A rule goes only once a read has shown its replacement. A default has none.
+		if slices.ContainsFunc(e.plan.After, func(f ruleplan.Found) bool { return !e.plan.Record.Defaults.Has(f.ID) }) {
+			if err := e.readBack(ctx); err != nil {
+				return err
+			}
+		}
+		// Whatever is still to add is not in place, and holds back what it overlaps.
+		e.replan(e.plan.Add)
+		e.revoke(ctx, e.plan.After)
+		if err := e.readBack(ctx); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(e.readBack(ctx), e.failure)
+}
 
-// Unread reports whether Apply failed to read the group back.
-func (p *Pass) Unread() bool { return p.edit.unread }
+// readBack plans again, from a fresh read if anything was sent since the last.
+func (e *Edit) readBack(ctx context.Context) error {
+	if e.unread {
+		if err := e.fetch(ctx); err != nil {
+			return cmp.Or(e.failure, fmt.Errorf("cannot read the group back: %w", err))
+		}
+		e.planFromRead()
+		e.checkLanded()
+	}
+	e.replan(nil)
+	return nil
+}
+
+// checkLanded notices requests that Neutron accepted to no effect.
+func (e *Edit) checkLanded() {
+	for _, want := range e.plan.Add {
+		if e.triedAdd[want.Rule] {
+			e.postpone(fmt.Errorf("cannot add %s: Neutron accepted it, but does not list it", describe(want)), want)
+		}
+	}
+	for _, f := range e.input.Found {
+		if _, refused := e.backoff.stuck[f.ID]; e.triedRevoke[f.ID] && !refused && e.failure == nil {
+			e.failure = fmt.Errorf("cannot revoke %s: Neutron accepted that, but still lists it", describeFound(f))
+		}
+	}
+}
+

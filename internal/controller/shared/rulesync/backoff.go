@@ -33,14 +33,14 @@ func newBackoff() *backoff {
 	return &backoff{refused: map[rule.Rule]refusal{}, stuck: map[string]refusal{}, orphanedAt: map[string]time.Time{}}
 }
 
-func (m *backoff) empty() bool { return len(m.refused)+len(m.stuck)+len(m.orphanedAt) == 0 }
+func (b *backoff) empty() bool { return len(b.refused)+len(b.stuck)+len(b.orphanedAt) == 0 }
 
 // enter makes every refused request due, if the epoch is a new one.
-func (m *backoff) enter(epoch string) {
-	if m.epoch != epoch {
-		m.epoch = epoch
-		clear(m.refused)
-		clear(m.stuck)
+func (b *backoff) enter(epoch string) {
+	if b.epoch != epoch {
+		b.epoch = epoch
+		clear(b.refused)
+		clear(b.stuck)
 	}
 }
 
@@ -56,33 +56,33 @@ func (r refusal) again(err error, now time.Time, poll time.Duration) refusal {
 
 // keepWanted forgets the refusals of rules that are no longer wanted, which would
 // pile up under a name whose addresses keep changing.
-func (m *backoff) keepWanted(entries []ruleplan.Entry) {
+func (b *backoff) keepWanted(entries []ruleplan.Entry) {
 	refused := map[rule.Rule]refusal{}
 	for _, e := range entries {
 		for _, r := range e.Rules {
-			if was, ok := m.refused[r]; ok {
+			if was, ok := b.refused[r]; ok {
 				refused[r] = was
 			}
 		}
 	}
-	m.refused = refused
+	b.refused = refused
 }
 
 // keepOnly forgets what is about rules that are now in place or gone, and starts
-// the grace of newly stranded ones.
-func (m *backoff) keepOnly(found []ruleplan.Found, stranded []ruleplan.Found, now time.Time) {
+// the grace of newly orphaned ones.
+func (b *backoff) keepOnly(found []ruleplan.Found, orphaned []ruleplan.Found, now time.Time) {
 	stuck := map[string]refusal{}
 	for _, f := range found {
-		delete(m.refused, f.Rule)
-		if r, ok := m.stuck[f.ID]; ok {
+		delete(b.refused, f.Rule)
+		if r, ok := b.stuck[f.ID]; ok {
 			stuck[f.ID] = r
 		}
 	}
 	since := map[string]time.Time{}
-	for _, f := range stranded {
-		if since[f.ID] = m.orphanedAt[f.ID]; since[f.ID].IsZero() {
+	for _, f := range orphaned {
+		if since[f.ID] = b.orphanedAt[f.ID]; since[f.ID].IsZero() {
 			since[f.ID] = now
 		}
 	}
-	m.stuck, m.orphanedAt = stuck, since
+	b.stuck, b.orphanedAt = stuck, since
 }

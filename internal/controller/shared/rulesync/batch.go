@@ -12,9 +12,9 @@ import (
 
 // New rule objects of one group are added in one bulk. Each first saves its
 // finalizer and its group, so that it can clean up whatever happens, and waits for
-// more to come. The first whose wait is over is the host, and adds the others'
-// rules with their markers. Those guests then find their rules in place. It is
-// only a saving: a guest whose rule is not there adds it as if there were no batch.
+// more to come. The first whose wait is over is the leader, and adds the others'
+// rules with their markers. Those members then find their rules in place. It is
+// only a saving: a member whose rule is not there adds it as if there were no batch.
 const (
 	// A batch closes once no object has joined it for a window, or after so many.
 	mostWindows = 12
@@ -63,8 +63,8 @@ func (bs *batches) join(key batchKey, m member, now time.Time) {
 	b.members, b.last, bs.byMember[m.uid] = append(b.members, m), now, b
 }
 
-// turn says how long an object has yet to wait, or else which batch it now hosts, if any.
-func (bs *batches) turn(uid types.UID, now time.Time, window time.Duration) (time.Duration, *batch) {
+// poll says how long an object has yet to wait, or else which batch it now leads, if any.
+func (bs *batches) poll(uid types.UID, now time.Time, window time.Duration) (time.Duration, *batch) {
 	bs.mu.Lock()
 	defer bs.mu.Unlock()
 	switch b := bs.byMember[uid]; {
@@ -74,12 +74,26 @@ func (bs *batches) turn(uid types.UID, now time.Time, window time.Duration) (tim
 		return min(max(now.Sub(b.first), window), slowestLook), nil
 	default:
 		b.led = true
-		delete(bs.open, b.key)
+		bs.close(b)
 		return 0, b
 	}
 }
 
-// end lets the guests go on.
+// close keeps more objects from joining a batch.
+func (bs *batches) close(b *batch) {
+	if bs.open[b.key] == b {
+		delete(bs.open, b.key)
+	}
+}
+
+// resign lets another member lead, for a leader that was postponed.
+func (bs *batches) resign(b *batch) {
+	bs.mu.Lock()
+	defer bs.mu.Unlock()
+	b.led = false
+}
+
+// end lets the members go on.
 func (bs *batches) end(b *batch) {
 	bs.mu.Lock()
 	defer bs.mu.Unlock()
@@ -98,6 +112,6 @@ func (bs *batches) forget(uid types.UID) {
 		return
 	}
 	if b.members = slices.DeleteFunc(b.members, func(m member) bool { return m.uid == uid }); len(b.members) == 0 {
-		delete(bs.open, b.key)
+		bs.close(b)
 	}
 }

@@ -54,9 +54,17 @@ func newBench(t *testing.T, has, wants string) *bench {
 	return b
 }
 
-func (b *bench) pass() (*edit, error) {
+// plannedEdit returns an edit that has read a group, and planned.
+func plannedEdit(api rulesAPI, t timing, b *backoff, g *neutron.Group, input ruleplan.State) *Edit {
+	e := newEdit(api, t, b)
+	e.groupID, e.group, e.input = g.ID, g, input
+	e.planFromRead()
+	return e
+}
+
+func (b *bench) reconcile() (*Edit, error) {
 	b.requests = nil
-	w := newEdit(b.fakeCloud, timing{now: b.now, poll: poll, grace: 5 * poll, phase: b.phase}, b.backoff, b.group(), b.state)
+	w := plannedEdit(b.fakeCloud, timing{now: b.now, poll: poll, grace: 5 * poll, phase: b.phase}, b.backoff, b.group(), b.state)
 	err := w.apply(b.t.Context())
 	b.state.Actor.Record = w.plan.Record
 	return w, err
@@ -65,7 +73,7 @@ func (b *bench) pass() (*edit, error) {
 // expect runs a reconcile and checks its requests.
 func (b *bench) expect(why, requests string) {
 	b.t.Helper()
-	if _, err := b.pass(); err != nil || strings.Join(b.requests, " ") != requests {
+	if _, err := b.reconcile(); err != nil || strings.Join(b.requests, " ") != requests {
 		b.t.Fatalf("%s: want requests [%s], got %v, %v", why, requests, b.requests, err)
 	}
 }
@@ -202,7 +210,7 @@ func TestApply(t *testing.T) {
 			if tc.setup != nil {
 				tc.setup(b)
 			}
-			w, err := b.pass()
+			w, err := b.reconcile()
 			if (err != nil) != (tc.err != "") || err != nil && !strings.Contains(err.Error(), tc.err) {
 				t.Errorf("want error %q, got %v", tc.err, err)
 			}
@@ -275,7 +283,7 @@ func TestDescriptions(t *testing.T) {
 	b := newBench(t, "", "22")
 	for _, tc := range []struct{ text, message string }{{"Old 🔥", ""}, {"New", `Neutron cannot edit a description, and still has "Old ?"`}} {
 		b.state.Actor.Entries[0].Description = tc.text
-		w, err := b.pass()
+		w, err := b.reconcile()
 		if err != nil || b.made != 1 || b.rules[0].Description != "Old ? [xp:22]" {
 			t.Fatalf("want one rule with the first text, got %+v, %v", b.rules, err)
 		}
@@ -297,7 +305,7 @@ func TestABulkWithNoAnswerIsInDoubtWhateverFailedBefore(t *testing.T) {
 		}
 		return fault(neutron.ErrUnanswered)
 	}
-	if w, err := b.pass(); err == nil || !w.unanswered {
+	if w, err := b.reconcile(); err == nil || !w.unanswered {
 		t.Errorf("want an error and a doubt after %v, got %v and %v", b.requests, err, w.unanswered)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
@@ -17,7 +17,7 @@ import (
 type Engine struct {
 	reconciler.Options
 
-	locks    pass.Locks
+	locks    queue.Locks
 	inFlight inFlight
 	names    *names
 	batches  batches
@@ -28,7 +28,7 @@ type Engine struct {
 
 // NewEngine returns an engine for both controllers to use.
 func NewEngine(o reconciler.Options) *Engine {
-	return &Engine{Options: o, names: newNames(o.DNS, o.Index), backoffs: map[types.UID]*backoff{}}
+	return &Engine{Options: o, inFlight: inFlight{window: o.SettleTime}, names: newNames(o.DNS, o.Index), backoffs: map[types.UID]*backoff{}}
 }
 
 // Kind returns how to run a kind whose objects want rules.

@@ -1,72 +1,102 @@
 package rulesync
 
 import (
-	"sync"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
-
+	"sync"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// inFlight tracks the objects whose last bulk of rules may still be in flight.
-// Neutron checks for duplicates without a lock, so a retry that overtakes such a
-// bulk makes twins, and a twin cannot safely be deleted. And its rules may be listed
-// before they are in force. The zero value is empty.
+// inFlight has the objects whose last bulk of rules may still land. Neutron checks for
+// duplicates without a lock, so a retry that overtakes such a bulk makes twins, and a twin
+// cannot safely be deleted. And its rules may be listed before they are in force.
+//
+// It is kept in memory, to spare each edit a write to the API server.
 type inFlight struct {
+	// window is how long a bulk is given to land.
+	window time.Duration
+
 	mu sync.Mutex
 	// began is when this process began its first reconcile.
-	began time.Time
-	until map[types.UID]time.Time
+	began  time.Time
+	writes map[types.UID]state.InFlight
 }
 
-// inherit raises a doubt if an object that is new to this process was left with
-// edit in hand: the process before may have died with a request open.
-func (d *inFlight) inherit(mg index.Managed, settle time.Duration) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.until == nil {
-		d.began, d.until = time.Now(), map[types.UID]time.Time{}
+// inherit assumes a bulk in flight if an object that is new to this process was left in
+// mid-edit: the process before may have died with a request open.
+func (f *inFlight) inherit(mg index.Managed) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.writes == nil {
+		f.began, f.writes = time.Now(), map[types.UID]state.InFlight{}
 	}
-	end := d.began.Add(settle)
-	if _, seen := d.until[mg.GetUID()]; seen || time.Now().After(end) {
+	if _, seen := f.writes[mg.GetUID()]; seen || time.Since(f.began) > f.window {
 		return
 	}
-	if !wasInterrupted(mg) {
-		end = time.Time{}
+	var w state.InFlight
+	if wasInterrupted(mg) {
+		w = state.InFlight{Unanswered: 1, Last: f.began}
 	}
-	d.until[mg.GetUID()] = end
+	f.writes[mg.GetUID()] = w
 }
 
-// wasInterrupted ignores the status's generation. A reconcile announces its rules before it
-// sends them, so an edit that the status does not speak of has not been begun.
+// wasInterrupted ignores the status's generation. A reconcile saves its status before it
+// sends rules, so an edit that the status does not speak of has not been begun.
 func wasInterrupted(mg index.Managed) bool {
 	if c := mg.GetCondition(v1alpha1.TypeSubResourcesReady); c.Reason != "" {
 		return c.Status != corev1.ConditionTrue
 	}
 	// An object that has joined a batch may have no status yet.
-	l := state.Read(mg)
-	return index.KindOf(mg) == v1alpha1.SecurityGroupRuleKind && l.ID != "" && !l.Ready
+	s := state.Read(mg)
+	return index.KindOf(mg) == v1alpha1.SecurityGroupRuleKind && s.ID != "" && !s.Ready
 }
 
-func (d *inFlight) raise(mg index.Managed, settle time.Duration) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.until[mg.GetUID()] = time.Now().Add(settle)
+func (f *inFlight) sent(mg index.Managed) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.writes[mg.GetUID()] = state.InFlight{Unanswered: 1, Last: time.Now()}
 }
 
-// left returns how much longer the object is in doubt.
-func (d *inFlight) left(mg index.Managed) time.Duration {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return time.Until(d.until[mg.GetUID()])
+// left returns how much longer the object's last bulk has to land.
+func (f *inFlight) left(mg index.Managed) time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	w := f.writes[mg.GetUID()]
+	return w.Left(f.window)
 }
 
-func (d *inFlight) forget(mg index.Managed) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.until, mg.GetUID())
+func (f *inFlight) forget(mg index.Managed) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.writes, mg.GetUID())
 }

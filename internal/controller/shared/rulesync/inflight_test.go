@@ -13,17 +13,17 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 )
 
-func TestWhichObjectsInheritADoubt(t *testing.T) {
-	group := func(parts xpv2.ConditionReason, synced xpv2.Condition) *v1alpha1.SecurityGroup {
+func TestWhichObjectsInheritABulkInFlight(t *testing.T) {
+	group := func(reason xpv2.ConditionReason, synced xpv2.Condition) *v1alpha1.SecurityGroup {
 		sg := &v1alpha1.SecurityGroup{}
-		status.Set(sg, true, status.Outcome{Reason: parts})
+		status.Set(sg, true, status.Outcome{Reason: reason})
 		sg.SetConditions(synced)
 		return sg
 	}
 	edited := group(v1alpha1.ReasonApplied, xpv2.ReconcileSuccess())
 	edited.Generation++
-	guest := &v1alpha1.SecurityGroupRule{}
-	(&state.State{ID: selfID}).Write(guest)
+	member := &v1alpha1.SecurityGroupRule{}
+	(&state.State{ID: selfID}).Write(member)
 
 	for name, tc := range map[string]struct {
 		object index.Managed
@@ -34,13 +34,13 @@ func TestWhichObjectsInheritADoubt(t *testing.T) {
 		"EditedWhileNobodyLed": {edited, false},
 		"Applying":             {group(v1alpha1.ReasonApplying, xpv2.ReconcileSuccess()), true},
 		"OnlyTagsFailed":       {group(v1alpha1.ReasonApplied, xpv2.ReconcileError(neutron.ErrRefused)), false},
-		"InABatch":             {guest, true},
+		"InABatch":             {member, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var d inFlight
-			d.inherit(tc.object, time.Hour)
+			d := inFlight{window: time.Hour}
+			d.inherit(tc.object)
 			if got := d.left(tc.object) > 0; got != tc.want {
-				t.Errorf("in doubt: want %t, got %t", tc.want, got)
+				t.Errorf("in flight: want %t, got %t", tc.want, got)
 			}
 		})
 	}

@@ -1,102 +1,118 @@
 package rulesync
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// JoinBatch reports whether a rule object is to wait for others of its group.
-func (p *Pass) JoinBatch(ctx context.Context, r *v1alpha1.SecurityGroupRule, groupID string) (bool, error) {
-	may, turn := reconciler.May(r), reconciler.MetadataOf(ctx)
-	isNew := p.State.ID == "" && r.Status.AtProvider.SecurityGroupID == ""
-	if !isNew || p.BatchWindow <= 0 || !may.Create || !may.Update || !neutron.IsID(groupID) || Check(r) != nil {
-		turn.RequeueAfter, p.batch = p.engine.batches.turn(r.UID, time.Now(), p.BatchWindow)
-		return turn.RequeueAfter > 0, nil //nolint:nilerr // An invalid rule is for Plan to report.
+// JoinBatch returns how long a rule object is to wait for others of its group.
+func (e *Edit) JoinBatch(ctx context.Context, r *v1alpha1.SecurityGroupRule, groupID string) (wait time.Duration, _ error) {
+	isNew := e.State.ID == "" && r.Status.AtProvider.SecurityGroupID == ""
+	if !isNew || e.BatchWindow <= 0 || !permit.Allowed(r, permit.Create) || !permit.Allowed(r, permit.Update) || !neutron.IsID(groupID) || Check(r) != nil {
+		wait, e.batch = e.engine.batches.poll(r.UID, time.Now(), e.BatchWindow)
+		return wait, nil //nolint:nilerr // An invalid rule is for the plan to report.
 	}
-	p.State.About(groupID).SeenBy(p.Conn.Session)
+	e.State.About(groupID).SeenBy(e.Conn.Session)
 	meta.AddFinalizer(r, managed.FinalizerName)
-	if err := p.Save(ctx); err != nil {
-		return false, err
+	if err := e.Save(ctx); err != nil {
+		return 0, err
 	}
 	config := r.GetProviderConfigReference()
-	p.engine.batches.forget(r.UID)
-	p.engine.batches.join(batchKey{r.Namespace, groupID, config.Kind, config.Name}, memberOf(r), time.Now())
-	turn.RequeueAfter = p.BatchWindow
-	return true, nil
+	e.engine.batches.forget(r.UID)
+	e.engine.batches.join(batchKey{r.Namespace, groupID, config.Kind, config.Name}, memberOf(r), time.Now())
+	return e.BatchWindow, nil
 }
 
-// A guestList is the guests that lack rules, and those rules.
-type guestList struct {
-	guests []index.Managed
-	wants  []ruleplan.Want
+// memberRules are the members of a batch that lack rules, and those rules.
+type memberRules struct {
+	members []index.Managed
+	rules   []ruleplan.Want
 }
 
-// invite finds what the guests of the reconcile's batch lack.
-func (p *Pass) invite(ctx context.Context) (guestList, error) {
-	var out guestList
-	if p.batch == nil || p.batch.key.groupID != p.edit.group.ID {
-		return out, nil
+// collectBatch finds what the members of the batch that the object leads lack.
+func (e *Edit) collectBatch(ctx context.Context) error {
+	if e.lacking = (memberRules{}); e.batch == nil || e.batch.key.groupID != e.groupID {
+		return nil
 	}
-	guests := map[ruleplan.Marker]index.Managed{}
-	for _, m := range p.batch.members {
-		mg, err := p.Index.Get(ctx, v1alpha1.SecurityGroupRuleKind, p.batch.key.namespace, m.name)
+	members := map[ruleplan.Marker]index.Managed{}
+	for _, m := range e.batch.members {
+		mg, err := e.Index.Get(ctx, v1alpha1.SecurityGroupRuleKind, e.batch.key.namespace, m.name)
 		if err != nil {
-			return out, err
+			return err
 		}
 		if mg != nil && memberOf(mg) == m {
-			guests[ruleplan.ObjectMarker(mg.GetNamespace(), m.name)] = mg
+			members[ruleplan.ObjectMarker(mg.GetNamespace(), m.name)] = mg
 		}
 	}
-	if guests[p.edit.state.Actor.Object] == nil { // The host has changed since it joined.
-		return out, nil
+	if members[e.input.Actor.Object] == nil { // The leader has changed since it joined.
+		return nil
 	}
 
 	taken := map[rule.Rule]bool{}
-	for _, w := range p.edit.plan.Add {
+	for _, w := range e.plan.Add {
 		taken[w.Rule] = true
 	}
-	for _, o := range p.edit.state.Others {
-		if guests[o.Object] == nil || o.Standing != ruleplan.Active {
+	for _, o := range e.input.Others {
+		if members[o.Object] == nil || o.Standing != ruleplan.Active {
 			continue
 		}
-		before := len(out.wants)
-		for _, w := range ruleplan.Make(ruleplan.State{Actor: o, Found: p.edit.state.Found}).Add {
+		before := len(e.lacking.rules)
+		for _, w := range ruleplan.Make(ruleplan.State{Actor: o, Found: e.input.Found}).Add {
 			if !taken[w.Rule] {
-				out.wants, taken[w.Rule] = append(out.wants, w), true
+				e.lacking.rules, taken[w.Rule] = append(e.lacking.rules, w), true
 			}
 		}
-		if len(out.wants) > before {
-			out.guests = append(out.guests, guests[o.Object])
+		if len(e.lacking.rules) > before {
+			e.lacking.members = append(e.lacking.members, members[o.Object])
 		}
 	}
-	return out, nil
+	return nil
 }
 
 // LeadsBatch reports whether Apply has rules to add for other objects.
-func (p *Pass) LeadsBatch() bool { return len(p.invited.wants) > 0 }
+func (e *Edit) LeadsBatch() bool { return len(e.lacking.rules) > 0 }
 
-// host adds the guests' rules along with its own. What fails is left for its
-// object's own edit, which alone can report it.
-func (p *Pass) host(ctx context.Context) error {
-	w := newEdit(p.api, p.edit.timing, newBackoff(), p.edit.group, ruleplan.State{})
-	w.add(ctx, slices.Concat(p.edit.plan.Add, p.invited.wants))
-	p.edit.unread, p.edit.added, p.edit.unanswered = true, w.added, w.unanswered
-	if !w.unanswered {
-		return p.edit.readBack(ctx)
+// addBatch adds the members' rules along with the leader's. It does so in an edit of its
+// own: what fails is left for each object's reconcile, which alone can report it.
+func (e *Edit) addBatch(ctx context.Context) error {
+	bulk := newEdit(e.api, e.timing, newBackoff())
+	bulk.group = e.group
+	bulk.add(ctx, slices.Concat(e.plan.Add, e.lacking.rules))
+	e.unread, e.added, e.unanswered = true, bulk.added, bulk.unanswered
+	if !bulk.unanswered {
+		return e.readBack(ctx)
 	}
-	for _, mg := range p.invited.guests {
-		p.engine.inFlight.raise(mg, p.SettleTime)
+	for _, mg := range e.lacking.members {
+		e.engine.inFlight.sent(mg)
 	}
-	return w.failure
+	return bulk.failure
 }

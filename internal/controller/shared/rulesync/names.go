@@ -89,7 +89,7 @@ func savedAddresses(mg index.Managed) fqdn.Book {
 	return fqdn.Load(mg.GetAnnotations()[AddressesAnnotation], ruleplan.Questions(sourcesOf(mg)))
 }
 
-// saveAddresses puts a book on the object in backoff, and reports whether that changed it.
+// saveAddresses puts a book on the object in memory, and reports whether that changed it.
 func saveAddresses(mg index.Managed, b fqdn.Book) bool {
 	text := b.Save()
 	switch text {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/pass"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
@@ -22,28 +22,29 @@ type owner struct {
 }
 
 // otherOwner is ownerOf for any object but the actor. It asks nothing of DNS or the cloud.
-func (e *Engine) otherOwner(ctx context.Context, mg index.Managed, l *state.State) (owner, error) {
+func (e *Engine) otherOwner(ctx context.Context, mg index.Managed, st *state.State) (owner, error) {
 	// A config that cannot be read is for its own users to report, and vouches for nothing.
 	cfg, err := e.Connector.Config(ctx, mg)
-	return e.ownerOf(ctx, mg, l, ruleplan.Peers{Names: savedAddresses(mg), AddressGroupsEnforced: err == nil && cfg.Settings().AddressGroupsEnforced})
+	return e.ownerOf(ctx, mg, st, ruleplan.Peers{Names: savedAddresses(mg), AddressGroupsEnforced: err == nil && cfg.Settings().AddressGroupsEnforced})
 }
 
-// ownerOf says what an object wants of the group that l is about. It adds the ids to peers.
-func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, l *state.State, peers ruleplan.Peers) (owner, error) {
-	o := owner{Owner: ruleplan.Owner{Record: l.Record, AddressGroupsEnforced: peers.AddressGroupsEnforced}}
-	may := reconciler.May(mg)
-	var active bool
+// ownerOf says what an object wants of the group that st is about. It adds the ids to peers.
+func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, st *state.State, peers ruleplan.Peers) (owner, error) {
+	o := owner{Owner: ruleplan.Owner{Record: st.Record, AddressGroupsEnforced: peers.AddressGroupsEnforced}}
+	var action permit.Action
 	switch mg := mg.(type) {
 	case *v1alpha1.SecurityGroup:
-		o.IgnoresMarkers = handsOff(mg, l) && !l.Listed
-		active = pass.Writes(mg, l)
+		o.IgnoresMarkers = handsOff(mg, st) && !st.Listed
+		action = permit.Change(st)
 	case *v1alpha1.SecurityGroupRule:
 		o.Object = ruleplan.ObjectMarker(mg.Namespace, mg.Name)
-		active = !meta.WasDeleted(mg) && (may.Update && l.Ready || may.Create && !l.Ready)
+		if action = permit.Create; st.Ready {
+			action = permit.Update
+		}
 	}
 
 	sources := sourcesOf(mg)
-	peers.Self = l.ID
+	peers.Self = st.ID
 	if err := e.identify(ctx, mg.GetNamespace(), sources, &peers); err != nil {
 		return owner{}, err
 	}
@@ -51,9 +52,9 @@ func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, l *state.State, 
 	switch {
 	case meta.IsPaused(mg):
 		o.Standing = ruleplan.Frozen
-	case meta.WasDeleted(mg) && may.Delete && o.Object != "":
+	case meta.WasDeleted(mg) && permit.Allowed(mg, permit.Delete) && o.Object != "":
 		o.Standing, o.invalid = ruleplan.Leaving, nil
-	case !active || o.invalid != nil:
+	case meta.WasDeleted(mg) || !permit.Allowed(mg, action) || o.invalid != nil:
 		o.Standing = ruleplan.Frozen
 	default:
 		o.Unconfirmed = e.inFlight.left(mg) > 0
@@ -100,23 +101,23 @@ func (e *Engine) identify(ctx context.Context, namespace string, sources []rulep
 }
 
 // handsOff reports whether a group was adopted with nothing said about its rules.
-func handsOff(sg *v1alpha1.SecurityGroup, l *state.State) bool {
+func handsOff(sg *v1alpha1.SecurityGroup, st *state.State) bool {
 	p := sg.Spec.ForProvider
-	return !l.Created && len(p.Rules) == 0 && p.UnmanagedRules == ""
+	return !st.Created && len(p.Rules) == 0 && p.UnmanagedRules == ""
 }
 
 // prunes reports whether a group object removes rules that no spec accounts for.
-func prunes(sg *v1alpha1.SecurityGroup, l *state.State) bool {
-	return sg.Spec.ForProvider.UnmanagedRules != v1alpha1.UnmanagedRulesReport && !handsOff(sg, l)
+func prunes(sg *v1alpha1.SecurityGroup, st *state.State) bool {
+	return sg.Spec.ForProvider.UnmanagedRules != v1alpha1.UnmanagedRulesReport && !handsOff(sg, st)
 }
 
 // others returns the group's owners, less the actor.
-func (p *Pass) others(ctx context.Context, id string) ([]ruleplan.Owner, error) {
-	owners, err := p.engine.ruleOwners(ctx, p.Object, id, p.groups)
-	if _, isGroup := p.Object.(*v1alpha1.SecurityGroup); err != nil || isGroup || len(p.groups) == 0 {
+func (e *Edit) others(ctx context.Context) ([]ruleplan.Owner, error) {
+	owners, err := e.engine.ruleOwners(ctx, e.Object, e.groupID, e.groupObjects)
+	if _, isGroup := e.Object.(*v1alpha1.SecurityGroup); err != nil || isGroup || len(e.groupObjects) == 0 {
 		return owners, err
 	}
-	o, err := p.engine.otherOwner(ctx, p.groups[0], state.Read(p.groups[0]).About(id))
+	o, err := e.engine.otherOwner(ctx, e.groupObjects[0], state.Read(e.groupObjects[0]).About(e.groupID))
 	return append(owners, o.Owner), err
 }
 
@@ -138,15 +139,15 @@ func (e *Engine) ruleOwners(ctx context.Context, actor index.Managed, id string,
 
 	var owners []ruleplan.Owner
 	for _, r := range candidates {
-		l := state.Read(r)
+		st := state.Read(r)
 		target, err := e.Target(ctx, r)
 		if err != nil {
 			return nil, err
 		}
-		if target.ID != id && l.ID != id || closedTo(r, l, id, groups) != nil {
+		if target.ID != id && st.ID != id || closedTo(r, st, id, groups) != nil {
 			continue
 		}
-		o, err := e.otherOwner(ctx, r, l.About(id))
+		o, err := e.otherOwner(ctx, r, st.About(id))
 		if err != nil {
 			return nil, err
 		}

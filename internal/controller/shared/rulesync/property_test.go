@@ -83,7 +83,7 @@ func TestEditsKeepThePromises(t *testing.T) {
 		for range 30 {
 			pick(t, steps...)()
 			if p := pick(t, w.parties...); p.Standing != ruleplan.Frozen {
-				w.pass(p, pick(t, time.Hour, time.Hour, time.Hour, 2*time.Second))
+				w.reconcile(p, pick(t, time.Hour, time.Hour, time.Hour, 2*time.Second))
 			}
 		}
 		w.converge()
@@ -264,7 +264,7 @@ func (w *world) ownerOf(p *party) ruleplan.Owner {
 	return o
 }
 
-func (w *world) pass(p *party, phase time.Duration) *edit {
+func (w *world) reconcile(p *party, phase time.Duration) *Edit {
 	s := ruleplan.State{Actor: w.ownerOf(p), Sweep: w.sweep && p.Object == "", RevokeFirst: w.revokeFirst}
 	for _, q := range w.parties {
 		if q != p {
@@ -277,7 +277,7 @@ func (w *world) pass(p *party, phase time.Duration) *edit {
 		}
 	}
 	w.actor, w.read, w.requests, w.unanswered = p, w.inPlace(), nil, false
-	job := newEdit(w.fakeCloud, timing{now: w.now, poll: poll, grace: 5 * poll, phase: phase}, p.backoff, w.group(), s)
+	job := plannedEdit(w.fakeCloud, timing{now: w.now, poll: poll, grace: 5 * poll, phase: phase}, p.backoff, w.group(), s)
 	err := job.apply(w.t.Context())
 	p.Record = job.plan.Record
 	w.t.Logf("pass of %q: %v, %v", p.Object, w.requests, err)
@@ -291,7 +291,7 @@ func (w *world) pass(p *party, phase time.Duration) *edit {
 
 // checkReport compares the status with the cloud. A finished pass had no
 // failure but refusals, and time enough.
-func (w *world) checkReport(job *edit, finished bool) {
+func (w *world) checkReport(job *Edit, finished bool) {
 	p, s := w.actor, job.survey()
 	whole := true
 	for i, r := range p.rules {
@@ -318,7 +318,7 @@ func (w *world) checkReport(job *edit, finished bool) {
 			continue
 		}
 		unwanted = true
-		if (p.made(r) || job.state.Sweep && r.Description == "") && w.exclusive(p, r) {
+		if (p.made(r) || job.input.Sweep && r.Description == "") && w.exclusive(p, r) {
 			overdue = true
 			if _, refused := p.backoff.stuck[r.ID]; finished && !refused && (w.revokeFirst || !t.meets(awaited)) {
 				w.t.Fatalf("%s is still in force, and overlaps nothing that is missing", r.Meaning())
@@ -364,7 +364,7 @@ func (w *world) converge() {
 	for round := range 4 {
 		w.time = w.time.Add(slowestRetry * poll)
 		for _, p := range w.parties {
-			job := w.pass(p, time.Hour)
+			job := w.reconcile(p, time.Hour)
 			if o := job.outcome(job.survey()); round == 3 && (len(w.requests) > 0 || p.Standing == ruleplan.Active && o.Reason != v1alpha1.ReasonApplied) {
 				w.t.Fatalf("not at rest: %v, %s: %s", w.requests, o.Reason, o.Message)
 			}

@@ -1,116 +1,109 @@
 package rulesync
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// A reader is a reconcile's way to Neutron. It remembers its last read, for other reconciles.
-type reader struct {
-	*cloud.Conn
-
-	id    string
-	began time.Time
-	// group is nil once a write may have changed it.
-	group *neutron.Group
-}
-
-func (r *reader) GetGroup(ctx context.Context, id string) (_ *neutron.Group, err error) {
-	r.id, r.began = id, time.Now()
-	r.group, err = r.Conn.GetGroup(ctx, id)
-	return r.group, err
-}
-
-func (r *reader) CreateRules(ctx context.Context, g *neutron.Group, rules []neutron.Rule) ([]neutron.Rule, error) {
-	r.group = nil
-	return r.Conn.CreateRules(ctx, g, rules)
-}
-
-func (r *reader) DeleteRule(ctx context.Context, id string) error {
-	r.group = nil
-	return r.Conn.DeleteRule(ctx, id)
-}
-
-// Read locks a group, in place of any that the reconcile holds, and reads it. The read
-// may be a shared one, which Plan replaces before anything is written.
-func (p *Pass) Read(ctx context.Context, id string) (*neutron.Group, error) {
-	p.release() // Prefetch may wait for a list.
-	turn := reconciler.MetadataOf(ctx)
-	turn.NextPoll = p.Conn.Reads.NextPoll
+// Read locks a group, in place of any that the edit holds, and reads it. The read
+// may be a shared one, which a plan replaces before anything is written.
+func (e *Edit) Read(ctx context.Context, id string) (*neutron.Group, error) {
+	e.release() // Prefetch may wait for a list.
+	e.Request.NextPoll = e.Conn.Reads.NextPoll
 	// What is to be deleted, created or adopted is always read afresh.
-	mayShare := !meta.WasDeleted(p.Object) && p.State.ID == id
-	if mayShare && turn.Resync {
-		p.Conn.Reads.Prefetch(ctx, id, turn.Since, func() []cloud.PolledGroup { return p.polled(ctx) })
+	deleted := meta.WasDeleted(e.Object)
+	mayShare := !deleted && e.State.ID == id
+	if mayShare && e.Request.Resync {
+		e.Conn.Reads.Prefetch(ctx, id, e.Request.Since, func() []cloud.PolledGroup { return e.polled(ctx) })
 	}
-	if err := p.lock(ctx, id); err != nil {
+	unlock, err := e.engine.locks.Lock(ctx, e.Object.GetNamespace()+"/"+id)
+	if err != nil {
 		return nil, err
 	}
-	if g := p.Conn.Reads.Group(id, turn.Since); g != nil && mayShare {
-		return g, nil
+	e.groupID, e.unlock = id, unlock
+
+	// A rule that landed after its object had gone would stay. This comes after the
+	// lock, as its last holder may have sent that rule.
+	if left := e.engine.inFlight.left(e.Object); left > 0 && deleted && index.KindOf(e.Object) == v1alpha1.SecurityGroupRuleKind {
+		return nil, queue.Postponed{For: left, Fresh: true}
 	}
-	return p.api.GetGroup(ctx, id)
-}
-
-// ReadLanded is a fresh Read that first gives each bulk with the object's rules its
-// time to land.
-func (p *Pass) ReadLanded(ctx context.Context, id string) (*neutron.Group, error) {
-	p.release()
-	p.outwait(ctx) // What is polled already need not hold up the group's other objects.
-	if err := p.lock(ctx, id); err != nil {
-		return nil, err
+	if e.group = e.Conn.Reads.Group(id, e.Request.Since); e.group == nil || !mayShare {
+		err = e.fetch(ctx)
 	}
-	p.outwait(ctx) // The lock's last holder may have sent this object's rule, and got no answer.
-	return p.api.GetGroup(ctx, id)
+	return e.group, err
 }
 
-// DeleteGroup deletes a group, and keeps the reconcile's read of it from other reconciles.
-func (p *Pass) DeleteGroup(ctx context.Context, id string) error {
-	p.api.group = nil
-	return p.Conn.DeleteGroup(ctx, id)
+// Refresh replaces a shared read with one of the edit's own.
+func (e *Edit) Refresh(ctx context.Context) error {
+	if !e.readAt.IsZero() {
+		return nil
+	}
+	return xperrors.Wrap(e.fetch(ctx), "cannot read the group")
 }
 
-// Shared reports whether what Read returned was not the reconcile's own read.
-func (p *Pass) Shared() bool { return p.api.id == "" }
+// DropRead keeps the last read from other reconciles. Call it before deleting the group.
+func (e *Edit) DropRead() { e.unread = true }
 
-// Reread reads the locked group afresh.
-func (p *Pass) Reread(ctx context.Context, id string) (*neutron.Group, error) {
-	return p.api.GetGroup(ctx, id)
-}
-
-func (p *Pass) lock(ctx context.Context, id string) error {
-	unlock, err := p.engine.locks.Lock(ctx, p.Object.GetNamespace()+"/"+id)
+func (e *Edit) fetch(ctx context.Context) error {
+	e.readAt, e.unread = e.now(), true
+	g, err := e.api.GetGroup(ctx, e.groupID)
 	if err == nil {
-		p.unlock = unlock
+		e.group, e.unread = g, false
 	}
 	return err
 }
 
 // release hands on the last read, and then the lock.
-func (p *Pass) release() {
-	if r := p.api; !p.Shared() {
-		p.Conn.Reads.Store(r.id, r.began, r.group)
+func (e *Edit) release() {
+	switch {
+	case e.readAt.IsZero():
+	case e.unread:
+		e.Conn.Reads.Store(e.groupID, e.readAt, nil)
+	default:
+		e.Conn.Reads.Store(e.groupID, e.readAt, e.group)
 	}
-	p.unlock()
-	p.api, p.unlock = &reader{Conn: p.Conn}, func() {}
+	e.unlock()
+	e.unlock, e.readAt, e.unread = func() {}, time.Time{}, false
 }
 
 // polled returns the groups that the login's objects poll. What an error hides is
 // only read later, on its own.
-func (p *Pass) polled(ctx context.Context) []cloud.PolledGroup {
+func (e *Edit) polled(ctx context.Context) []cloud.PolledGroup {
 	var keys []index.Key
-	for _, config := range p.Connector.Sharing(p.Conn) {
+	for _, config := range e.Connector.Sharing(e.Conn) {
 		keys = append(keys, index.UsesConfigNamed(config))
 	}
 	var polled []cloud.PolledGroup
-	groups, _ := index.Find[*v1alpha1.SecurityGroup](ctx, p.Index, v1alpha1.SecurityGroupKind, keys...)
+	groups, _ := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, keys...)
 	for _, sg := range groups {
 		if id := index.ExternalID(sg); neutron.IsID(id) && !meta.IsPaused(sg) {
 			k := cloud.PolledGroup{ID: id}
@@ -120,7 +113,7 @@ func (p *Pass) polled(ctx context.Context) []cloud.PolledGroup {
 			polled = append(polled, k)
 		}
 	}
-	rules, _ := index.Find[*v1alpha1.SecurityGroupRule](ctx, p.Index, v1alpha1.SecurityGroupRuleKind, keys...)
+	rules, _ := index.Find[*v1alpha1.SecurityGroupRule](ctx, e.Index, v1alpha1.SecurityGroupRuleKind, keys...)
 	for _, r := range rules {
 		if id := r.Status.AtProvider.SecurityGroupID; neutron.IsID(id) && !meta.IsPaused(r) {
 			polled = append(polled, cloud.PolledGroup{ID: id})

@@ -57,7 +57,7 @@ func TestAnUnenforcedRuleIsNeverAppliedAndReplacesNothing(t *testing.T) {
 					b.state.Actor.Record.Adopted.Add(id)
 				}
 			}
-			w := newEdit(b.fakeCloud, timing{now: b.now, poll: poll, phase: b.phase}, b.backoff, b.group(), b.state)
+			w := plannedEdit(b.fakeCloud, timing{now: b.now, poll: poll, phase: b.phase}, b.backoff, b.group(), b.state)
 			if tc.standing == ruleplan.Active {
 				if err := w.apply(t.Context()); err != nil {
 					t.Fatal(err)

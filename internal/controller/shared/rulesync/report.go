@@ -25,24 +25,19 @@ type Report struct { //nolint:errname // Only its Outcome can be an error.
 	Rules []v1alpha1.RuleStatus
 	// Unmanaged are the rules that no spec accounts for.
 	Unmanaged []ruleplan.Found
-	// Present is whether the group has a rule that the object wants, and Unwanted
-	// whether it has one that the object is to revoke.
-	Present, Unwanted bool
+	// Present is whether the group has a rule that the object wants.
+	Present bool
+	// Unwanted describes the rules that the object is to revoke.
+	Unwanted []string
 }
 
 // Report judges the last read.
-func (p *Pass) Report() Report {
-	w := p.edit
-	s := w.survey()
-	r := Report{Outcome: w.outcome(s), Rules: s.rules, Unmanaged: w.plan.Unmanaged, Present: s.present, Unwanted: len(w.unwanted()) > 0}
-	if p.invalid != nil {
-		r.Outcome, r.Invalid = status.Rejected(p.invalid), true
+func (e *Edit) Report() Report {
+	s := e.survey()
+	r := Report{Outcome: e.outcome(s), Rules: s.rules, Unmanaged: e.plan.Unmanaged, Present: s.present, Unwanted: describeAll(e.unwanted())}
+	if e.invalid != nil {
+		r.Outcome, r.Invalid = status.Rejected(e.invalid), true
 	}
-	var blocked int
-	if r.Reason == v1alpha1.ReasonRevocationBlocked {
-		blocked = len(w.blocked())
-	}
-	status.CountBlocked(p.Object, blocked)
 	return r
 }
 
@@ -67,34 +62,34 @@ type survey struct {
 	present, unconfirmed bool
 }
 
-func (w *edit) survey() survey {
-	byRule := make(map[rule.Rule][]ruleplan.Found, len(w.state.Found))
-	for _, f := range w.state.Found {
+func (e *Edit) survey() survey {
+	byRule := make(map[rule.Rule][]ruleplan.Found, len(e.input.Found))
+	for _, f := range e.input.Found {
 		byRule[f.Rule] = append(byRule[f.Rule], f)
 	}
 	blocking := map[ruleplan.Marker]bool{}
-	for _, h := range w.plan.Held {
-		if w.lasts(h) {
+	for _, h := range e.plan.Held {
+		if e.lasts(h) {
 			blocking[h.For.Entry.Marker] = true
 		}
 	}
 	var s survey
-	for i := range w.state.Actor.Entries {
-		e := &w.state.Actor.Entries[i]
-		st := w.surveyEntry(&s, e, byRule)
-		st.BlocksRevocation = blocking[e.Marker]
+	for i := range e.input.Actor.Entries {
+		entry := &e.input.Actor.Entries[i]
+		st := e.surveyEntry(&s, entry, byRule)
+		st.BlocksRevocation = blocking[entry.Marker]
 		s.rules = append(s.rules, st)
 	}
 	return s
 }
 
-func (w *edit) surveyEntry(s *survey, e *ruleplan.Entry, byRule map[rule.Rule][]ruleplan.Found) v1alpha1.RuleStatus {
+func (e *Edit) surveyEntry(s *survey, entry *ruleplan.Entry, byRule map[rule.Rule][]ruleplan.Found) v1alpha1.RuleStatus {
 	st := v1alpha1.RuleStatus{State: v1alpha1.RuleApplied}
-	text, _ := ruleplan.SplitDescription(e.Marker.Describe(e.Description))
+	text, _ := ruleplan.SplitDescription(entry.Marker.Describe(entry.Description))
 	var missing []ruleplan.Want
-	for _, r := range e.Rules {
+	for _, r := range entry.Rules {
 		if len(byRule[r]) == 0 && !r.IsStandIn() {
-			missing = append(missing, ruleplan.Want{Rule: r, Entry: e})
+			missing = append(missing, ruleplan.Want{Rule: r, Entry: entry})
 		}
 		for _, f := range byRule[r] {
 			st.IDs, s.present = append(st.IDs, f.ID), true
@@ -104,82 +99,82 @@ func (w *edit) surveyEntry(s *survey, e *ruleplan.Entry, byRule map[rule.Rule][]
 		}
 	}
 
-	refused := slices.IndexFunc(missing, func(m ruleplan.Want) bool { return w.backoff.refused[m.Rule].err != nil })
+	refused := slices.IndexFunc(missing, func(m ruleplan.Want) bool { return e.backoff.refused[m.Rule].err != nil })
 	switch {
-	case e.Err != nil:
-		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, e.Err.Error()
-	case e.Refusal != "":
-		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, e.Refusal
-		s.rejected = append(s.rejected, about(e, e.Refusal))
+	case entry.Err != nil:
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, entry.Err.Error()
+	case entry.Refusal != "":
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, entry.Refusal
+		s.rejected = append(s.rejected, about(entry, entry.Refusal))
 	case refused >= 0:
 		want, list, reason := missing[refused], &s.rejected, v1alpha1.ReasonRejected
-		if errors.Is(w.backoff.refused[want.Rule].err, neutron.ErrOverQuota) {
+		if errors.Is(e.backoff.refused[want.Rule].err, neutron.ErrOverQuota) {
 			list, reason = &s.overQuota, v1alpha1.ReasonQuotaExceeded
 		}
-		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, reason, fmt.Sprintf("%s: %s", want.Rule, w.whyMissing(want))
-		*list = append(*list, fmt.Sprintf("%s: %s", describe(want), w.whyMissing(want)))
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, reason, fmt.Sprintf("%s: %s", want.Rule, e.whyMissing(want))
+		*list = append(*list, fmt.Sprintf("%s: %s", describe(want), e.whyMissing(want)))
 	case len(missing) > 0:
-		st.State, st.Message = v1alpha1.RulePending, fmt.Sprintf("Neutron lacks %d of its %d rules", len(missing), len(e.Rules))
-		if st.Reason = v1alpha1.ReasonApplying; w.state.Actor.Standing == ruleplan.Frozen {
+		st.State, st.Message = v1alpha1.RulePending, fmt.Sprintf("Neutron lacks %d of its %d rules", len(missing), len(entry.Rules))
+		if st.Reason = v1alpha1.ReasonApplying; e.input.Actor.Standing == ruleplan.Frozen {
 			st.Reason = v1alpha1.ReasonDrifted
 		}
 		s.missing = append(s.missing, describe(missing[0]))
-	case e.Awaits != "":
+	case entry.Awaits != "":
 		st.State, st.Reason, st.Message = v1alpha1.RulePending, v1alpha1.ReasonWaitingForReference, ""
-		s.waiting = append(s.waiting, about(e, e.Awaits))
-	case w.state.Actor.Unconfirmed:
+		s.waiting = append(s.waiting, about(entry, entry.Awaits))
+	case e.input.Actor.Unconfirmed:
 		st.State, st.Reason, st.Message, s.unconfirmed = v1alpha1.RulePending, v1alpha1.ReasonApplying, unconfirmed, true
 	}
-	if e.Warning != "" {
-		s.warnings = append(s.warnings, about(e, e.Warning))
+	if entry.Warning != "" {
+		s.warnings = append(s.warnings, about(entry, entry.Warning))
 	}
-	st.Message = sentences(st.Message, e.Awaits, e.Warning)
+	st.Message = sentences(st.Message, entry.Awaits, entry.Warning)
 	return st
 }
 
-func about(e *ruleplan.Entry, text string) string { return fmt.Sprintf("rule %q: %s", e.Marker, text) }
+func about(entry *ruleplan.Entry, text string) string { return fmt.Sprintf("rule %q: %s", entry.Marker, text) }
 
 // sentences joins the texts that are not empty.
 func sentences(texts ...string) string {
 	return strings.Join(slices.DeleteFunc(texts, func(t string) bool { return t == "" }), ". Also ")
 }
 
-func (w *edit) whyMissing(want ruleplan.Want) string {
-	err := w.backoff.refused[want.Rule].err
+func (e *Edit) whyMissing(want ruleplan.Want) string {
+	err := e.backoff.refused[want.Rule].err
 	switch {
 	case want.Rule.IsStandIn():
 		return cmp.Or(want.Entry.Awaits, want.Entry.Refusal)
-	case errors.Is(err, neutron.ErrOverQuota) && len(w.plan.Held) > 0:
+	case errors.Is(err, neutron.ErrOverQuota) && len(e.plan.Held) > 0:
 		return fmt.Sprintf("%v: raise the quota, or set updateStrategy: RevokeFirst on the group and accept a short cut in traffic", err)
 	case errors.Is(err, neutron.ErrOverQuota):
 		return fmt.Sprintf("%v: raise the project's quota, or remove rules", err)
 	case err != nil:
 		return err.Error()
-	case w.postponed[want.Rule]:
-		return w.failure.Error()
+	case e.postponed[want.Rule]:
+		return e.failure.Error()
 	}
 	return "its own object has yet to add it"
 }
 
 // lasts reports whether a hold needs more than time to end.
-func (w *edit) lasts(h ruleplan.Hold) bool {
-	return h.Until == ruleplan.Added || h.Until == ruleplan.Stateful && w.whyStateless != nil
+func (e *Edit) lasts(h ruleplan.Hold) bool {
+	return h.Until == ruleplan.Added || h.Until == ruleplan.Stateful && e.whyStateless != nil
 }
 
 // blocked describes each unwanted rule that is still in force for a lasting reason.
-func (w *edit) blocked() []string {
+func (e *Edit) blocked() []string {
 	var lines []string
-	for _, h := range w.plan.Held {
+	for _, h := range e.plan.Held {
 		switch {
-		case !w.lasts(h):
+		case !e.lasts(h):
 		case h.Until == ruleplan.Added:
-			lines = append(lines, fmt.Sprintf("%s stays in force until %s is in place: %s", describeFound(h.Found), describe(h.For), w.whyMissing(h.For)))
+			lines = append(lines, fmt.Sprintf("%s stays in force until %s is in place: %s", describeFound(h.Found), describe(h.For), e.whyMissing(h.For)))
 		default:
-			lines = append(lines, fmt.Sprintf("%s stays in force, for the replies to %s, until the group is stateful: %v", describeFound(h.Found), describe(h.For), w.whyStateless))
+			lines = append(lines, fmt.Sprintf("%s stays in force, for the replies to %s, until the group is stateful: %v", describeFound(h.Found), describe(h.For), e.whyStateless))
 		}
 	}
-	for _, f := range slices.Concat(w.plan.Before, w.plan.After) {
-		if err := w.backoff.stuck[f.ID].err; err != nil {
+	for _, f := range slices.Concat(e.plan.Before, e.plan.After) {
+		if err := e.backoff.stuck[f.ID].err; err != nil {
 			lines = append(lines, fmt.Sprintf("%s cannot be revoked: %v: if another project added it, have an admin delete it", describeFound(f), err))
 		}
 	}
@@ -187,32 +182,32 @@ func (w *edit) blocked() []string {
 }
 
 // unwanted returns the rules that the actor is yet to revoke.
-func (w *edit) unwanted() []ruleplan.Found {
-	rules := slices.Concat(w.plan.Before, w.plan.After)
-	for _, h := range w.plan.Held {
+func (e *Edit) unwanted() []ruleplan.Found {
+	rules := slices.Concat(e.plan.Before, e.plan.After)
+	for _, h := range e.plan.Held {
 		rules = append(rules, h.Found)
 	}
 	return rules
 }
 
 // outcome sums a survey up. Whatever its reason, it tells of addresses that may be stale.
-func (w *edit) outcome(s survey) status.Outcome {
-	o := w.worst(s)
+func (e *Edit) outcome(s survey) status.Outcome {
+	o := e.worst(s)
 	o.Message = sentences(o.Message, textfmt.Summarize(s.warnings))
 	return o
 }
 
 // worst picks the reason: an open port that should be closed matters more than a
 // closed one that should be open.
-func (w *edit) worst(s survey) status.Outcome {
-	unwanted := w.unwanted()
-	if w.state.Actor.Standing == ruleplan.Frozen && len(s.missing)+len(unwanted) > 0 {
-		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid mending this: %s", differences(s.missing, unwanted))
+func (e *Edit) worst(s survey) status.Outcome {
+	unwanted := e.unwanted()
+	if e.input.Actor.Standing == ruleplan.Frozen && len(s.missing)+len(unwanted) > 0 {
+		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid correcting this: %s", differences(s.missing, unwanted))
 	}
-	switch blocked := w.blocked(); {
+	switch blocked := e.blocked(); {
 	case len(blocked) > 0:
-		return status.Is(v1alpha1.ReasonRevocationBlocked, "%s", textfmt.Summarize(blocked))
-	case w.state.Actor.Standing == ruleplan.Leaving:
+		return status.Blocked(len(blocked), "%s", textfmt.Summarize(blocked))
+	case e.input.Actor.Standing == ruleplan.Leaving:
 		return status.Is(v1alpha1.ReasonApplying, "%s", differences(nil, unwanted))
 	case len(s.rejected) > 0:
 		return status.Is(v1alpha1.ReasonRejected, "%s", textfmt.Summarize(slices.Concat(s.rejected, s.overQuota)))
@@ -224,8 +219,8 @@ func (w *edit) worst(s survey) status.Outcome {
 		return status.Is(v1alpha1.ReasonApplying, "%s", differences(s.missing, unwanted))
 	case len(s.waiting) > 0:
 		return status.Is(v1alpha1.ReasonWaitingForReference, "%s", textfmt.Summarize(s.waiting))
-	case len(w.plan.Unmanaged) > 0:
-		return status.Is(v1alpha1.ReasonApplied, "left in place, though no spec accounts for them: %s", textfmt.Each(w.plan.Unmanaged, describeFound))
+	case len(e.plan.Unmanaged) > 0:
+		return status.Is(v1alpha1.ReasonApplied, "left in place, though no spec accounts for them: %s", textfmt.Each(e.plan.Unmanaged, describeFound))
 	}
 	return status.Outcome{Reason: v1alpha1.ReasonApplied}
 }
@@ -239,9 +234,13 @@ func withCount(lines []string) string {
 }
 
 func differences(missing []string, unwanted []ruleplan.Found) string {
-	texts := make([]string, len(unwanted))
-	for i, f := range unwanted {
+	return cmp.Or(textfmt.Differences(missing, describeAll(unwanted)), "nothing is left to revoke")
+}
+
+func describeAll(rules []ruleplan.Found) []string {
+	texts := make([]string, len(rules))
+	for i, f := range rules {
 		texts[i] = describeFound(f)
 	}
-	return cmp.Or(textfmt.Differences(missing, texts), "nothing is left to revoke")
+	return texts
 }

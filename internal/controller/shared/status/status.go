@@ -34,6 +34,19 @@ func Is(reason xpv2.ConditionReason, format string, args ...any) Outcome {
 // Rejected is the outcome for a spec that the provider or the cloud refuses.
 func Rejected(why error) Outcome { return Is(v1alpha1.ReasonRejected, "%v", why) }
 
+// Checked is the outcome of checking a spec: Rejected for an error, and otherwise Applied.
+func Checked(err error) Outcome {
+	if err != nil {
+		return Rejected(err)
+	}
+	return Outcome{Reason: v1alpha1.ReasonApplied}
+}
+
+// Blocked is the outcome while some unwanted rules, addresses or resources stay in force.
+func Blocked(count int, format string, args ...any) Outcome {
+	return Outcome{Reason: v1alpha1.ReasonRevocationBlocked, Message: fmt.Sprintf(format, args...), Blocked: count}
+}
+
 // Waiting is the outcome while a reference cannot be resolved.
 func Waiting(kind, name string) Outcome {
 	return Is(v1alpha1.ReasonWaitingForReference, "waiting for %s %q to exist and have an id", kind, name)
@@ -48,6 +61,9 @@ func (o Outcome) Failed() bool {
 		return true
 	}
 }
+
+// AtRest reports whether there is nothing to write, and nothing to try again.
+func (o Outcome) AtRest() bool { return !o.Failed() && o.Reason != v1alpha1.ReasonApplying }
 
 // Err returns the outcome as an error if it is a failure, and otherwise nil.
 func (o Outcome) Err() error {

@@ -1,0 +1,165 @@
+// Package securitygroup manages Neutron security groups and their inline rules.
+package securitygroup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
+)
+
+// Setup starts the controller once the kind has a CRD.
+func Setup(engine *rulesync.Engine) {
+	reconciler.Setup(engine.Options, engine.Kind(v1alpha1.SecurityGroupKind),
+		func(s *reconciler.Scope, sg *v1alpha1.SecurityGroup) managed.TypedExternalClient[*v1alpha1.SecurityGroup] {
+			e := &external{Scope: s, rules: engine.Begin(s)}
+			e.group = &identity.Resource[*neutron.Group]{
+				Scope: s, Noun: "group", API: newAPI, Marker: identity.Marker(sg), Read: e.rules.Read,
+				OnCreated: func(g *neutron.Group) { e.recordDefaults(sg, g) },
+			}
+			return e
+		})
+}
+
+// An external lives for one reconcile, so what Observe learns, the rest can use.
+type external struct {
+	*reconciler.Scope
+
+	group *identity.Resource[*neutron.Group]
+	rules *rulesync.Edit
+	// errStateful is why this reconcile could not change stateful.
+	errStateful error
+}
+
+func (e *external) Observe(ctx context.Context, sg *v1alpha1.SecurityGroup) (managed.ExternalObservation, error) {
+	if meta.WasDeleted(sg) {
+		err := e.group.FindToDelete(ctx)
+		// Only an admin can delete a project's default group, and Neutron would make it again.
+		if e.group.Exists() && e.group.Current.IsDefault() {
+			e.group.Current = nil
+		}
+		return managed.ExternalObservation{ResourceExists: e.group.Remains()}, err
+	}
+	if err := e.group.Find(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if !e.group.Exists() {
+		sg.Status.AtProvider = v1alpha1.SecurityGroupObservation{}
+		return e.group.ObserveMissing(status.Checked(cmp.Or(rulesync.Check(sg), checkTags(sg))))
+	}
+	if err := e.group.CheckOwner(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if err := e.plan(ctx, sg); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	o, err := e.group.Observation(e.compare(sg))
+	if err == nil && !o.ResourceUpToDate {
+		err = e.rules.AwaitInFlight(ctx)
+	}
+	return o, err
+}
+
+// Create makes an empty group. The next reconcile adds its rules.
+func (e *external) Create(ctx context.Context, sg *v1alpha1.SecurityGroup) (managed.ExternalCreation, error) {
+	return managed.ExternalCreation{}, e.group.CreateOnce(ctx, func(ctx context.Context) (*neutron.Group, error) {
+		name := cmp.Or(sg.Spec.ForProvider.Name, sg.Name)
+		g, err := e.Conn.CreateGroup(ctx, neutron.GroupFields{
+			Name: &name, Description: &e.group.Marker, Stateful: new(rulesync.Stateful(sg)), ProjectID: string(sg.Spec.ForProvider.ProjectID),
+		})
+		if err != nil {
+			return nil, identity.Explain(err, name)
+		}
+		sg.Status.AtProvider.ID = g.ID
+		return g, nil
+	})
+}
+
+// Update puts the rules first: a slow or refused field must not delay a revocation.
+func (e *external) Update(ctx context.Context, sg *v1alpha1.SecurityGroup) (managed.ExternalUpdate, error) {
+	errRules := e.turnStateful(ctx, sg)
+	if errRules == nil {
+		errRules = e.rules.Apply(ctx)
+	}
+	if e.rules.Unread() {
+		return managed.ExternalUpdate{}, status.Fail(sg, errRules)
+	}
+	e.group.Current = e.rules.Group()
+	before := e.compare(sg)
+	errFields := e.updateFields(ctx, sg)
+	return managed.ExternalUpdate{}, e.group.FinishUpdate(ctx, before, e.compare(sg), errRules, errFields)
+}
+
+func (e *external) Delete(ctx context.Context, _ *v1alpha1.SecurityGroup) (managed.ExternalDelete, error) {
+	e.rules.DropRead()
+	return managed.ExternalDelete{}, e.group.Delete(ctx)
+}
+
+func (e *external) Disconnect(context.Context) error {
+	e.rules.Close()
+	return nil
+}
+
+// plan works out the rules to add and to revoke. Nothing is written from another reconcile's read.
+func (e *external) plan(ctx context.Context, sg *v1alpha1.SecurityGroup) error {
+	diff := identity.NewDiff(sg, status.Outcome{})
+	if fieldsToSet(diff, sg, e.group.Current); len(diff.Fields) > 0 && permit.Allowed(sg, permit.Change(e.State)) {
+		if err := e.rules.Refresh(ctx); err != nil {
+			return err
+		}
+	}
+	if err := e.rules.PlanGroup(ctx, sg, checkTags(sg)); err != nil {
+		return err
+	}
+	e.group.Current = e.rules.Group()
+	e.State.Listed = e.State.Listed || len(sg.Spec.ForProvider.Rules) > 0 && !permit.ObserveOnly(sg)
+	return nil
+}
+
+// compare sets status.atProvider from the last read, and returns how that differs from the spec.
+func (e *external) compare(sg *v1alpha1.SecurityGroup) *identity.Diff {
+	rules := e.rules.Report()
+	sg.Status.AtProvider = observation(sg, e.group.Current, rules)
+	diff := identity.NewDiff(sg, rules.Outcome)
+	diff.Invalid, diff.BlocksReady = rules.Invalid, fieldsToSet(diff, sg, e.group.Current).stateful != nil
+	return diff
+}
+
+// recordDefaults records a new group's rules, all of which are still Neutron's defaults.
+func (e *external) recordDefaults(sg *v1alpha1.SecurityGroup, g *neutron.Group) {
+	e.State.Listed = len(sg.Spec.ForProvider.Rules) > 0
+	for _, r := range g.Rules {
+		if _, marker := ruleplan.SplitDescription(r.Description); marker == "" {
+			e.State.Defaults.Add(r.ID)
+		}
+	}
+}
