@@ -64,6 +64,11 @@ func TestFindings(t *testing.T) {
 				{name: d, description: ` + strings.Repeat("é", 256) + `}, {name: e, description: ` + strings.Repeat("é", 255) + `}]`,
 			errors: []string{"spec.tiers[0].groupName", "spec.tiers[0].tags[1]", "spec.tiers[2].groupName", "spec.tiers[3].description"},
 		},
+		"Tags": {
+			reason: "The provider would reject the whole group, and its revocations with it.",
+			spec:   `tiers: [{name: a, tags: [cafe, café, "cafe ", " cafe", cafe]}, {name: b, tags: [""]}, {name: c, import: {tags: [""]}}]`,
+			errors: []string{"spec.tiers[0].tags[1]", "spec.tiers[0].tags[2]", "spec.tiers[1].tags[0]", "spec.tiers[2].import.tags[0]"},
+		},
 		"Enums": {
 			reason: "A misspelt Deny is not an Allow, even with no API server to refuse it.",
 			spec: `tiers: [{name: a, egress: open, unmanagedRules: Keep, updateStrategy: Fast}, {name: b}],

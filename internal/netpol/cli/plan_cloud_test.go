@@ -181,3 +181,12 @@ func TestPlanReadsTheQuota(t *testing.T) {
 	planSays(t, c.plan(planWeb("")), 1, "Cannot read the quota")
 	planSays(t, c.plan(planWeb(""), "--quota", "10"), 1, "Rules: 5 now, 8 at the peak, 6 after. The limit of 10 leaves 2 spare.")
 }
+
+func TestPlanCannotTellWhetherARemovedTiersGroupIsDeleted(t *testing.T) {
+	c := newPlanCloud(t)
+	status := fmt.Sprintf("status: {tiers: [{name: gone, groupID: %s, rules: 1, ready: true}]}", c.group("shop-gone", planHTTPS+" [xp:public]"))
+	for policies, step := range map[string]string{`["*"]`: "gone: delete group", "[Observe, Create, Update]": "gone: leave group"} {
+		c.stdin = planDocument("shop", "managementPolicies: "+policies+", "+planWeb("")) + status
+		planSays(t, c.run(t, "plan", "-"), 1, step, "? Whether the group of tier gone is deleted", "if it had the policy's managementPolicies")
+	}
+}
