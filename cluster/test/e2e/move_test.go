@@ -13,7 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/cluster/lab/tenant"
 )
 
-// The steps are those of docs/reference/policy-status.md.
+// The steps are those of docs/guides/move-claim.md.
 func TestClaimMovesToXR(t *testing.T) {
 	f := newFleet(t, "web", "app", "db")
 	const tiers = "  tiers:\n"

@@ -18,7 +18,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/function"
 )
 
-// The commands are those of docs/reference/policy-status.md.
+// The commands are those of docs/guides/composition.md.
 func TestRenderAndValidate(t *testing.T) {
 	t.Parallel()
 	tn := &user{&tenant.Tenant{T: t}}
