@@ -120,7 +120,7 @@ func TestStoredFieldsEachHaveAProbe(t *testing.T) {
 		probes, objects = probes+readStored(t, dir, "probes.yaml"), objects+readStored(t, dir, "objects.yaml")
 	}
 	var fields []string
-	for _, typ := range []reflect.Type{reflect.TypeFor[state.State](), reflect.TypeFor[state.Creates]()} {
+	for _, typ := range []reflect.Type{reflect.TypeFor[state.State](), reflect.TypeFor[state.InFlight]()} {
 		for _, f := range reflect.VisibleFields(typ) {
 			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); !f.Anonymous {
 				fields = append(fields, name)

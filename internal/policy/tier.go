@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -141,25 +143,32 @@ func (c *compiler) checkSettings(at *field.Path, t v1alpha1.Tier) {
 	checkEnum(c, at.Child("matchBy"), t.MatchBy, v1alpha1.MatchByGroup, v1alpha1.MatchBySubnets)
 	checkEnum(c, at.Child("logging"), t.Logging, neutron.LogAccept, neutron.LogDrop, neutron.LogAll)
 
-	checkLength := func(at *field.Path, text string) {
-		if n := utf8.RuneCountInString(text); n > maxText {
-			c.errorf(at, "has %d characters: Neutron stores up to %d", n, maxText)
-		}
-	}
-	checkLength(at.Child("groupName"), t.GroupName)
-	checkLength(at.Child("description"), t.Description)
+	c.checkLength(at.Child("groupName"), t.GroupName)
+	c.checkLength(at.Child("description"), t.Description)
 	if strings.EqualFold(t.GroupName, "default") {
 		c.errorf(at.Child("groupName"), "Neutron reserves the name %q: choose another", t.GroupName)
 	}
 
-	spellings := map[string]neutron.Tag{}
+	c.checkTags(at.Child("tags"), t.Tags)
+	set := secgroup.TagSet{}
 	for i, tag := range t.Tags {
-		at, folded := at.Child("tags").Index(i), strings.ToLower(string(tag))
-		checkLength(at, string(tag))
-		if other, ok := spellings[folded]; ok && other != tag {
-			c.errorf(at, "Neutron cannot store both %q and %q, which differ only in case: keep one", other, tag)
+		if err := set.Add(string(tag)); err != nil {
+			c.errorf(at.Child("tags").Index(i), "%v", err)
 		}
-		spellings[folded] = tag
+	}
+}
+
+func (c *compiler) checkLength(at *field.Path, text string) {
+	if n := utf8.RuneCountInString(text); n > maxText {
+		c.errorf(at, "has %d characters: Neutron stores up to %d", n, maxText)
+	}
+}
+
+func (c *compiler) checkTags(at *field.Path, tags []neutron.Tag) {
+	for i, tag := range tags {
+		if c.checkLength(at.Index(i), string(tag)); tag == "" {
+			c.errorf(at.Index(i), "a tag cannot be empty: remove it")
+		}
 	}
 }
 
@@ -178,6 +187,7 @@ func (c *compiler) resolveImport(at *field.Path, given *neutron.Import) *neutron
 		out.ID = c.resolveID(at.Child("id"), out.ID)
 	}
 	checkCount(c, at.Child("tags"), out.Tags, maxTags)
+	c.checkTags(at.Child("tags"), out.Tags)
 	out.Tags = distinct(out.Tags)
 	return &out
 }

@@ -8,21 +8,21 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// CheckTags refuses different tags that Neutron's database takes for equal. Neutron
-// would retry for over two minutes before refusing them itself.
-func CheckTags(tags []string) error {
-	seen := map[string]string{}
-	for _, tag := range tags {
-		key := strings.Map(func(r rune) rune {
-			if unicode.Is(unicode.Mn, r) {
-				return -1
-			}
-			return unicode.ToLower(r)
-		}, norm.NFD.String(strings.TrimRight(tag, " ")))
-		if twin, ok := seen[key]; ok && twin != tag {
-			return fmt.Errorf("Neutron cannot store both %q and %q, which differ only in case, accents or trailing spaces: keep one of them", twin, tag) //nolint:staticcheck // A name.
+// A TagSet is a group's tags, as Neutron's database tells them apart.
+type TagSet map[string]string
+
+// Add refuses a tag that differs from one in the set, and that the database takes for
+// equal. Neutron would retry for over two minutes before refusing it itself.
+func (s TagSet) Add(tag string) error {
+	key := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
 		}
-		seen[key] = tag
+		return unicode.ToLower(r)
+	}, norm.NFD.String(strings.TrimRight(tag, " ")))
+	if twin, ok := s[key]; ok && twin != tag {
+		return fmt.Errorf("%q and %q differ only in case, accents or trailing spaces, and Neutron cannot store both: keep one of them", twin, tag)
 	}
+	s[key] = tag
 	return nil
 }

@@ -144,4 +144,6 @@ func (mg *AddressGroup) ManagedStatus() *xpv2.ManagedResourceStatus {
 func (mg *AddressGroup) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
 
 // SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *AddressGroup) SetLastHandledReconcileAt(token string) { mg.Status.LastHandledReconcileAt = token }
+func (mg *AddressGroup) SetLastHandledReconcileAt(token string) {
+	mg.Status.LastHandledReconcileAt = token
+}

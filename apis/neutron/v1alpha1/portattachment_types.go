@@ -277,4 +277,6 @@ func (mg *PortAttachment) ManagedStatus() *xpv2.ManagedResourceStatus {
 func (mg *PortAttachment) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
 
 // SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *PortAttachment) SetLastHandledReconcileAt(token string) { mg.Status.LastHandledReconcileAt = token }
+func (mg *PortAttachment) SetLastHandledReconcileAt(token string) {
+	mg.Status.LastHandledReconcileAt = token
+}

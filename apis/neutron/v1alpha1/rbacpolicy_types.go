@@ -142,4 +142,6 @@ func (mg *RBACPolicy) ManagedStatus() *xpv2.ManagedResourceStatus {
 func (mg *RBACPolicy) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
 
 // SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *RBACPolicy) SetLastHandledReconcileAt(token string) { mg.Status.LastHandledReconcileAt = token }
+func (mg *RBACPolicy) SetLastHandledReconcileAt(token string) {
+	mg.Status.LastHandledReconcileAt = token
+}

@@ -254,4 +254,6 @@ func (mg *SecurityGroup) ManagedStatus() *xpv2.ManagedResourceStatus {
 func (mg *SecurityGroup) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
 
 // SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *SecurityGroup) SetLastHandledReconcileAt(token string) { mg.Status.LastHandledReconcileAt = token }
+func (mg *SecurityGroup) SetLastHandledReconcileAt(token string) {
+	mg.Status.LastHandledReconcileAt = token
+}

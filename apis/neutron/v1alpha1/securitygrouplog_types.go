@@ -167,7 +167,11 @@ func (mg *SecurityGroupLog) ManagedStatus() *xpv2.ManagedResourceStatus {
 }
 
 // GetLastHandledReconcileAt returns the last request to reconcile that was handled.
-func (mg *SecurityGroupLog) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
+func (mg *SecurityGroupLog) GetLastHandledReconcileAt() string {
+	return mg.Status.LastHandledReconcileAt
+}
 
 // SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *SecurityGroupLog) SetLastHandledReconcileAt(token string) { mg.Status.LastHandledReconcileAt = token }
+func (mg *SecurityGroupLog) SetLastHandledReconcileAt(token string) {
+	mg.Status.LastHandledReconcileAt = token
+}

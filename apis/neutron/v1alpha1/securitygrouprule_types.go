@@ -108,7 +108,11 @@ func (mg *SecurityGroupRule) ManagedStatus() *xpv2.ManagedResourceStatus {
 }
 
 // GetLastHandledReconcileAt returns the last request to reconcile that was handled.
-func (mg *SecurityGroupRule) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
+func (mg *SecurityGroupRule) GetLastHandledReconcileAt() string {
+	return mg.Status.LastHandledReconcileAt
+}
 
 // SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *SecurityGroupRule) SetLastHandledReconcileAt(token string) { mg.Status.LastHandledReconcileAt = token }
+func (mg *SecurityGroupRule) SetLastHandledReconcileAt(token string) {
+	mg.Status.LastHandledReconcileAt = token
+}

@@ -54,7 +54,7 @@ func (p *probe) attach(o *reconciler.Options) {
 	o.NewQueue = func(name string, backoff workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.queues[name] = newQueue(backoff)
+		p.queues[name] = newQueue(name, backoff)
 		return p.queues[name]
 	}
 }

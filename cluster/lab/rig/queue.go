@@ -1,8 +1,11 @@
 package rig
 
 import (
+	"strings"
 	"sync"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
@@ -19,23 +22,24 @@ type queue struct {
 	priorityqueue.PriorityQueue[reconcile.Request]
 
 	backoff workqueue.TypedRateLimiter[reconcile.Request]
+	managed bool
 
 	mu      sync.Mutex
 	served  bool
-	waiting map[reconcile.Request]turn
+	waiting map[reconcile.Request]due
 	running sets.Set[reconcile.Request]
 }
 
-// A turn is when a request is next due, and whether that is a retry.
-type turn struct {
+// A due is when a request is next to run, and whether that is a retry.
+type due struct {
 	at    time.Time
 	retry bool
 }
 
-func newQueue(backoff workqueue.TypedRateLimiter[reconcile.Request]) *queue {
+func newQueue(controller string, backoff workqueue.TypedRateLimiter[reconcile.Request]) *queue {
 	return &queue{
 		PriorityQueue: priorityqueue.New("", func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = backoff }),
-		backoff:       backoff, waiting: map[reconcile.Request]turn{}, running: sets.New[reconcile.Request](),
+		backoff:       backoff, managed: strings.HasPrefix(controller, "managed/"), waiting: map[reconcile.Request]due{}, running: sets.New[reconcile.Request](),
 	}
 }
 
@@ -55,7 +59,9 @@ func (q *queue) AddWithOpts(o priorityqueue.AddOpts, requests ...reconcile.Reque
 		if o.RateLimited {
 			after = min(q.backoff.When(req), slowestRetry)
 		}
-		next := turn{at: time.Now().Add(after), retry: o.RateLimited}
+		// Of a managed resource's timed requests, only polls have a low priority.
+		postponed := q.managed && o.After > 0 && o.Priority != nil && *o.Priority > handler.LowPriority
+		next := due{at: time.Now().Add(after), retry: o.RateLimited || postponed}
 		q.mu.Lock()
 		if was, ok := q.waiting[req]; !ok || next.at.Before(was.at) {
 			q.waiting[req] = next

@@ -11,7 +11,7 @@ import (
 
 func TestAQueueAccountsForEveryPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := newQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Minute, time.Minute))
+		q := newQueue("", workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Minute, time.Minute))
 		defer q.ShutDown()
 		var req reconcile.Request
 		want := func(step string, wantBusy bool, wantRetries int) {

@@ -9,7 +9,7 @@ import (
 type AddressGroup struct {
 	Meta
 
-	Addresses   []string `json:"addresses"`
+	Addresses []string `json:"addresses"`
 }
 
 // AddressGroupFields are the fields to set.

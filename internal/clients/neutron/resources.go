@@ -9,8 +9,8 @@ import (
 
 // Meta is what the resources of a project have in common. An RBAC policy has no text.
 type Meta struct {
-	ID        string `json:"id"`
-	ProjectID string `json:"project_id"`
+	ID          string `json:"id"`
+	ProjectID   string `json:"project_id"`
 	Name        string `json:"name"`
 	Description string `json:"description"`
 }

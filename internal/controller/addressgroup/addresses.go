@@ -3,36 +3,17 @@ package addressgroup
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
 	"net/netip"
+	"slices"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
-	"github.com/provider-neutron/provider-neutron/internal/seal"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
@@ -104,9 +85,9 @@ func (e *external) outcome() status.Outcome {
 	case !permit.Allowed(e.Object, permit.Change(e.State)):
 		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid correcting this: %s", differences)
 	case len(p.Held) > 0 && e.errAdd != nil:
-		return status.Blocked(len(p.Held), "%s stays until %s can be added: %v", textfmt.Summarize(p.Held), textfmt.Summarize(p.Add), e.errAdd)
+		return status.StillInForce(len(p.Held), "%s stays until %s can be added: %v", textfmt.Summarize(p.Held), textfmt.Summarize(p.Add), e.errAdd)
 	case len(p.Remove) > 0 && neutron.Refused(e.errRemove):
-		return status.Blocked(len(p.Remove), "cannot remove %s: %v", textfmt.Summarize(p.Remove), e.errRemove)
+		return status.StillInForce(len(p.Remove), "cannot remove %s: %v", textfmt.Summarize(p.Remove), e.errRemove)
 	case len(p.Add) > 0 && neutron.Refused(e.errAdd):
 		return status.Is(v1alpha1.ReasonRejected, "cannot add %s: %v", textfmt.Summarize(p.Add), e.errAdd)
 	}

@@ -18,11 +18,9 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/portattachment/portwatch"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -56,9 +54,9 @@ func Setup(o reconciler.Options) {
 type external struct {
 	*reconciler.Scope
 
-	locks   *queue.Locks
-	watch   *portwatch.Watch
-	unlock  func()
+	locks  *queue.Locks
+	watch  *portwatch.Watch
+	unlock func()
 
 	pa      *v1alpha1.PortAttachment
 	project string

@@ -6,9 +6,6 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )

@@ -10,10 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )

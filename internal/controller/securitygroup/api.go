@@ -1,38 +1,15 @@
 package securitygroup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
-	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
-	"github.com/provider-neutron/provider-neutron/internal/seal"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
@@ -40,7 +17,9 @@ type api struct{ conn *cloud.Conn }
 
 func newAPI(conn *cloud.Conn) identity.API[*neutron.Group] { return api{conn} }
 
-func (a api) Get(ctx context.Context, id string) (*neutron.Group, error) { return a.conn.GetGroup(ctx, id) }
+func (a api) Get(ctx context.Context, id string) (*neutron.Group, error) {
+	return a.conn.GetGroup(ctx, id)
+}
 
 func (a api) Find(ctx context.Context, q neutron.Query) ([]*neutron.Group, error) {
 	return a.conn.ListGroups(ctx, q)

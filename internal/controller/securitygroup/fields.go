@@ -6,35 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
-	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
-	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
-	"github.com/provider-neutron/provider-neutron/internal/seal"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
-	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // tagsOf returns a spec's tags, sorted and distinct.
@@ -48,7 +25,13 @@ func tagsOf(sg *v1alpha1.SecurityGroup) []string {
 }
 
 func checkTags(sg *v1alpha1.SecurityGroup) error {
-	return xperrors.Wrap(secgroup.CheckTags(tagsOf(sg)), "tags")
+	set := secgroup.TagSet{}
+	for _, tag := range tagsOf(sg) {
+		if err := set.Add(tag); err != nil {
+			return fmt.Errorf("tags: %w", err)
+		}
+	}
+	return nil
 }
 
 // fields are the values to set. Nil means that one is right.

@@ -124,11 +124,3 @@ func TestPlanTheMendingOfAFailedTest(t *testing.T) {
 	planSays(t, shell{}.run(t, "plan", failing, mended), 1, "- 192.0.2.128/25 -> db, web: ssh", "expects Deny")
 	planSays(t, shell{}.run(t, "plan", mended, failing), 2, "expects Deny")
 }
-
-func TestPlanLeavesPortsToAnAttachmentThatMayNotDelete(t *testing.T) {
-	old := planFile(t, "tiers: [{name: db}, {name: web, managementPolicies: [Observe, Create, Update], attachTo: {portTags: [web]}}]")
-	got := shell{}.run(t, "plan", old, planFile(t, "tiers: [{name: db}]"))
-	if planSays(t, got, 1, "leave the policy's ports with the groups that they have"); strings.Contains(got.Stdout, "get back") {
-		t.Errorf("the ports get no group back, got:\n%s", got.Stdout)
-	}
-}

@@ -39,6 +39,7 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 	for _, tier := range slices.Sorted(maps.Keys(p.found)) {
 		if _, stays := is[tier]; !stays {
 			p.remove(tier, deletes)
+			say(&p.Unknown, "Whether the group of tier %s is deleted is up to that tier, which is planned as if it had the policy's managementPolicies. To be sure, plan from the old file.", tier)
 		}
 	}
 	p.compareTraffic(newVocabulary(next))

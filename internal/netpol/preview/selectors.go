@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
@@ -44,21 +43,11 @@ func (p *planner) renames(old, next *Policy) map[string]string {
 			say(&p.Notes, "If tier %s was renamed, its ports keep the old group until you give them the new one: it has no attachTo.", g.Tier)
 		case i >= 0:
 			renamed[g.Tier] = added[i]
-			outcome := "Its ports move once the rules for it are in place, so no traffic that the policy keeps is cut."
-			if g.Stateless != is[added[i]].Stateless {
-				outcome = "No port can carry a stateful group and a stateless one, so its connections may be cut as its ports move."
-			} else if slices.ContainsFunc(next.Groups, func(peer policy.Group) bool { return revokesFirstFor(peer, added[i]) }) {
-				outcome = "A tier with rules for it has updateStrategy: RevokeFirst, so those connections may be cut until its ports have moved."
-			}
-			say(&p.Effects, "Tier %s becomes %s, which is a new group. %s", g.Tier, added[i], outcome)
+			say(&p.Effects, "Tier %s becomes %s, which is a new group. %s", g.Tier, added[i], renameOutcome(old, next, g, is[added[i]]))
 			added = slices.Delete(added, i, i+1)
 		}
 	}
 	return renamed
-}
-
-func revokesFirstFor(g policy.Group, tier string) bool {
-	return g.UpdateStrategy == neutron.RevokeFirst && slices.ContainsFunc(g.Entries, func(e policy.Entry) bool { return e.Peer == policy.Peer{Name: tier} })
 }
 
 func (p *planner) compareAttachments(old, next *Policy, renamed map[string]string) {

@@ -5,33 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
-	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
-	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
-	"github.com/provider-neutron/provider-neutron/internal/seal"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
-	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // Observation ends an Observe that found the resource. It sets the conditions, and asks
@@ -106,9 +87,9 @@ func (r *Resource[R]) judgeFields(d *Diff, err error) status.Outcome {
 	case forbidden && old != "":
 		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid deleting the old %s %s", noun, old)
 	case old != "" && refused:
-		return status.Blocked(1, "the old %s is still in force: %v", noun, err)
+		return status.StillInForce(1, "the old %s is still in force: %v", noun, err)
 	case d.IfRefused == v1alpha1.ReasonRevocationBlocked && refused:
-		return status.Blocked(1, "the %s is still in force as it was: %v", noun, err)
+		return status.StillInForce(1, "the %s is still in force as it was: %v", noun, err)
 	case d.IfRefused != "" && refused:
 		return status.Is(d.IfRefused, "the %s is still in force as it was: %v", noun, err)
 	case d.IfRefused != "":

@@ -5,33 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
-
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
-	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
-	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
-	"github.com/provider-neutron/provider-neutron/internal/seal"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
-	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // lateCreate is how many times longer than a bulk of rules a create is given to
@@ -58,7 +35,9 @@ func (r *Resource[R]) FindToDelete(ctx context.Context) error {
 // Remains reports whether there is, or may yet be, anything to delete.
 func (r *Resource[R]) Remains() bool { return r.Exists() || r.hasLeftovers() || r.createInFlight() }
 
-func (r *Resource[R]) createInFlight() bool { return r.State.InFlight.Left(lateCreate*r.SettleTime) > 0 }
+func (r *Resource[R]) createInFlight() bool {
+	return r.State.InFlight.Left(lateCreate*r.SettleTime) > 0
+}
 
 func (r *Resource[R]) hasLeftovers() bool { return len(r.duplicates) > 0 || r.State.Replaced != "" }
 

@@ -15,7 +15,7 @@ import (
 type pools struct {
 	next   reconcile.Reconciler
 	poolOf func(context.Context, reconcile.Request) string
-	size  int
+	size   int
 
 	mu      sync.Mutex
 	queue   workqueue.TypedInterface[reconcile.Request]

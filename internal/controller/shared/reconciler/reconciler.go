@@ -12,7 +12,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	upjet "github.com/crossplane/upjet/v2/apis/configuration/v1alpha1"
 	"github.com/crossplane/upjet/v2/pkg/reconciler/reconciliationpolicy"
-	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,19 +22,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 )
 
 const (
 	// requestsPerReconcile bounds a reconcile: each of its phases
 	// may end with a request that times out.
 	requestsPerReconcile = 10
-	firstRetry      = time.Second
-	slowestRetry    = time.Minute
+	firstRetry           = time.Second
+	slowestRetry         = time.Minute
 )
 
 // A Kind is what sets one kind of managed resource apart.

@@ -3,6 +3,7 @@ package reconciler
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"

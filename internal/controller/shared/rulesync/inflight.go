@@ -1,40 +1,15 @@
 package rulesync
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-	"time"
 	"sync"
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
-	xperrors "github.com/crossplane/crossplane-runtime/v2/pkg/errors"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
-	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
-	"github.com/provider-neutron/provider-neutron/internal/seal"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
-	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // inFlight has the objects whose last bulk of rules may still land. Neutron checks for

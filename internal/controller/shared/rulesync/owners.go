@@ -9,7 +9,6 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 )

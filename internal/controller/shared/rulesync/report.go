@@ -132,7 +132,9 @@ func (e *Edit) surveyEntry(s *survey, entry *ruleplan.Entry, byRule map[rule.Rul
 	return st
 }
 
-func about(entry *ruleplan.Entry, text string) string { return fmt.Sprintf("rule %q: %s", entry.Marker, text) }
+func about(entry *ruleplan.Entry, text string) string {
+	return fmt.Sprintf("rule %q: %s", entry.Marker, text)
+}
 
 // sentences joins the texts that are not empty.
 func sentences(texts ...string) string {
@@ -206,7 +208,7 @@ func (e *Edit) worst(s survey) status.Outcome {
 	}
 	switch blocked := e.blocked(); {
 	case len(blocked) > 0:
-		return status.Blocked(len(blocked), "%s", textfmt.Summarize(blocked))
+		return status.StillInForce(len(blocked), "%s", textfmt.Summarize(blocked))
 	case e.input.Actor.Standing == ruleplan.Leaving:
 		return status.Is(v1alpha1.ReasonApplying, "%s", differences(nil, unwanted))
 	case len(s.rejected) > 0:

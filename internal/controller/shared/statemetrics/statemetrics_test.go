@@ -31,7 +31,7 @@ func unapplied(reason string) string {
 
 type series map[string]float64
 
-func gather(t *testing.T, c *Census) series {
+func gather(t *testing.T, c *Collector) series {
 	t.Helper()
 	registry := prometheus.NewPedanticRegistry()
 	registry.MustRegister(c)
@@ -56,7 +56,7 @@ func TestSeriesFollowAnObject(t *testing.T) {
 	c := New()
 	events := c.handler(v1alpha1.SecurityGroupKind)
 	sg := &v1alpha1.SecurityGroup{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: types.UID(t.Name())}}
-	pass := func(change func()) func() {
+	reconcile := func(change func()) func() {
 		return func() {
 			before := sg.DeepCopy()
 			change()
@@ -64,12 +64,11 @@ func TestSeriesFollowAnObject(t *testing.T) {
 		}
 	}
 	block := func(n int) func() {
-		return pass(func() {
-			status.CountBlocked(sg, n)
-			status.Set(sg, true, status.Outcome{Reason: v1alpha1.ReasonRevocationBlocked})
+		return reconcile(func() {
+			status.Set(sg, true, status.StillInForce(n, "blocked"))
 		})
 	}
-	fail := func(err error) func() { return pass(func() { _ = status.Fail(sg, err) }) }
+	fail := func(err error) func() { return reconcile(func() { _ = status.Fail(sg, err) }) }
 
 	for _, step := range []struct {
 		what string
@@ -82,14 +81,14 @@ func TestSeriesFollowAnObject(t *testing.T) {
 		{"the cloud is down", fail(errors.New("no answer")), series{exists: 1, ready: 1, synced: 0, unapplied("Unreachable"): 1, blocked: 3}},
 		{"the group is gone", fail(status.Outcome{Reason: v1alpha1.ReasonNotFound}), series{exists: 1, ready: 0, synced: 0, unapplied("NotFound"): 1}},
 		{"blocked, and not counted", block(0), series{exists: 1, ready: 1, synced: 0, unapplied("RevocationBlocked"): 1, blocked: 1}},
-		{"applied", pass(func() {
+		{"applied", reconcile(func() {
 			status.Set(sg, true, status.Outcome{Reason: v1alpha1.ReasonApplied})
 			status.Synced(sg)
 		}), series{exists: 1, ready: 1, synced: 1}},
 		{"blocked again", block(2), series{exists: 1, ready: 1, synced: 1, unapplied("RevocationBlocked"): 1, blocked: 2}},
-		{"deleted unseen, during a pass", func() {
+		{"deleted unseen, during a reconcile", func() {
 			events.OnDelete(toolscache.DeletedFinalStateUnknown{Obj: sg})
-			status.CountBlocked(sg, 2)
+			status.Set(sg, true, status.StillInForce(2, "blocked"))
 		}, series{exists: 0, ready: 0, synced: 0}},
 	} {
 		step.do()
@@ -97,7 +96,7 @@ func TestSeriesFollowAnObject(t *testing.T) {
 			t.Errorf("%s: -want, +got:\n%s", step.what, diff)
 		}
 	}
-	status.CountBlocked(sg, 0)
+	status.Forget(sg.UID)
 }
 
 func TestAPolicyHasASeriesWhileItHasAVerdict(t *testing.T) {

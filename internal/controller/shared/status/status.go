@@ -42,8 +42,8 @@ func Checked(err error) Outcome {
 	return Outcome{Reason: v1alpha1.ReasonApplied}
 }
 
-// Blocked is the outcome while some unwanted rules, addresses or resources stay in force.
-func Blocked(count int, format string, args ...any) Outcome {
+// StillInForce is the outcome while some unwanted rules, addresses or resources stay in force.
+func StillInForce(count int, format string, args ...any) Outcome {
 	return Outcome{Reason: v1alpha1.ReasonRevocationBlocked, Message: fmt.Sprintf(format, args...), Blocked: count}
 }
 
@@ -148,7 +148,9 @@ func Settled(mg index.Managed) bool {
 }
 
 // Ready reports whether the status says Ready.
-func Ready(mg index.Managed) bool { return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue }
+func Ready(mg index.Managed) bool {
+	return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
+}
 
 // Applied reports whether the status says that all rules or addresses are in place.
 func Applied(mg index.Managed) bool {
