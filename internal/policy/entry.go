@@ -41,7 +41,7 @@ func appendNamed(list, entries []Entry, parts map[string]int) []Entry {
 }
 
 func (t *tier) setEntries(entries []Entry) {
-	sortLarge(entries, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	t.group.Entries, t.size = entries, 0
 	for i := range entries {
 		t.size += entries[i].size()
@@ -96,10 +96,10 @@ func (s *side) appendEntries(list []Entry, rules []grant) []Entry {
 		single = append(single, e)
 	}
 
-	sortLarge(single, compareShapes)
+	slices.SortStableFunc(single, compareShapes)
 	out := single[:0]
 	for _, e := range single {
-		if n := len(out) - 1; n >= 0 && compareShapes(&out[n], &e) == 0 {
+		if n := len(out) - 1; n >= 0 && compareShapes(out[n], e) == 0 {
 			out[n].Prefixes = append(out[n].Prefixes, e.Prefixes...)
 		} else {
 			out = append(out, e)
@@ -108,30 +108,12 @@ func (s *side) appendEntries(list []Entry, rules []grant) []Entry {
 	return list[:len(list)+len(out)]
 }
 
-// sortLarge is a stable sort that moves each item only once, since moving entries
-// costs more than comparing them.
-func sortLarge[T any](list []T, compare func(a, b *T) int) {
-	from := make([]int, len(list))
-	for i := range from {
-		from[i] = i
-	}
-	slices.SortFunc(from, func(i, j int) int { return cmp.Or(compare(&list[i], &list[j]), i-j) })
-	for start := range from {
-		first, i := list[start], start
-		for from[i] != start {
-			next := from[i]
-			list[i], from[i], i = list[next], i, next
-		}
-		list[i], from[i] = first, i
-	}
-}
-
 func compareOrigins(a, b grant) int {
 	return cmp.Or(trueFirst(a.reply, b.reply), slices.CompareFunc(a.flows, b.flows, compareRank))
 }
 
 // compareShapes orders entries by all but their families and prefixes.
-func compareShapes(a, b *Entry) int {
+func compareShapes(a, b Entry) int {
 	if n := slices.Compare(a.Flows, b.Flows); n != 0 {
 		return n
 	}

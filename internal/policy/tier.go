@@ -7,13 +7,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/provider-neutron/provider-neutron/internal/secgroup"
-
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )

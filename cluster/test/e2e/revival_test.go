@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"syscall"
@@ -10,12 +11,13 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/procfs"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// In a foreground deletion, a pass of Crossplane's can outlast the objects that it has
+// In a foreground deletion, a reconcile of Crossplane's can outlast the objects that it has
 // read, and bring them back. Without Delete, any group that those created would leak.
 func TestALatePassLeaksNoGroup(t *testing.T) {
 	alone(t, func(tn *user) {
@@ -41,7 +43,9 @@ func TestALatePassLeaksNoGroup(t *testing.T) {
 		resume := func() { tn.Must(syscall.Kill(function, syscall.SIGCONT)) }
 		tn.Must(syscall.Kill(function, syscall.SIGSTOP))
 		defer resume()
-		tn.Kubectl("annotate", "cloudnetworkpolicy", xr.GetName(), "example.org/start-a-pass=now")
+		tn.Kubectl("annotate", "cloudnetworkpolicy", xr.GetName(), "example.org/reconcile=now")
+		// Only a reconcile that is inside its call has read the objects.
+		tn.Eventually("Crossplane to call the function", func() error { return hasUnreadRequest(function) })
 		tn.Kubectl("delete", "cloudnetworkpolicy", xr.GetName(), "--cascade=foreground", "--wait=false")
 		awaitFinalizers("the composed objects to go", 1)
 		resume()
@@ -55,10 +59,34 @@ func TestALatePassLeaksNoGroup(t *testing.T) {
 			}
 			return nil
 		})
-		tn.Logf("%d groups' objects came back", len(tn.SecurityGroups()))
+		if len(tn.SecurityGroups()) == 0 {
+			tn.Errorf("no object came back, so the race was not provoked")
+		}
 		tn.Kubectl("patch", "cloudnetworkpolicy", xr.GetName(), "--type=merge", "--patch", `{"metadata": {"finalizers": null}}`)
 		if diff := cmp.Diff(groups, tn.Groups()); diff != "" {
 			tn.Errorf("groups: -before, +after:\n%s", diff)
 		}
 	})
+}
+
+// hasUnreadRequest returns an error unless more than a ping waits on a TCP socket of a process.
+func hasUnreadRequest(pid int) error {
+	const ping = 1000
+	p, err := procfs.NewProc(pid)
+	if err != nil {
+		return err
+	}
+	files, errFiles := p.FileDescriptorTargets()
+	network, err := procfs.NewFS(fmt.Sprint("/proc/", pid))
+	if err != nil {
+		return err
+	}
+	v4, err := network.NetTCP()
+	v6, _ := network.NetTCP6() // A machine may have no IPv6.
+	for _, s := range slices.Concat(v4, v6) {
+		if s.RxQueue > ping && slices.Contains(files, fmt.Sprintf("socket:[%d]", s.Inode)) {
+			return nil
+		}
+	}
+	return errors.Join(errors.New("it has no unread request"), errFiles, err)
 }

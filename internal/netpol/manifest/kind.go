@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // A role is what the objects of a kind are for.
@@ -67,8 +67,8 @@ func (d Document) IsMistaken() bool {
 	return !ok && len(d.checkKind()) > 0
 }
 
-// slips is how far a word may be from the one that was meant.
-const slips = 2
+// maxTypos is how far a word may be from the one that was meant.
+const maxTypos = 2
 
 // meant returns the kind of ours that a document is, or that its writer had in mind.
 func (d Document) meant() (kind, bool) {
@@ -77,12 +77,12 @@ func (d Document) meant() (kind, bool) {
 	}
 	group := func(apiVersion string) string { return strings.Split(apiVersion, "/")[0] }
 	score := func(k kind) (name, api int) {
-		return distance(d.Kind, k.name), distance(group(d.APIVersion), group(k.apiVersion))
+		return textfmt.Typos(d.Kind, k.name), textfmt.Typos(group(d.APIVersion), group(k.apiVersion))
 	}
 	candidates := slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool {
 		name, api := score(k)
 		// Other projects have a SecurityGroup too, but none has a CloudNetworkPolicy.
-		return api > slips && (name > slips || k.role == providerRole || k.role == guardrailsRole && d.APIVersion != "" && !strings.Contains(d.APIVersion, "neutron"))
+		return api > maxTypos && (name > maxTypos || k.role == providerRole || k.role == guardrailsRole && d.APIVersion != "" && !strings.Contains(d.APIVersion, "neutron"))
 	})
 	if len(candidates) == 0 {
 		// With its first lines lost, a policy is still known by its tiers.
@@ -107,11 +107,4 @@ func (d Document) checkKind() Problems {
 		path = "apiVersion"
 	}
 	return Problems{d.errorf(path, "there is no kind %q in %q: write apiVersion: %s and kind: %s", d.Kind, d.APIVersion, k.apiVersion, k.name)}
-}
-
-// distance counts the slips between two words, whatever their case and outer spaces.
-func distance(a, b string) int {
-	const longest = 100
-	a = strings.TrimSpace(a)
-	return levenshtein.ComputeDistance(strings.ToLower(a[:min(len(a), longest)]), strings.ToLower(b))
 }

@@ -21,6 +21,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // maxObjectMiB is the largest request that the API server takes.
@@ -116,7 +117,7 @@ func (v *validator) pruneFields(path string, o object, known map[string]structur
 			continue
 		}
 		names := slices.Sorted(maps.Keys(known))
-		meant, ok := nearest(name, names)
+		meant, ok := textfmt.Nearest(name, slices.Values(names))
 		if _, taken := o[meant]; !ok || taken {
 			v.unknown(child(name), "write one of "+strings.Join(names, ", "))
 			continue
@@ -133,14 +134,6 @@ func (v *validator) unknown(path, advice string) {
 		p.Position = v.origin.of(at.key)
 	}
 	v.problems = append(v.problems, p)
-}
-
-func nearest(wrong string, names []string) (string, bool) {
-	if len(names) == 0 {
-		return "", false
-	}
-	best := slices.MinFunc(names, func(a, b string) int { return cmp.Compare(distance(wrong, a), distance(wrong, b)) })
-	return best, distance(wrong, best) <= max(min(slips, len(best)-1), len(best)/3)
 }
 
 var leadingZero = regexp.MustCompile(`^[-+]?0[0-9]+$`)
@@ -184,7 +177,7 @@ func (v *validator) checkMetadata(o object, namespaced bool) {
 	}
 	for _, path := range unknown {
 		advice := "remove it"
-		if meant, ok := nearest(strings.TrimPrefix(path, "metadata."), []string{"name", "namespace", "labels", "annotations"}); ok {
+		if meant, ok := textfmt.Nearest(strings.TrimPrefix(path, "metadata."), slices.Values([]string{"name", "namespace", "labels", "annotations"})); ok {
 			advice = fmt.Sprintf("did you mean %q?", meant)
 		}
 		v.unknown(path, advice)
