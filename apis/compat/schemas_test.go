@@ -8,7 +8,7 @@ import (
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/provider-neutron/provider-neutron/internal/crds"
+	"github.com/provider-neutron/provider-neutron/internal/gen/crds"
 )
 
 const packageDir = "../../package"
@@ -24,7 +24,7 @@ func load(t *testing.T, dir string) []crds.Kind {
 
 func TestNoSchemaBreaksTheLastRelease(t *testing.T) {
 	if found := breaks(load(t, "baseline"), load(t, packageDir)); len(found) > 0 {
-		t.Errorf("these changes break what was written for the last release; see docs/compatibility.md:\n%s", strings.Join(found, "\n"))
+		t.Errorf("these changes break what was written for the last release; see docs/reference/compatibility.md:\n%s", strings.Join(found, "\n"))
 	}
 }
 

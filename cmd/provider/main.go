@@ -16,17 +16,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/provider-neutron/provider-neutron/internal/clients/dns"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/dns"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/version"
 )
 
 // drainTimeout leaves room to release the lease in a pod's 30 seconds of grace.
 const drainTimeout = 20 * time.Second
 
-// dnsTimeout is the longest that a new name can delay its object's first pass.
+// dnsTimeout is the longest that a new name can delay its object's first reconcile.
 const dnsTimeout = 5 * time.Second
 
 // gcPercent lets the heap grow by a third of what is live, where Go would let it double.

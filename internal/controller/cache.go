@@ -12,7 +12,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
 // crdsPerPage is small, since other providers bring hundreds of CRDs with large schemas.
@@ -20,7 +20,7 @@ const crdsPerPage = 25
 
 // compact is a cache transform. It copies the object, since decoding leaves spare
 // room in each list. What was added by hand to a composed object is left out, so that
-// no pass and no index sees it.
+// no reconcile and no index sees it.
 func compact(obj any) (any, error) {
 	o, ok := obj.(client.Object)
 	if !ok {

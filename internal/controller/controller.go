@@ -30,19 +30,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/addressgroup"
-	"github.com/provider-neutron/provider-neutron/internal/controller/census"
-	"github.com/provider-neutron/provider-neutron/internal/controller/cloud"
-	"github.com/provider-neutron/provider-neutron/internal/controller/config"
-	"github.com/provider-neutron/provider-neutron/internal/controller/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/portattachment"
+	"github.com/provider-neutron/provider-neutron/internal/controller/providerconfig"
 	"github.com/provider-neutron/provider-neutron/internal/controller/rbacpolicy"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ruleset"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygroup"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouplog"
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouprule"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/statemetrics"
 )
 
 // Run runs the provider until ctx ends. It sets the manager's scheme and cache.
@@ -52,7 +52,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 	if err != nil {
 		return fmt.Errorf("cannot create the controller manager: %w", err)
 	}
-	recorder, states := managed.NewMRMetricRecorder(), census.New()
+	recorder, states := managed.NewMRMetricRecorder(), statemetrics.New()
 	for _, c := range []prometheus.Collector{recorder, states} {
 		if err := metrics.Registry.Register(c); err != nil && !errors.As(err, &prometheus.AlreadyRegisteredError{}) {
 			return fmt.Errorf("cannot register metrics: %w", err)
@@ -61,7 +61,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	// Passes that drain after ctx has ended still have events to record.
+	// Reconciles that drain after ctx has ended still have events to record.
 	recording, stopRecording := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopRecording()
 	events, err := newRecorder(recording, mgr)
@@ -89,8 +89,8 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 		return fmt.Errorf("cannot prepare to stand by: %w", err)
 	}
 	states.Setup(running, o)
-	config.Setup(o)
-	rules := ruleset.NewEngine(o)
+	providerconfig.Setup(o)
+	rules := rulesync.NewEngine(o)
 	securitygroup.Setup(rules)
 	securitygrouprule.Setup(rules)
 	portattachment.Setup(o)

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/provider-neutron/provider-neutron/internal/controller/index"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
 // A mishap is what befalls one request.
@@ -66,7 +66,7 @@ func strike(r *rig.Rig, m mishap, n int64, phase func(), done func() error) bool
 		if err := done(); err != nil {
 			return err
 		}
-		// The mishap may yet befall a pass that follows.
+		// The mishap may yet befall a reconcile that follows.
 		return cmp.Or(r.Quiet(), done())
 	})
 	r.Neutron.Before(nil)

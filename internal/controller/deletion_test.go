@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/controller/reconciler"
-	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
 func TestAGroupInUseKeepsItsRulesAndNamesItsPorts(t *testing.T) {
@@ -178,4 +178,19 @@ func TestA404FromAnotherProjectIsNotGone(t *testing.T) {
 	web.AwaitGone()
 	rule.AwaitGone()
 	awaitGroups(r, 0)
+}
+
+func TestAnAdminsRuleObjectIsRevokedInAnotherProjectAfterItsGroupsObjectHasGone(t *testing.T) {
+	r := rig.New(t, rig.Stopped())
+	r.SetCloud(r.AdminCloud)
+	r.Start()
+	g := r.HandGroup("theirs")
+	web := r.Group("web").Spec(observeOnly).Adopting(g.ID).Apply("projectID: " + r.Project.ProjectID).Await(rig.Settled)
+	rule := r.Rule("http").Apply(inWeb, fromLAN("80")).Await(rig.Settled)
+
+	web.Delete().AwaitGone()
+	rule.Delete().AwaitGone()
+	if got := r.Groups(); len(got) != 1 || len(got[0].Rules) != 0 {
+		t.Errorf("want the group left with no rule, got %+v", got)
+	}
 }

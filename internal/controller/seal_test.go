@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/lab/proxy"
-	"github.com/provider-neutron/provider-neutron/internal/lab/rig"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 	"github.com/provider-neutron/provider-neutron/internal/seal"
 )
 
@@ -139,7 +139,6 @@ func TestARuleObjectAddsNothingToASealedGroup(t *testing.T) {
 	compose(t, web, rig.Rules(https))
 	r.AwaitQuiet()
 
-	const conflict = "Ready=False SubResourcesReady=False/Conflict Synced=False"
 	r.Rule("composed").Metadata(composedByShop).Apply(inWeb, fromLAN("8080"))
 	byRef := r.Rule("by-ref").Apply(inWeb, fromLAN("'440-450'"))
 	twin := r.Rule("twin").Apply("securityGroupID: "+web.ID(), fromLAN("443"))

@@ -11,12 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
+	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 )
 
-// These tests open what earlier releases stored. See docs/compatibility.md.
+// These tests open what earlier releases stored. See docs/reference/compatibility.md.
 
 const (
 	storedRoot = "../../apis/compat/stored"
@@ -63,8 +63,8 @@ func TestStoredObjectsAreAdoptedWithNoWrite(t *testing.T) {
 			t.Errorf("want all in place, got %q", got)
 		}
 		w.NoWrites()
-		// Objects that were stored without it get it at their first pass.
-		addsSelection := cmpopts.IgnoreMapEntries(func(key, _ string) bool { return key == attach.SelectionAnnotation })
+		// Objects that were stored without it get it at their first reconcile.
+		addsSelection := cmpopts.IgnoreMapEntries(func(key, _ string) bool { return key == portplan.SelectionAnnotation })
 		if diff := cmp.Diff(before, w.annotations(), addsSelection); diff != "" && strings.Contains(dir, "/"+storedFormat+"/") {
 			t.Errorf("the stored format has changed, and needs a new folder of fixtures (-stored +written):\n%s", diff)
 		}
@@ -120,7 +120,7 @@ func TestStoredFieldsEachHaveAProbe(t *testing.T) {
 		probes, objects = probes+readStored(t, dir, "probes.yaml"), objects+readStored(t, dir, "objects.yaml")
 	}
 	var fields []string
-	for _, typ := range []reflect.Type{reflect.TypeFor[ledger.Ledger](), reflect.TypeFor[ledger.Creates]()} {
+	for _, typ := range []reflect.Type{reflect.TypeFor[state.State](), reflect.TypeFor[state.InFlight]()} {
 		for _, f := range reflect.VisibleFields(typ) {
 			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); !f.Anonymous {
 				fields = append(fields, name)
@@ -141,8 +141,8 @@ func TestStoredFieldsEachHaveAProbe(t *testing.T) {
 
 // The rig's namespaces are too short to be cut.
 func TestStoredMarkerOfALongNamespace(t *testing.T) {
-	got := plan.ObjectMarker("a-namespace-of-more-than-twenty-characters", "and-a-name-of-more-than-twenty-nine-characters")
-	if want := plan.Marker("a-namespace-of-more-/and-a-name-of-more-than-twent~d2bb432b9d01"); got != want {
+	got := ruleplan.ObjectMarker("a-namespace-of-more-than-twenty-characters", "and-a-name-of-more-than-twenty-nine-characters")
+	if want := ruleplan.Marker("a-namespace-of-more-/and-a-name-of-more-than-twent~d2bb432b9d01"); got != want {
 		t.Errorf("want %s, got %s", want, got)
 	}
 }

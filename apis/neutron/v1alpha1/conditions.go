@@ -4,7 +4,7 @@ import xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 // TypeProgressing is True while the provider expects to get closer to the spec
 // with no help. Its reason is ReasonSettled, or one of TypeSubResourcesReady's,
-// or ReasonUpdating or ReasonUpdateFailed for the resource's own attributes.
+// or ReasonUpdating or ReasonUpdateFailed for the resource's own fields.
 const TypeProgressing xpv2.ConditionType = "Progressing"
 
 // Reasons of TypeProgressing.
@@ -37,7 +37,7 @@ const (
 	ReasonQuotaExceeded xpv2.ConditionReason = "QuotaExceeded"
 	// ReasonRevocationBlocked means that an unwanted rule is still in force.
 	ReasonRevocationBlocked xpv2.ConditionReason = "RevocationBlocked"
-	// ReasonDrifted means that the cloud differs and the management policies forbid mending it.
+	// ReasonDrifted means that the cloud differs and the management policies forbid correcting it.
 	ReasonDrifted xpv2.ConditionReason = "Drifted"
 	// ReasonConflict means that another object manages the same group, or holds a port.
 	ReasonConflict xpv2.ConditionReason = "Conflict"

@@ -205,7 +205,7 @@ type PortAttachmentSpec struct {
 
 	// ForProvider is the wanted state.
 	// ---
-	// The default mends the null that server-side apply leaves of an emptied object.
+	// The default corrects the null that server-side apply leaves of an emptied object.
 	// +kubebuilder:default={}
 	ForProvider PortAttachmentParameters `json:"forProvider"`
 }
@@ -250,4 +250,33 @@ type PortAttachmentList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 
 	Items []PortAttachment `json:"items"`
+}
+
+// References returns the objects that the spec needs the ids of.
+func (mg *PortAttachment) References() []KindReference {
+	var refs []KindReference
+	for _, t := range mg.Spec.ForProvider.Targets {
+		for _, r := range t.GroupRefs {
+			refs = append(refs, KindReference{SecurityGroupKind, &r})
+		}
+	}
+	return refs
+}
+
+// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
+func (mg *PortAttachment) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
+	return mg.Spec.ReconciliationPolicy
+}
+
+// ManagedStatus returns the part of the status that all managed resources share.
+func (mg *PortAttachment) ManagedStatus() *xpv2.ManagedResourceStatus {
+	return &mg.Status.ManagedResourceStatus
+}
+
+// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
+func (mg *PortAttachment) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
+
+// SetLastHandledReconcileAt notes that a request to reconcile was handled.
+func (mg *PortAttachment) SetLastHandledReconcileAt(token string) {
+	mg.Status.LastHandledReconcileAt = token
 }

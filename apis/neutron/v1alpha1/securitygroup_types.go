@@ -176,7 +176,7 @@ type SecurityGroupSpec struct {
 
 	// ForProvider is the wanted state of the group.
 	// ---
-	// The default mends the null that server-side apply leaves of an emptied object.
+	// The default corrects the null that server-side apply leaves of an emptied object.
 	// +kubebuilder:default={}
 	ForProvider SecurityGroupParameters `json:"forProvider"`
 }
@@ -224,4 +224,36 @@ type SecurityGroupList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 
 	Items []SecurityGroup `json:"items"`
+}
+
+// Identity says which Neutron resource is the object's.
+func (mg *SecurityGroup) Identity() Identity {
+	return Identity{ProjectID: mg.Spec.ForProvider.ProjectID, Import: mg.Spec.ForProvider.Import, ObservedID: mg.Status.AtProvider.ID}
+}
+
+// References returns the objects that the spec needs the ids of.
+func (mg *SecurityGroup) References() []KindReference {
+	var refs []KindReference
+	for _, r := range mg.Spec.ForProvider.Rules {
+		refs = append(refs, r.Remote.references()...)
+	}
+	return refs
+}
+
+// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
+func (mg *SecurityGroup) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
+	return mg.Spec.ReconciliationPolicy
+}
+
+// ManagedStatus returns the part of the status that all managed resources share.
+func (mg *SecurityGroup) ManagedStatus() *xpv2.ManagedResourceStatus {
+	return &mg.Status.ManagedResourceStatus
+}
+
+// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
+func (mg *SecurityGroup) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
+
+// SetLastHandledReconcileAt notes that a request to reconcile was handled.
+func (mg *SecurityGroup) SetLastHandledReconcileAt(token string) {
+	mg.Status.LastHandledReconcileAt = token
 }

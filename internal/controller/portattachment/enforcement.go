@@ -12,16 +12,16 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policyv1 "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/controller/index"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/enforce"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )
 
 // maxViolations bounds a status.
 const maxViolations = 10
 
-// A subject is a policy, and the versions of its objects that a pass goes by.
+// A subject is a policy, and the versions of its objects that a reconcile goes by.
 type subject struct {
 	enforce.Policy
 
@@ -37,9 +37,9 @@ func (e *external) subject(ctx context.Context) (*subject, error) {
 	if spec == nil || meta.WasDeleted(e.pa) {
 		return nil, nil //nolint:nilnil // A plain attachment has none.
 	}
-	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.options.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
+	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
 	s := &subject{
-		Policy:      enforce.Policy{PortPolicy: *spec, Attachment: e.self, Groups: map[string]enforce.Group{}, Siblings: attach.IDs{}},
+		Policy:      enforce.Policy{PortPolicy: *spec, Attachment: e.self, Groups: map[string]enforce.Group{}, Siblings: portplan.IDs{}},
 		generations: map[string]int64{}, rested: map[string]int64{},
 	}
 	byName := map[string]*v1alpha1.SecurityGroup{}
@@ -119,7 +119,7 @@ func (e *external) judge(ctx context.Context) error {
 		if err := e.reread(ctx, ports); err != nil {
 			return err
 		}
-		// A group that has moved meanwhile asks for another pass when it comes to rest.
+		// A group that has moved meanwhile asks for another reconcile when it comes to rest.
 		if now, err := e.subject(ctx); err != nil || !now.sameAs(e.policy) || e.busy() {
 			return err
 		}

@@ -9,13 +9,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/provider-neutron/provider-neutron/internal/attach"
-	"github.com/provider-neutron/provider-neutron/internal/controller/ledger"
-	"github.com/provider-neutron/provider-neutron/internal/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// attempts is how often one pass writes a port that another writer keeps changing.
+// attempts is how often one reconcile writes a port that another writer keeps changing.
 const attempts = 3
 
 var errContested = errors.New("it keeps changing, or Neutron accepts the write and holds other groups: stop whatever else sets them")
@@ -32,12 +31,12 @@ func (e *external) apply(ctx context.Context) error {
 	var changes []string
 	defer func() {
 		if len(changes) > 0 {
-			e.pass.Tell("Set the groups of " + plan.Summarize(changes))
+			e.RecordChanges("Set the groups of " + textfmt.Summarize(changes))
 		}
 	}()
 	tries := map[attempt]int{}
 	for e.mayWrite() && e.hasTime(ctx) {
-		var steps []attach.Step
+		var steps []portplan.Step
 		var ports []string
 		for _, s := range e.plan.Writes() {
 			if s.Refusal != nil {
@@ -58,7 +57,7 @@ func (e *external) apply(ctx context.Context) error {
 			continue
 		}
 		e.remember(true)
-		if err := e.pass.Save(ctx); err != nil {
+		if err := e.Save(ctx); err != nil {
 			return err
 		}
 		made, err := e.write(ctx, steps)
@@ -74,16 +73,16 @@ func (e *external) apply(ctx context.Context) error {
 
 // writable reports whether the plan has a write that is worth sending.
 func (e *external) writable() bool {
-	return slices.ContainsFunc(e.plan.Writes(), func(s attach.Step) bool { return s.Refusal == nil })
+	return slices.ContainsFunc(e.plan.Writes(), func(s portplan.Step) bool { return s.Refusal == nil })
 }
 
 // write sends one request for each step, and describes those that Neutron accepted.
-func (e *external) write(ctx context.Context, steps []attach.Step) (made []string, _ error) {
+func (e *external) write(ctx context.Context, steps []portplan.Step) (made []string, _ error) {
 	for _, s := range steps {
 		if !e.hasTime(ctx) {
 			break
 		}
-		switch err := e.conn.SetPortGroups(ctx, s.Port, sets.List(s.Groups())); {
+		switch err := e.Conn.SetPortGroups(ctx, s.Port, sets.List(s.Groups())); {
 		case err == nil:
 			made = append(made, e.plan.Describe(s))
 		case neutron.Stale(err):
@@ -91,7 +90,7 @@ func (e *external) write(ctx context.Context, steps []attach.Step) (made []strin
 			e.world.Refused[s.Port.ID] = err
 		default:
 			if errors.Is(err, neutron.ErrUnanswered) {
-				e.pass.Ledger.Creates = ledger.Creates{Unanswered: 1, Last: time.Now().UTC()}
+				e.State.InFlight.Sent("")
 			}
 			return made, fmt.Errorf("cannot change %s: %w", s.Port, err)
 		}
@@ -99,9 +98,9 @@ func (e *external) write(ctx context.Context, steps []attach.Step) (made []strin
 	return made, nil
 }
 
-// hasTime reports whether the pass can afford another write, and still read back.
+// hasTime reports whether the reconcile can afford another write, and still read back.
 func (e *external) hasTime(ctx context.Context) bool {
 	const reserve = 3
 	deadline, ok := ctx.Deadline()
-	return !ok || time.Until(deadline) > reserve*e.options.RequestTimeout
+	return !ok || time.Until(deadline) > reserve*e.RequestTimeout
 }

@@ -1,0 +1,49 @@
+package neutron
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"regexp"
+)
+
+var projectID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// ActsFor reports whether Neutron takes the login for a project's own or an
+// admin's, the only ones that may read its quota. Keystone's word is not enough,
+// as a tenant chooses its Keystone. A cloud without quotas cannot say, and passes.
+func (c *Client) ActsFor(ctx context.Context, project string) (bool, error) {
+	if !projectID.MatchString(project) {
+		return false, nil
+	}
+	err := c.call(ctx, request{method: http.MethodGet, route: route{path: "quotas/" + project, pattern: "quotas/{id}"}}, new(json.RawMessage))
+	if Refused(err) {
+		return Hidden(err), nil
+	}
+	return err == nil, err
+}
+
+// A Usage is how much of one quota is taken. A negative Limit is none.
+type Usage struct {
+	Limit    int `json:"limit"`
+	Used     int `json:"used"`
+	Reserved int `json:"reserved"`
+}
+
+// Quotas are those of a project that groups count against. Each is nil on a cloud
+// that does not tell it.
+type Quotas struct {
+	Groups *Usage `json:"security_group"`
+	Rules  *Usage `json:"security_group_rule"`
+}
+
+// GetQuotas reads a project's limits and usage.
+func (c *Client) GetQuotas(ctx context.Context, project string) (Quotas, error) {
+	var reply struct {
+		Quota Quotas `json:"quota"`
+	}
+	at := route{path: "quotas/" + url.PathEscape(project) + "/details", pattern: "quotas/{id}/details"}
+	err := c.call(ctx, request{method: http.MethodGet, route: at}, &reply)
+	return reply.Quota, err
+}
