@@ -115,9 +115,9 @@ baseline: check-generated ## For a release: record the schemas that later versio
 
 # Compared by content, so that it also works with uncommitted changes.
 check-generated: ## Fail if `make generate` changes anything.
-	@mkdir -p .cache && find apis package schemas docs/reference/api.md -type f -exec cksum {} + | sort -k3 >.cache/generated.sums
+	@mkdir -p .cache && find apis package schemas docs examples/platform -type f -exec cksum {} + | sort -k3 >.cache/generated.sums
 	@$(MAKE) --no-print-directory generate
-	@find apis package schemas docs/reference/api.md -type f -exec cksum {} + | sort -k3 | diff .cache/generated.sums - || \
+	@find apis package schemas docs examples/platform -type f -exec cksum {} + | sort -k3 | diff .cache/generated.sums - || \
 		{ echo 'These generated files were stale. They are fresh now: commit them.' >&2; exit 1; }
 
 # A cache that checkouts share returns findings under another checkout's paths,

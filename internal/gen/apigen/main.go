@@ -1,5 +1,5 @@
 // Command apigen finishes the provider's CRDs, and writes from all the kinds the
-// API reference and the JSON Schemas for editors. It runs at the checkout's root.
+// API reference, the JSON Schemas for editors, and the lists of kinds. It runs at the checkout's root.
 package main
 
 import (
@@ -46,6 +46,9 @@ func run() error {
 		if err != nil {
 			return fmt.Errorf("cannot write the schema of %s: %w", k.Name, err)
 		}
+	}
+	if err := rewriteLists(kinds); err != nil {
+		return err
 	}
 	text, err := reference(kinds)
 	if err != nil {
