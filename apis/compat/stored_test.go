@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/provider-neutron/provider-neutron/internal/manifest"
+	"github.com/provider-neutron/provider-neutron/internal/netpol/manifest"
 )
 
 func TestEveryKindIsStoredAndStillValid(t *testing.T) {

@@ -141,7 +141,7 @@ func shareNames(entries []Entry) []Entry {
 			if twin.Protocol == rule.ICMPv6 {
 				twin.Protocol = rule.ICMPv4
 			}
-			if i := slices.IndexFunc(named, func(i int) bool { return compareShapes(&out[i], &twin) == 0 }); i >= 0 {
+			if i := slices.IndexFunc(named, func(i int) bool { return compareShapes(out[i], twin) == 0 }); i >= 0 {
 				out[named[i]].Family = ""
 				continue
 			}

@@ -172,6 +172,6 @@ func TestOnlyVRRPWithinATierOpensMulticast(t *testing.T) {
 
 func sameEntries(a, b []Entry) bool {
 	return slices.EqualFunc(a, b, func(x, y Entry) bool {
-		return x.Name == y.Name && compareShapes(&x, &y) == 0 && slices.Equal(x.Prefixes, y.Prefixes)
+		return x.Name == y.Name && compareShapes(x, y) == 0 && slices.Equal(x.Prefixes, y.Prefixes)
 	})
 }

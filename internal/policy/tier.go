@@ -142,8 +142,8 @@ func (c *compiler) checkSettings(at *field.Path, t v1alpha1.Tier) {
 	checkEnum(c, at.Child("matchBy"), t.MatchBy, v1alpha1.MatchByGroup, v1alpha1.MatchBySubnets)
 	checkEnum(c, at.Child("logging"), t.Logging, neutron.LogAccept, neutron.LogDrop, neutron.LogAll)
 
-	c.checkLength(at.Child("groupName"), t.GroupName)
-	c.checkLength(at.Child("description"), t.Description)
+	c.checkText(at.Child("groupName"), t.GroupName)
+	c.checkText(at.Child("description"), t.Description)
 	if strings.EqualFold(t.GroupName, "default") {
 		c.errorf(at.Child("groupName"), "Neutron reserves the name %q: choose another", t.GroupName)
 	}
@@ -157,7 +157,7 @@ func (c *compiler) checkSettings(at *field.Path, t v1alpha1.Tier) {
 	}
 }
 
-func (c *compiler) checkLength(at *field.Path, text string) {
+func (c *compiler) checkText(at *field.Path, text string) {
 	if n := utf8.RuneCountInString(text); n > maxText {
 		c.errorf(at, "has %d characters: Neutron stores up to %d", n, maxText)
 	}
@@ -165,7 +165,7 @@ func (c *compiler) checkLength(at *field.Path, text string) {
 
 func (c *compiler) checkTags(at *field.Path, tags []neutron.Tag) {
 	for i, tag := range tags {
-		if c.checkLength(at.Index(i), string(tag)); tag == "" {
+		if c.checkText(at.Index(i), string(tag)); tag == "" {
 			c.errorf(at.Index(i), "a tag cannot be empty: remove it")
 		}
 	}

@@ -46,7 +46,7 @@ func (f *fleet) String() string {
 	return strings.Join(all, ", ")
 }
 
-func (f *fleet) apply(targets ...attach.Target) portplan.Report {
+func (f *fleet) apply(targets ...portplan.Target) portplan.Report {
 	for f.rounds = nil; ; f.rounds = append(f.rounds, f.String()) {
 		plan := replacing(portplan.Attachment{Targets: targets, Holdings: f.holdings, Selection: f.selection}).Plan(f.World)
 		f.holdings, f.selection = plan.HoldingsAhead(), portplan.ParseSelection(plan.Selection.String())

@@ -188,7 +188,7 @@ func (w *world) inPlace() []traffic {
 	return out
 }
 
-func (w *world) wantedBy(standings ...plan.Standing) []traffic {
+func (w *world) wantedBy(standings ...ruleplan.Standing) []traffic {
 	var out []traffic
 	for _, p := range w.parties {
 		if slices.Contains(standings, p.Standing) {
