@@ -160,7 +160,8 @@ func (r *report) values(path string, was, now *extv1.JSONSchemaProps) {
 
 // widens reports whether a rule is an old one with one more alternative.
 func widens(now, was extv1.ValidationRule) bool {
-	return strings.HasPrefix(now.Rule, was.Rule+" || ") && !strings.Contains(now.Rule, "?")
+	added, ok := strings.CutPrefix(now.Rule, was.Rule+" || ")
+	return ok && !strings.Contains(added, "?")
 }
 
 // rules returns what the CEL rules check, without how they word it.

@@ -105,7 +105,11 @@ func (c composer) judge(k *kind, want, got object, patient bool) (phase, string)
 	case got == nil:
 		return applying, "waiting for the " + k.name + " to be created"
 	case got.GetDeletionTimestamp() != nil:
-		return applying, "the " + k.name + " is being deleted, and will be created again"
+		message := "the " + k.name + " is being deleted, and will be created again"
+		if c := got.GetCondition(neutron.TypeProgressing); c.Reason == neutron.ReasonDeleting && c.Message != "" {
+			message += ": " + c.Message
+		}
+		return applying, message
 	case !k.same(want, got):
 		return applying, "waiting for the " + k.name + " to take the new spec"
 	case patient && c.handingOver(got):

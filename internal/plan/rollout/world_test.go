@@ -55,7 +55,7 @@ type world struct {
 	subnets    []neutron.SubnetObservation
 	groups     map[string]*neutron.SecurityGroup
 	attachment *neutron.PortAttachment
-	// applies are what is left of Crossplane's pass.
+	// applies are what is left of Crossplane's reconcile.
 	applies []func()
 	step    Step
 
@@ -301,7 +301,7 @@ func (w *world) portEvents() (events []func()) {
 		reason = neutron.ReasonApplied
 	}
 	status.SetConditions(xpv2.Condition{Type: neutron.TypeSubResourcesReady, Status: corev1.ConditionFalse, Reason: reason, ObservedGeneration: a.Generation})
-	// A failure shows in Synced only once the pass has made its writes.
+	// A failure shows in Synced only once the reconcile has made its writes.
 	if failed && len(events) == 0 {
 		status.SetConditions(xpv2.Condition{Type: xpv2.TypeSynced, Status: corev1.ConditionFalse, ObservedGeneration: a.Generation})
 	}
@@ -444,6 +444,10 @@ func cuts(t *testing.T, r *rand.Rand, next func(Edit) Step, specs ...string) (*w
 	}
 	for _, spec := range specs[1 : len(specs)-1] {
 		w.want(spec).run(r, r.IntN(40))
+		// A deleted object keeps its name until its group has gone, so no edit can make it again before.
+		if slices.ContainsFunc(fresh.wanted.Groups, func(g compiler.Group) bool { return w.groups[g.Tier] == nil && w.rules[g.Tier] != nil }) {
+			w.settle(r)
+		}
 	}
 	w.want(specs[len(specs)-1]).settle(r)
 	if !reflect.DeepEqual(w.rules, fresh.rules) || fmt.Sprint(w.onPort, w.bare) != fmt.Sprint(fresh.onPort, fresh.bare) {
