@@ -85,10 +85,15 @@ func (f *fleet) grow(size int) {
 	const perRequest = 50
 	for f.ports < size {
 		var ports []raw.Port
-		for ; f.ports < size && len(ports) < perRequest; f.ports++ {
-			ports = append(ports, raw.Port{NetworkID: f.network, Tags: []string{team(f.ports)}, Groups: []string{f.groups[f.ports%teams]}})
+		for i := f.ports; i < size && len(ports) < perRequest; i++ {
+			ports = append(ports, raw.Port{NetworkID: f.network, Groups: []string{f.groups[i%teams]}})
 		}
-		f.must(f.project.Neutron(f.t.Context(), http.MethodPost, "/ports", object{"ports": ports}, nil))
+		var made struct{ Ports []raw.Port }
+		f.must(f.project.Neutron(f.t.Context(), http.MethodPost, "/ports", object{"ports": ports}, &made))
+		for _, p := range made.Ports { // Neutron ignores the tags of a bulk.
+			f.must(f.project.SetPortTags(f.t.Context(), p.ID, team(slices.Index(f.groups, p.Groups[0]))))
+			f.ports++
+		}
 	}
 }
 
