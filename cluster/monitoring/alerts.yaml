@@ -68,7 +68,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No replica of provider-neutron is at work, or Prometheus cannot scrape it.
-          description: No edit is applied and no drift is mended. The provider's other alerts cannot fire.
+          description: No edit is applied and no drift is corrected. The provider's other alerts cannot fire.
 
   - name: function-network-policy
     rules:

@@ -30,7 +30,7 @@ spec:
         metadata.?annotations[?'policy.neutron.m.crossplane.io/revision'].orValue('') in ['', status.?appliedRevision.orValue('')]
 
     # A claim's conditions take its new generation before the edit has been looked at.
-    # With `failed`, the commit that mends a claim would itself be reported as failed.
+    # With `failed`, the commit that fixes a claim would itself be reported as failed.
     - apiVersion: policy.neutron.crossplane.io/v1alpha1
       kind: CloudNetworkPolicyClaim
       inProgress: *unjudged

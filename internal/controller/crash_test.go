@@ -262,13 +262,13 @@ func TestARestoreInAnyOrderWritesNothing(t *testing.T) {
 	web := r.Group("web").Apply(rig.Rules(append(kept, rig.TCP("handed-over", "90", lan))...)).Await(rig.Settled)
 	marked := r.Rule("marked").Apply("securityGroupID: "+web.ID(), fromLAN("91, 92")).Await(rig.Settled)
 	// It alone will want two rules that carry other owners' markers.
-	heir := r.Rule("heir").Apply(inWeb, fromLAN("90, 92")).Await(rig.Settled)
+	nextOwner := r.Rule("heir").Apply(inWeb, fromLAN("90, 92")).Await(rig.Settled)
 	web.Apply(rig.Rules(kept...)).Await(rig.Settled)
 	marked.Apply("securityGroupID: "+web.ID(), fromLAN("91")).Await(rig.Settled)
 	db.Await(rig.Settled)
 	want := rig.Spell(web.InCloud().Rules)
 
-	for _, order := range [][]*rig.Object{{web, db, marked, heir}, {heir, marked, db, web}, {marked, web, heir, db}, {db, heir, web, marked}} {
+	for _, order := range [][]*rig.Object{{web, db, marked, nextOwner}, {nextOwner, marked, db, web}, {marked, web, nextOwner, db}, {db, nextOwner, web, marked}} {
 		r.Stop()
 		var backup []index.Managed
 		for _, o := range order {
@@ -291,7 +291,7 @@ func TestARestoreInAnyOrderWritesNothing(t *testing.T) {
 
 	// Ownership came back too.
 	web.Holds(want...)
-	heir.Delete().AwaitGone()
+	nextOwner.Delete().AwaitGone()
 	web.Patch("spec: {forProvider: {unmanagedRules: Report, rules: null}}").Await(rig.Settled).Holds(rig.In(91, lan))
 }
 

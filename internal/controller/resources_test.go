@@ -218,11 +218,11 @@ func TestAResourceIsAdoptedByOneObjectAndWithinItsPolicies(t *testing.T) {
 		r.NoWrites()
 
 		// That another object observes it does not keep what is replaced.
-		heir := r.Object(k.name, "heir").Adopting(id).Apply(first.spec).Await(rig.Settled)
+		nextOwner := r.Object(k.name, "heir").Adopting(id).Apply(first.spec).Await(rig.Settled)
 		r.NoWrites()
-		heir.Apply(last.spec).Await(rig.Settled)
+		nextOwner.Apply(last.spec).Await(rig.Settled)
 		wantHeld(t, k.held(), last.held)
-		heir.Delete().AwaitGone()
+		nextOwner.Delete().AwaitGone()
 		watcher.Reconcile().Await(notFound).Delete().AwaitGone()
 		wantHeld(t, k.held())
 	})

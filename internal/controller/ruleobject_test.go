@@ -172,9 +172,9 @@ func TestASecondObjectForOneGroupWritesNothing(t *testing.T) {
 	second.Delete().AwaitGone()
 	r.NoWrites()
 
-	heir := r.Group("heir").Adopting(web.ID()).Apply(rig.Rules(rig.TCP("http", "80", lan))).Await("SubResourcesReady=False/Conflict")
+	nextOwner := r.Group("heir").Adopting(web.ID()).Apply(rig.Rules(rig.TCP("http", "80", lan))).Await("SubResourcesReady=False/Conflict")
 	web.Spec("managementPolicies: [Observe]").Apply()
-	heir.Await(rig.Settled).Holds(rig.In(80, lan))
+	nextOwner.Await(rig.Settled).Holds(rig.In(80, lan))
 }
 
 func TestAnAdminNeverTakesAnotherProjectsGroupByName(t *testing.T) {

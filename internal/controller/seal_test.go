@@ -53,7 +53,7 @@ func TestWhatIsAddedToASealedGroupIsNeverSent(t *testing.T) {
 	web.Await(rig.Settled)
 	editByHand(web, "tags: [mine], unmanagedRules: Report", rig.Rules(mine, https)).Await(rig.Settled).Holds(rig.In(443, lan))
 
-	t.Log("drift is still mended, and the policy's edits and revocations go through")
+	t.Log("drift is still corrected, and the policy's edits and revocations go through")
 	r.HandRule(web.ID(), rig.RawTCP(23, lan))
 	web.AwaitRules(rig.In(443, lan))
 	compose(t, web, rig.Rules(rig.TCP("http", "80", lan)))

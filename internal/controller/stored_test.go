@@ -84,18 +84,18 @@ func runStoredProbes(t *testing.T, dir string, garble bool) {
 	t.Helper()
 	probes := decodeStored[[]storedProbe](t, readStored(t, dir, "probes.yaml"))
 	var want []string
-	garbled := map[string]string{}
+	malformed := map[string]string{}
 	for _, p := range probes {
 		if slices.Equal(p.Understood, p.Ignored) {
 			t.Fatalf("the probe of %s has only one outcome", p.Reads)
 		}
 		if garble {
-			want, garbled[p.Of] = append(want, p.Ignored...), p.Reads
+			want, malformed[p.Of] = append(want, p.Ignored...), p.Reads
 		} else {
 			want = append(want, p.Understood...)
 		}
 	}
-	w := restoreStored(t, dir, garbled)
+	w := restoreStored(t, dir, malformed)
 	for _, p := range probes {
 		for _, edit := range p.Edits {
 			if edit.Patch != nil {

@@ -82,8 +82,8 @@ func encodeStored[T any](t *testing.T, value T) string {
 	return string(text)
 }
 
-// restoreStored makes a text unreadable in each object or resource that garbled has.
-func restoreStored(t *testing.T, dir string, garbled map[string]string) *storedWorld {
+// restoreStored makes a text unreadable in each object or resource that malformed has.
+func restoreStored(t *testing.T, dir string, malformed map[string]string) *storedWorld {
 	t.Helper()
 	r := rig.New(t, rig.Stopped())
 	r.SetSecret("admin", map[string][]byte{"clouds.yaml": r.AdminCloud.Via(r.Via()).YAML("admin")})
@@ -93,7 +93,7 @@ func restoreStored(t *testing.T, dir string, garbled map[string]string) *storedW
 		storedTime, time.Now().UTC().Format(time.RFC3339),
 	}}
 	garble := func(name, text string) string {
-		if word, ok := garbled[name]; ok {
+		if word, ok := malformed[name]; ok {
 			return strings.Replace(text, word, regexp.MustCompile(`[^"]+`).ReplaceAllString(word, "unknown"), 1)
 		}
 		return text

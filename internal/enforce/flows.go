@@ -15,7 +15,7 @@ import (
 type flow struct {
 	v1alpha1.PolicyFlow
 
-	spans []traffic.Span
+	spans []traffic.ServiceRange
 	// tiers and elsewhere are among its peers, and addresses are the rest.
 	tiers     []int
 	elsewhere []*population

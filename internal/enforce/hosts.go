@@ -177,7 +177,7 @@ type end struct {
 // A connection is one that passes both of its ends.
 type connection struct {
 	from, to end
-	service  traffic.Span
+	service  traffic.ServiceRange
 }
 
 func (x connection) packet() traffic.Packet {

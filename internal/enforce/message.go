@@ -98,7 +98,7 @@ func (c *checker) addressWayOut(x connection, far end, r rule.Rule) string {
 }
 
 // blocked explains a connection that should pass, and which near stops.
-func (c *checker) blocked(headline string, s side, near, far end, service traffic.Span, what string) v1alpha1.Violation {
+func (c *checker) blocked(headline string, s side, near, far end, service traffic.ServiceRange, what string) v1alpha1.Violation {
 	x := connection{near, far, service}
 	if s.direction == rule.Ingress {
 		x.from, x.to = far, near

@@ -16,7 +16,7 @@ import (
 type test struct {
 	headline string
 	family   rule.Family
-	spans    []traffic.Span
+	spans    []traffic.ServiceRange
 	from, to hosts
 	except   traffic.Set
 }
@@ -167,7 +167,7 @@ func (c *checker) checkEnd(t test, near hosts, s side, far *population, host rea
 
 // unanswered returns the far addresses for which a stateless class lacks rules for replies
 // that its tiers have. The compiler has judged whether those are enough.
-func (c *checker) unanswered(cl *class, s side, far reach.Host, span traffic.Span) traffic.Addresses {
+func (c *checker) unanswered(cl *class, s side, far reach.Host, span traffic.ServiceRange) traffic.Addresses {
 	if !cl.Stateless() {
 		return traffic.Addresses{}
 	}

@@ -12,8 +12,8 @@ import (
 )
 
 // explain puts the provider's reason and the flows before its message about a
-// failed child, as in "QuotaExceeded in flow public: ...".
-func explain(ch child, got object, message string) string {
+// failed composed resource, as in "QuotaExceeded in flow public: ...".
+func explain(ch composedResource, got object, message string) string {
 	parts := current(got, neutron.TypeSubResourcesReady)
 	if parts.Status != corev1.ConditionFalse || underWay(parts) {
 		return message

@@ -18,7 +18,7 @@ func invalid(path, message string) policy.Finding {
 }
 
 // checkKeys reports children whose keys an earlier step has taken.
-func checkKeys(req *fnv1.RunFunctionRequest, children []child) policy.Findings {
+func checkKeys(req *fnv1.RunFunctionRequest, children []composedResource) policy.Findings {
 	var findings policy.Findings
 	for _, c := range children {
 		if _, ok := req.GetDesired().GetResources()[c.key()]; ok {
@@ -61,7 +61,7 @@ func (c composer) checkNetworks() policy.Findings {
 // has its group takes no other import: the API server would refuse it, Crossplane
 // would apply the rest of the edit, and the claim would hear nothing.
 func (c composer) settleImport(g policy.Group) (*neutron.Import, policy.Findings) {
-	sg, ok := c.observed[slot{groupKind, g.Tier}].(*neutron.SecurityGroup)
+	sg, ok := c.observed[resourceKey{groupKind, g.Tier}].(*neutron.SecurityGroup)
 	if !ok || g.Import == nil || groupID(sg) == "" {
 		return g.Import, nil
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
-// A child is an object that the policy asks for, and how far it is.
-type child struct {
-	slot
+// A composedResource is an object that the policy asks for, and how far it is.
+type composedResource struct {
+	resourceKey
 	state
 
 	want    object
@@ -34,12 +34,12 @@ type child struct {
 type composition struct {
 	// children are the groups, then the attachment, then the logs, then what is only
 	// kept for the time being.
-	children []child
+	children []composedResource
 	// tiers are those of the first children.
 	tiers []v1alpha1.TierStatus
 	// holds, stranded and overflows are as in rollout.Step.
-	holds, stranded []rollout.Hold
-	overflows       []string
+	holds, unreleased []rollout.Hold
+	overflows         []string
 
 	result policy.Result
 	// reason and message are those of PolicyApplied.
@@ -56,42 +56,42 @@ type composition struct {
 type composer struct {
 	xr       *composite
 	spec     *v1alpha1.PolicySpec
-	observed map[slot]object
+	observed map[resourceKey]object
 	// edits has the objects that were edited by hand, of which observed has only the rest.
-	edits   map[slot]handEdit
+	edits   map[resourceKey]handEdit
 	subnets []neutron.SubnetObservation
 }
 
 func (c composer) compose(result policy.Result) (composition, error) {
 	var out composition
-	var logs []child
+	var logs []composedResource
 	for _, g := range result.Groups {
 		var findings policy.Findings
 		g.Import, findings = c.settleImport(g)
 		out.findings = append(out.findings, findings...)
 
-		group := c.child(slot{groupKind, g.Tier}, g.ManagementPolicies,
+		group := c.composedResource(resourceKey{groupKind, g.Tier}, g.ManagementPolicies,
 			&neutron.SecurityGroup{Spec: neutron.SecurityGroupSpec{ForProvider: g.Parameters(c.groupName)}})
 		group.group = g
 		c.noteSubnets(g.Tier, group.want)
 		out.children = append(out.children, group)
 		if g.Logging != "" {
-			logs = append(logs, c.child(slot{logKind, g.Tier}, g.ManagementPolicies,
+			logs = append(logs, c.composedResource(resourceKey{logKind, g.Tier}, g.ManagementPolicies,
 				&neutron.SecurityGroupLog{Spec: neutron.SecurityGroupLogSpec{ForProvider: g.LogParameters(c.groupName)}}))
 		}
 	}
 	if a := result.Attachment; a != nil {
 		parameters := a.Parameters(c.groupName)
 		c.listReadySubnets(parameters.Policy, out.children)
-		out.children = append(out.children, c.child(slot{kind: attachmentKind}, a.ManagementPolicies,
+		out.children = append(out.children, c.composedResource(resourceKey{kind: attachmentKind}, a.ManagementPolicies,
 			&neutron.PortAttachment{Spec: neutron.PortAttachmentSpec{ForProvider: parameters}}))
 	}
 	out.children = append(out.children, logs...)
 	return out, render(out.children)
 }
 
-// render gives a manifest to each child that has none.
-func render(children []child) (err error) {
+// render gives a manifest to each composed resource that has none.
+func render(children []composedResource) (err error) {
 	for i := range children {
 		if each := &children[i]; each.desired == nil {
 			if each.desired, err = each.manifest(each.want); err != nil {
@@ -103,39 +103,39 @@ func render(children []child) (err error) {
 }
 
 // tiers returns the status of the policy's tiers.
-func (c composer) tiers(children []child) []v1alpha1.TierStatus {
+func (c composer) tiers(children []composedResource) []v1alpha1.TierStatus {
 	var tiers []v1alpha1.TierStatus
 	for _, each := range children {
 		if each.group.Tier != "" {
 			tiers = append(tiers, v1alpha1.TierStatus{
-				Name: each.tier, GroupID: groupID(c.observed[each.slot]), Rules: each.group.Size(), Ready: each.phase == applied,
+				Name: each.tier, GroupID: groupID(c.observed[each.resourceKey]), Rules: each.group.Size(), Ready: each.phase == applied,
 			})
 		}
 	}
 	return tiers
 }
 
-// child completes an object that has only its forProvider. The policies are written
+// composedResource completes an object that has only its forProvider. The policies are written
 // out even when they are the default, so that going back to it is an edit like any other.
-func (c composer) child(s slot, policies xpv2.ManagementPolicies, want object) child {
+func (c composer) composedResource(s resourceKey, policies xpv2.ManagementPolicies, want object) composedResource {
 	config := policy.ProviderConfig(c.spec.ProviderConfigRef)
 	want.SetProviderConfigReference(&xpv2.ProviderConfigReference{Kind: config.Kind, Name: config.Name})
 	want.SetManagementPolicies(policies)
 	want.SetName(c.name(s))
 	want.SetNamespace(c.xr.groupNamespace())
-	return child{slot: s, want: want}
+	return composedResource{resourceKey: s, want: want}
 }
 
-// name returns the name of a slot's object. Crossplane never renames an existing
+// name returns the name of a key's object. Crossplane never renames an existing
 // object, so references must follow it.
-func (c composer) name(s slot) string {
+func (c composer) name(s resourceKey) string {
 	if o := c.observed[s]; o != nil {
 		return o.GetName()
 	}
 	return objectName(c.xr, cmp.Or(s.tier, "ports"))
 }
 
-func (c composer) groupName(tier string) string { return c.name(slot{groupKind, tier}) }
+func (c composer) groupName(tier string) string { return c.name(resourceKey{groupKind, tier}) }
 
 // objectName returns POLICY-TIER-HASH, in at most 63 characters. The hash tells
 // policy "a-b" with tier "c" from "a" with "b-c", and a claim from a namespaced

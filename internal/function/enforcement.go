@@ -32,10 +32,10 @@ func (e enforcement) proven() bool { return e.fresh && e.status == corev1.Condit
 
 // enforcement returns the condition of a valid policy. trouble says why it has failed or
 // stalled, and is empty if it has not.
-func (c composer) enforcement(children []child, trouble string) enforcement {
+func (c composer) enforcement(children []composedResource, trouble string) enforcement {
 	verdict, ok := currentVerdict(c.observed, trouble != "")
-	verdict.fresh = ok && !slices.ContainsFunc(children, func(each child) bool {
-		got := c.observed[each.slot]
+	verdict.fresh = ok && !slices.ContainsFunc(children, func(each composedResource) bool {
+		got := c.observed[each.resourceKey]
 		return each.kind != logKind && (each.interim || got == nil || !each.kind.same(each.want, got))
 	})
 	if verdict.fresh || ok && trouble != "" && verdict.status == corev1.ConditionFalse {
@@ -45,7 +45,7 @@ func (c composer) enforcement(children []child, trouble string) enforcement {
 }
 
 // enforcementInForce returns the condition of an invalid policy, whose last valid spec stays in force.
-func enforcementInForce(xr *composite, observed map[slot]object, trouble string) enforcement {
+func enforcementInForce(xr *composite, observed map[resourceKey]object, trouble string) enforcement {
 	verdict, ok := currentVerdict(observed, true)
 	switch {
 	case !ok:
@@ -72,7 +72,7 @@ func (xr *composite) unjudged(trouble string) enforcement {
 
 // currentVerdict returns the provider's verdict, if it is about the objects as they are. stuck
 // is set if nothing can be expected of a wait.
-func currentVerdict(observed map[slot]object, stuck bool) (enforcement, bool) {
+func currentVerdict(observed map[resourceKey]object, stuck bool) (enforcement, bool) {
 	a := attachmentIn(observed)
 	if a == nil || a.Spec.ForProvider.Policy == nil || a.Status.AtProvider.Policy == nil || !watched(a) {
 		return enforcement{}, false
@@ -83,7 +83,7 @@ func currentVerdict(observed map[slot]object, stuck bool) (enforcement, bool) {
 	}
 	holds := len(found.Violations) == 0
 	for _, t := range a.Spec.ForProvider.Policy.Tiers {
-		sg := observed[slot{groupKind, t.Name}]
+		sg := observed[resourceKey{groupKind, t.Name}]
 		generation, judged := found.GroupGenerations[t.GroupRef.Name]
 		// A violation stands though some other tier has no group.
 		if (judged || holds) && (sg == nil || generation != sg.GetGeneration() || sg.GetDeletionTimestamp() != nil || unreachable(sg)) {
@@ -115,7 +115,7 @@ func portsWait(a *neutron.PortAttachment) bool {
 }
 
 // attachmentIn returns the observed attachment, or nil.
-func attachmentIn(observed map[slot]object) *neutron.PortAttachment {
-	a, _ := observed[slot{kind: attachmentKind}].(*neutron.PortAttachment)
+func attachmentIn(observed map[resourceKey]object) *neutron.PortAttachment {
+	a, _ := observed[resourceKey{kind: attachmentKind}].(*neutron.PortAttachment)
 	return a
 }

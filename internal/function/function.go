@@ -25,13 +25,15 @@ import (
 type Function struct {
 	fnv1.UnimplementedFunctionRunnerServiceServer
 
-	log   logging.Logger
-	pacer pacer
-	now   func() time.Time
+	log        logging.Logger
+	ttlLimiter ttlLimiter
+	now        func() time.Time
 }
 
 // New returns a Function.
-func New(log logging.Logger) *Function { return &Function{log: log, pacer: newPacer(), now: time.Now} }
+func New(log logging.Logger) *Function {
+	return &Function{log: log, ttlLimiter: newTTLLimiter(), now: time.Now}
+}
 
 // RunFunction runs one step of a Composition's pipeline. It reports what lasts
 // through conditions, since Crossplane turns a result into an event on every run.
@@ -61,7 +63,7 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 	edits := unseal(observed)
 	now, polled := f.now(), false
 	defer func() {
-		rsp.Meta.Ttl = durationpb.New(f.pacer.ttl(now, xr, len(rsp.GetDesired().GetResources()), polled))
+		rsp.Meta.Ttl = durationpb.New(f.ttlLimiter.ttl(now, xr, len(rsp.GetDesired().GetResources()), polled))
 	}()
 
 	spec, findings := xr.policy()
@@ -93,17 +95,17 @@ func (c composer) conclude(out *composition, now time.Time) (polled bool) {
 	out.tiers = c.tiers(out.children)
 	out.reason, out.message = summarize(out.children)
 	// No wait will end this hold.
-	if len(out.stranded) > 0 && out.reason == v1alpha1.ReasonApplying {
-		out.reason, out.message = v1alpha1.ReasonAttachmentFailed, describeStranded(out.stranded)
+	if len(out.unreleased) > 0 && out.reason == v1alpha1.ReasonApplying {
+		out.reason, out.message = v1alpha1.ReasonAttachmentFailed, describeUnreleased(out.unreleased)
 	}
 	if len(out.subnetErrors) > 0 && (out.reason == v1alpha1.ReasonApplied || out.reason == v1alpha1.ReasonApplying) {
 		out.reason, out.message = v1alpha1.ReasonGroupFailed, "the essentials of new or changed subnets are left out: "+describeFindings(out.subnetErrors)
 	}
 	busy, stalled := out.reason == v1alpha1.ReasonApplying, c.xr.stalled(now)
 	// What a network names may never come, so that wait is told at once, and not polled.
-	polled = busy && !slices.ContainsFunc(out.children, func(each child) bool { return each.external })
+	polled = busy && !slices.ContainsFunc(out.children, func(each composedResource) bool { return each.external })
 	if polled && (len(out.holds) == 0 || !stalled) {
-		out.message, out.tiers = c.xr.steady(now, out.message, out.tiers)
+		out.message, out.tiers = c.xr.debounce(now, out.message, out.tiers)
 	} else {
 		out.message = describeStall(out.message, out.holds)
 	}
@@ -111,7 +113,7 @@ func (c composer) conclude(out *composition, now time.Time) (polled bool) {
 	trouble := ""
 	switch done := out.reason == v1alpha1.ReasonApplied; {
 	case done && c.xr.unanswered(now):
-		trouble = fmt.Sprintf("the provider has not judged PortAttachment %s: check that it runs, and is as new as the function", c.name(slot{kind: attachmentKind}))
+		trouble = fmt.Sprintf("the provider has not judged PortAttachment %s: check that it runs, and is as new as the function", c.name(resourceKey{kind: attachmentKind}))
 	case !done && (!busy || stalled):
 		trouble = cmp.Or(out.message, out.reason)
 	}

@@ -76,7 +76,7 @@ func typed[T any, P interface {
 	k.empty = func() object { return P(new(T)) }
 	k.parameters = func(from object) object {
 		to := P(new(T))
-		copyParameters(from.(P), to) //nolint:forcetypeassert // A slot holds only objects of its kind.
+		copyParameters(from.(P), to) //nolint:forcetypeassert // A key holds only objects of its kind.
 		return to
 	}
 	return &k

@@ -26,9 +26,9 @@ func describeFindings(findings policy.Findings) string {
 
 // summarize returns the reason and the message of PolicyApplied, which tell of
 // the children in the worst phase.
-func summarize(children []child) (reason, message string) {
+func summarize(children []composedResource) (reason, message string) {
 	// The first that has something to say is of the kind that the others build on.
-	first := slices.MaxFunc(children, func(a, b child) int {
+	first := slices.MaxFunc(children, func(a, b composedResource) int {
 		return cmp.Or(cmp.Compare(a.phase, b.phase), cmp.Compare(min(len(a.reports), 1), min(len(b.reports), 1)))
 	})
 	var urgent, reports []report
@@ -70,8 +70,8 @@ func describeStall(cause string, holds []rollout.Hold) string {
 	return strings.TrimPrefix(cause+"; "+held, "; ")
 }
 
-// describeStranded words the function's own hold as the provider's is worded.
-func describeStranded(holds []rollout.Hold) string {
+// describeUnreleased words the function's own hold as the provider's is worded.
+func describeUnreleased(holds []rollout.Hold) string {
 	reports := make([]report, len(holds))
 	for i, h := range holds {
 		reports[i] = report{h.Tier, fmt.Sprintf("%s: %s", neutron.ReasonReleaseHeld, h.Message)}

@@ -14,7 +14,7 @@ import (
 )
 
 // Crossplane gives each composite a circuit breaker. Every write to the composite or
-// a child costs two of its 100 tokens, and one comes back each second. Once they are
+// a composed resource costs two of its 100 tokens, and one comes back each second. Once they are
 // spent it drops events, and an edit, a revocation too, waits for the response's TTL.
 // This file keeps the writes few, and that wait short.
 const (
@@ -35,16 +35,16 @@ const (
 	appliesPerSecond, appliesAtOnce = 20, 200
 )
 
-// A pacer chooses TTLs: short ones for a few composites, and longer ones when so
+// A ttlLimiter chooses TTLs: short ones for a few composites, and longer ones when so
 // many want them that the API server would slow down.
-type pacer struct{ throttled, applying *rate.Limiter }
+type ttlLimiter struct{ throttled, applying *rate.Limiter }
 
-func newPacer() pacer {
-	return pacer{rate.NewLimiter(appliesPerSecond, appliesAtOnce), rate.NewLimiter(appliesPerSecond, appliesAtOnce)}
+func newTTLLimiter() ttlLimiter {
+	return ttlLimiter{rate.NewLimiter(appliesPerSecond, appliesAtOnce), rate.NewLimiter(appliesPerSecond, appliesAtOnce)}
 }
 
 // ttl returns how soon Crossplane is to run the function again, event or not.
-func (p pacer) ttl(now time.Time, xr *composite, children int, applying bool) time.Duration {
+func (p ttlLimiter) ttl(now time.Time, xr *composite, children int, applying bool) time.Duration {
 	responsive := xr.Status.GetCondition(xrdv1.TypeResponsive)
 	open, since := responsive.Status == corev1.ConditionFalse, responsive.LastTransitionTime.Time
 	recent := open && now.Sub(since) < cooldown
@@ -77,9 +77,9 @@ func (xr *composite) unanswered(now time.Time) bool {
 		min(now.Sub(last.LastTransitionTime.Time), now.Sub(ready.LastTransitionTime.Time)) > stalledAfter
 }
 
-// steady returns the message and the tiers to report while a policy is being applied:
+// debounce returns the message and the tiers to report while a policy is being applied:
 // those that the composite has, if they are recent and say nothing better than is so.
-func (xr *composite) steady(now time.Time, message string, tiers []v1alpha1.TierStatus) (string, []v1alpha1.TierStatus) {
+func (xr *composite) debounce(now time.Time, message string, tiers []v1alpha1.TierStatus) (string, []v1alpha1.TierStatus) {
 	last := xr.Status.GetCondition(v1alpha1.TypePolicyApplied)
 	behind := func(was, is v1alpha1.TierStatus) bool {
 		return was.Name == is.Name && was.Rules == is.Rules && (was.GroupID == "" || was.GroupID == is.GroupID) && (!was.Ready || is.Ready)

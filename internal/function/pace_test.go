@@ -41,7 +41,7 @@ func TestPace(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			p := newPacer()
+			p := newTTLLimiter()
 			got := []time.Duration{p.ttl(noon, tc.xr, 200, tc.applying), p.ttl(noon, tc.xr, 4, tc.applying)}
 			for range 100 {
 				p.ttl(noon, tc.xr, 4, tc.applying)
@@ -115,7 +115,7 @@ func TestOnlyProgressIsKeptBack(t *testing.T) {
 				t.Errorf("the message is %q, want %q; tiers: -want, +got:\n%s", applied.GetMessage(), wantMessage, diff)
 			}
 			for _, tier := range wantTiers {
-				if ready := rsp.GetDesired().GetResources()[slot{groupKind, tier.Name}.key()].GetReady(); (ready == fnv1.Ready_READY_TRUE) != tier.Ready {
+				if ready := rsp.GetDesired().GetResources()[resourceKey{groupKind, tier.Name}.key()].GetReady(); (ready == fnv1.Ready_READY_TRUE) != tier.Ready {
 					t.Errorf("the group of %+v is %v", tier, ready)
 				}
 			}

@@ -28,7 +28,7 @@ type Preview struct {
 	// Result has the function's own findings beside the compiler's.
 	policy.Result
 
-	children []child
+	children []composedResource
 }
 
 // Evaluate returns what the function would make of a policy. The guardrails may be nil.

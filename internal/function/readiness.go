@@ -13,7 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/plan/rollout"
 )
 
-// A phase is how far a child is. A worse phase is a greater one.
+// A phase is how far a composed resource is. A worse phase is a greater one.
 type phase int
 
 const (
@@ -22,11 +22,11 @@ const (
 	failed
 )
 
-// A state is a child's phase, and what the user should know of it.
+// A state is a composed resource's phase, and what the user should know of it.
 type state struct {
 	phase   phase
 	reports []report
-	// blocked is set if something that should be closed is open, and external if the child
+	// blocked is set if something that should be closed is open, and external if the composed resource
 	// waits for what a network names.
 	blocked, external bool
 }
@@ -34,13 +34,13 @@ type state struct {
 // A report is something to say about one tier, or with no tier about the whole policy.
 type report struct{ tier, message string }
 
-// assessAll gives each child its state.
-func (c composer) assessAll(children []child) {
+// assessAll gives each composed resource its state.
+func (c composer) assessAll(children []composedResource) {
 	for i := range children {
 		children[i].state = c.assess(children[i], true)
 	}
 	// A hand-over is no failure, unless the group that it waits for may never come.
-	if slices.ContainsFunc(children, func(each child) bool { return each.kind == groupKind && each.phase == failed }) {
+	if slices.ContainsFunc(children, func(each composedResource) bool { return each.kind == groupKind && each.phase == failed }) {
 		for i := range children {
 			if children[i].phase == applying {
 				children[i].state = c.assess(children[i], false)
@@ -49,9 +49,9 @@ func (c composer) assessAll(children []child) {
 	}
 }
 
-// assess judges the object in a child's slot against the wanted one.
-func (c composer) assess(ch child, patient bool) state {
-	got := c.observed[ch.slot]
+// assess judges the object in a composed resource's key against the wanted one.
+func (c composer) assess(ch composedResource, patient bool) state {
+	got := c.observed[ch.resourceKey]
 	p, message := c.judge(ch.kind, ch.want, got, patient)
 	// A provider that is older than the function would apply it.
 	if added := c.describeAdditions(ch); added != "" && p != failed {
@@ -81,8 +81,8 @@ func (c composer) assess(ch child, patient bool) state {
 	return s
 }
 
-// reportOnTiers says one thing of each tier that a child serves.
-func (ch child) reportOnTiers(message string) []report {
+// reportOnTiers says one thing of each tier that a composed resource serves.
+func (ch composedResource) reportOnTiers(message string) []report {
 	a, ok := ch.want.(*neutron.PortAttachment)
 	if !ok {
 		return []report{{ch.tier, message}}

@@ -299,10 +299,10 @@ func TestReadinessOfEveryKind(t *testing.T) {
 				t.Fatal(err)
 			}
 			tc.change(objects{
-				web:   observed[slot{groupKind, "web"}].(*neutron.SecurityGroup),
-				db:    observed[slot{groupKind, "db"}].(*neutron.SecurityGroup),
-				ports: observed[slot{attachmentKind, ""}].(*neutron.PortAttachment),
-				log:   observed[slot{logKind, "db"}].(*neutron.SecurityGroupLog),
+				web:   observed[resourceKey{groupKind, "web"}].(*neutron.SecurityGroup),
+				db:    observed[resourceKey{groupKind, "db"}].(*neutron.SecurityGroup),
+				ports: observed[resourceKey{attachmentKind, ""}].(*neutron.PortAttachment),
+				log:   observed[resourceKey{logKind, "db"}].(*neutron.SecurityGroupLog),
 			})
 			for s, o := range observed {
 				if req.Observed.Resources[s.key()].Resource, err = encode(o); err != nil {

@@ -24,7 +24,7 @@ func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition, warnings
 	xr := c.xr
 	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash, Tiers: out.tiers}
 	// No composed resource is unready for these.
-	if len(out.subnetErrors) > 0 || slices.ContainsFunc(out.children, func(each child) bool { return each.withheld }) {
+	if len(out.subnetErrors) > 0 || slices.ContainsFunc(out.children, func(each composedResource) bool { return each.withheld }) {
 		desiredComposite(rsp).Ready = fnv1.Ready_READY_FALSE
 	}
 	for i, each := range out.children {
@@ -41,7 +41,7 @@ func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition, warnings
 		if err != nil {
 			return err
 		}
-		acknowledge(desired, each.want, c.observed[each.slot])
+		acknowledge(desired, each.want, c.observed[each.resourceKey])
 		setResource(rsp, each.key(), &fnv1.Resource{Resource: desired, Ready: ready})
 	}
 
@@ -73,7 +73,7 @@ func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition, warnings
 // hold answers an invalid policy with the children as they are. Leaving them out
 // would delete them, and a fatal result would never reach the claim. faults are the
 // Composition's, and errs the policy's.
-func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object, faults, errs policy.Findings) error {
+func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[resourceKey]object, faults, errs policy.Findings) error {
 	rules := map[string]int{}
 	for _, t := range xr.Status.Tiers {
 		rules[t.Name] = t.Rules
@@ -99,7 +99,7 @@ func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[slot]object
 	all := slices.Concat(faults, errs)
 	reason, causes, culprit := v1alpha1.ReasonInvalid, describeFindings(all), "spec"
 	if len(faults) > 0 {
-		reason, causes, culprit = v1alpha1.ReasonInvalidComposition, "the Composition is at fault, so ask its owner to mend it: "+causes, "Composition"
+		reason, causes, culprit = v1alpha1.ReasonInvalidComposition, "the Composition is at fault, so ask its owner to fix it: "+causes, "Composition"
 	}
 	response.ConditionFalse(rsp, v1alpha1.TypePolicyValid, reason).WithMessage(causes).TargetCompositeAndClaim()
 	until := "the " + culprit + " is valid"
@@ -123,7 +123,7 @@ func setEnforced(rsp *fnv1.RunFunctionResponse, e enforcement) {
 }
 
 // acknowledge tells the provider which object this run has seen, if that could leak what
-// it creates. A pass of Crossplane's can outlast a foreground deletion and bring the
+// it creates. A reconcile of Crossplane's can outlast a foreground deletion and bring the
 // deleted objects back, and no run sees those. got may be nil.
 func acknowledge(desired *structpb.Struct, want, got object) {
 	policies := want.GetManagementPolicies()

@@ -24,8 +24,8 @@ type handEdit struct {
 
 // unseal leaves in the observed objects only what this function wrote, so that no
 // step copies the rest and vouches for it. It returns those that had more, or less.
-func unseal(observed map[slot]object) map[slot]handEdit {
-	edits := map[slot]handEdit{}
+func unseal(observed map[resourceKey]object) map[resourceKey]handEdit {
+	edits := map[resourceKey]handEdit{}
 	for s, stored := range observed {
 		if opened, r := seal.Open(stored); !r.Intact() {
 			observed[s], edits[s] = opened, handEdit{r, stored}
@@ -36,7 +36,7 @@ func unseal(observed map[slot]object) map[slot]handEdit {
 
 // held returns the objects that an invalid policy keeps. What a change by hand has
 // replaced is unknown, so such an object stays as it is, with its broken seal.
-func held(observed map[slot]object, edits map[slot]handEdit) map[slot]object {
+func held(observed map[resourceKey]object, edits map[resourceKey]handEdit) map[resourceKey]object {
 	objects := maps.Clone(observed)
 	for s, e := range edits {
 		if e.Broken {
@@ -53,16 +53,16 @@ func keepSeal(desired *structpb.Struct, o object) {
 	}
 }
 
-// mended returns the observed objects for a step of an edit to start from, with changes by
+// corrected returns the observed objects for a step of an edit to start from, with changes by
 // hand undone. Nothing can undo those of a removed tier, so no step keeps it.
-func (c composer) mended(wanted []child) map[slot]object {
+func (c composer) fixed(wanted []composedResource) map[resourceKey]object {
 	objects := maps.Clone(c.observed)
 	for s, e := range c.edits {
 		if !e.Broken {
 			continue
 		}
 		delete(objects, s)
-		if i := slices.IndexFunc(wanted, func(each child) bool { return each.slot == s }); i >= 0 {
+		if i := slices.IndexFunc(wanted, func(each composedResource) bool { return each.resourceKey == s }); i >= 0 {
 			objects[s] = seal.Mend(c.observed[s], wanted[i].want)
 			// The provider has not read Neutron under this spec.
 			objects[s].SetGeneration(e.stored.GetGeneration() + 1)
@@ -71,11 +71,11 @@ func (c composer) mended(wanted []child) map[slot]object {
 	return objects
 }
 
-// sealed returns a child's manifest with its seal.
-func (c composer) sealed(ch child) (*structpb.Struct, error) {
+// sealed returns a composed resource's manifest with its seal.
+func (c composer) sealed(ch composedResource) (*structpb.Struct, error) {
 	o, desired := ch.want, ch.desired
-	if sg, ok := o.(*neutron.SecurityGroup); ok && len(c.edits[ch.slot].Unsealed) > 0 {
-		o = c.edits[ch.slot].sidestep(sg)
+	if sg, ok := o.(*neutron.SecurityGroup); ok && len(c.edits[ch.resourceKey].Unsealed) > 0 {
+		o = c.edits[ch.resourceKey].sidestep(sg)
 		var err error
 		if desired, err = ch.manifest(o); err != nil {
 			return nil, err
@@ -118,9 +118,9 @@ func (e handEdit) additions(want object) []string {
 
 func within(path, outer string) bool { return path == outer || strings.HasPrefix(path, outer+".") }
 
-// describeAdditions tells of what someone else has put into a child's spec, such as a rule.
-func (c composer) describeAdditions(ch child) string {
-	e := c.edits[ch.slot]
+// describeAdditions tells of what someone else has put into a composed resource's spec, such as a rule.
+func (c composer) describeAdditions(ch composedResource) string {
+	e := c.edits[ch.resourceKey]
 	added := e.additions(ch.want)
 	if len(added) == 0 || e.stored.GetDeletionTimestamp() != nil {
 		return ""

@@ -22,7 +22,7 @@ const (
 	// Crossplane accepts.
 	maxResponseBytes = 3 << 20
 	// maxObservedBytes leaves room for the rest of a request. One that is too large
-	// never arrives, so not even the edit that mends it would be seen.
+	// never arrives, so not even the edit that corrects it would be seen.
 	maxObservedBytes = (maxRequestMiB - 8) << 20
 	// maxObjectBytes leaves room for conditions, references and annotations in etcd's 1.5 MiB.
 	maxObjectBytes = 1350 << 10
@@ -44,12 +44,12 @@ const (
 	verdictBytes, subnetBytes = 20 << 10, 400
 	// judgedBytes is what an attachment's status has for one tier: its group's generation, and its name in a few subnets.
 	judgedBytes = 300
-	// childBytes is a child's metadata and conditions.
+	// childBytes is a composed resource's metadata and conditions.
 	childBytes = 4 << 10
 )
 
 // checkSize reports a policy that could not be stored, sent or read back.
-func (c composer) checkSize(req *fnv1.RunFunctionRequest, children []child) (policy.Findings, error) {
+func (c composer) checkSize(req *fnv1.RunFunctionRequest, children []composedResource) (policy.Findings, error) {
 	var findings policy.Findings
 	check := func(path, what string, size, most int, remedy string) {
 		if size > most {
@@ -86,8 +86,8 @@ func (c composer) checkSize(req *fnv1.RunFunctionRequest, children []child) (pol
 	return findings, nil
 }
 
-// addedBytes estimates how much a child grows once it is stored and applied.
-func addedBytes(ch child) int {
+// addedBytes estimates how much a composed resource grows once it is stored and applied.
+func addedBytes(ch composedResource) int {
 	if a, ok := ch.want.(*neutron.PortAttachment); ok {
 		const listedPorts = 32
 		return childBytes + len(a.Spec.ForProvider.Targets)*(entryBytes+listedPorts*idBytes)

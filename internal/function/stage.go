@@ -15,7 +15,7 @@ import (
 
 // stage turns a composition into the next step towards it.
 func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) error {
-	c.observed = c.mended(out.children)
+	c.observed = c.fixed(out.children)
 	step := rollout.Next(c.edit(out.children))
 	out.overflows = step.Overflows
 	if len(step.Rules) == 0 && step.Attachment == nil {
@@ -23,12 +23,12 @@ func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) error {
 	}
 	children := slices.Clone(out.children)
 	for _, tier := range slices.Sorted(maps.Keys(step.Rules)) {
-		if sg, ok := c.interim(&children, slot{groupKind, tier}).(*neutron.SecurityGroup); ok {
+		if sg, ok := c.interim(&children, resourceKey{groupKind, tier}).(*neutron.SecurityGroup); ok {
 			sg.Spec.ForProvider.Rules = step.Rules[tier]
 		}
 	}
 	if step.Attachment != nil {
-		if a, ok := c.interim(&children, slot{kind: attachmentKind}).(*neutron.PortAttachment); ok {
+		if a, ok := c.interim(&children, resourceKey{kind: attachmentKind}).(*neutron.PortAttachment); ok {
 			a.Spec.ForProvider = *step.Attachment
 		}
 	}
@@ -40,7 +40,7 @@ func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) error {
 		out.overflows = []string{"the composed resources"}
 		return err
 	}
-	out.children, out.holds, out.stranded = children, step.Holds, step.Stranded
+	out.children, out.holds, out.unreleased = children, step.Holds, step.Unreleased
 	return nil
 }
 
@@ -57,7 +57,7 @@ func warnOfOverflows(rsp *fnv1.RunFunctionResponse, overflows []string) {
 }
 
 // kept returns the rules that an unfinished edit has left in the observed groups.
-func kept(observed map[slot]object, until string) []rollout.Hold {
+func kept(observed map[resourceKey]object, until string) []rollout.Hold {
 	var holds []rollout.Hold
 	for s, o := range observed {
 		if sg, ok := o.(*neutron.SecurityGroup); ok {
@@ -67,12 +67,12 @@ func kept(observed map[slot]object, until string) []rollout.Hold {
 	return sortedBy(holds, func(h rollout.Hold) string { return h.Tier + " " + h.Message })
 }
 
-// interim returns a slot's object for editing. If the policy no longer has that slot, it
-// gets a child again, as it was observed.
-func (c composer) interim(children *[]child, s slot) object {
-	i := slices.IndexFunc(*children, func(each child) bool { return each.slot == s })
+// interim returns a key's object for editing. If the policy no longer has that key, it
+// gets a composed resource again, as it was observed.
+func (c composer) interim(children *[]composedResource, s resourceKey) object {
+	i := slices.IndexFunc(*children, func(each composedResource) bool { return each.resourceKey == s })
 	if i < 0 {
-		i, *children = len(*children), append(*children, child{slot: s, want: c.observed[s]})
+		i, *children = len(*children), append(*children, composedResource{resourceKey: s, want: c.observed[s]})
 	}
 	each := &(*children)[i]
 	o := s.kind.owned(each.want)
@@ -86,17 +86,17 @@ func (c composer) interim(children *[]child, s slot) object {
 }
 
 // edit pairs the wanted groups and attachment with the observed ones.
-func (c composer) edit(wanted []child) rollout.Edit {
+func (c composer) edit(wanted []composedResource) rollout.Edit {
 	e := rollout.Edit{Subnets: c.subnets}
 	var imports []neutron.Import
 	removed := maps.Clone(c.observed)
 	for _, each := range wanted {
-		delete(removed, each.slot)
+		delete(removed, each.resourceKey)
 		switch want := each.want.(type) {
 		case *neutron.SecurityGroup:
-			found, _ := c.observed[each.slot].(*neutron.SecurityGroup)
+			found, _ := c.observed[each.resourceKey].(*neutron.SecurityGroup)
 			e.Groups = append(e.Groups, rollout.Group{Tier: each.tier, Wanted: want, Found: found})
-			if i := want.Spec.ForProvider.Import; i != nil && groupID(c.observed[each.slot]) == "" {
+			if i := want.Spec.ForProvider.Import; i != nil && groupID(c.observed[each.resourceKey]) == "" {
 				imports = append(imports, *i)
 			}
 		case *neutron.PortAttachment:

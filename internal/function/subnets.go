@@ -20,7 +20,7 @@ const maxSubnetsNote = 128 << 10
 // readSubnets returns the subnets of the policy's ports, in order of id. A restore loses the
 // attachment's status, and rules compiled without it would cut DNS. So until the provider
 // reports again, the subnets are those that the groups were last compiled on.
-func readSubnets(observed map[slot]object) []neutron.SubnetObservation {
+func readSubnets(observed map[resourceKey]object) []neutron.SubnetObservation {
 	if a := attachmentIn(observed); a != nil && a.Status.AtProvider.Policy != nil {
 		return a.Status.AtProvider.Policy.Subnets
 	}
@@ -28,7 +28,7 @@ func readSubnets(observed map[slot]object) []neutron.SubnetObservation {
 }
 
 // notedSubnets returns those that the observed groups were compiled on.
-func notedSubnets(observed map[slot]object) []neutron.SubnetObservation {
+func notedSubnets(observed map[resourceKey]object) []neutron.SubnetObservation {
 	notes := map[string]string{}
 	for s, o := range observed {
 		if s.kind == groupKind {
@@ -102,7 +102,7 @@ func (c composer) noteSubnets(tier string, sg object) {
 
 // listReadySubnets tells the provider on which subnets ports may lose their other groups.
 // A subnet stays listed through later edits of the group.
-func (c composer) listReadySubnets(p *neutron.PortPolicy, groups []child) {
+func (c composer) listReadySubnets(p *neutron.PortPolicy, groups []composedResource) {
 	listed, reported := map[string][]string{}, false
 	if a := attachmentIn(c.observed); a != nil && a.Spec.ForProvider.Policy != nil {
 		reported = a.Status.AtProvider.Policy != nil
@@ -128,7 +128,7 @@ func (c composer) listReadySubnets(p *neutron.PortPolicy, groups []child) {
 			}
 		}
 		if want, ok := each.want.(*neutron.SecurityGroup); ok && len(waiting) > 0 {
-			found, _ := c.observed[each.slot].(*neutron.SecurityGroup)
+			found, _ := c.observed[each.resourceKey].(*neutron.SecurityGroup)
 			ready = append(ready, rollout.Group{Tier: each.tier, Wanted: want, Found: found}.ReadySubnetIDs(waiting)...)
 		}
 		slices.Sort(ready)

@@ -10,7 +10,7 @@ import (
 
 // usage is what came of a flow.
 type usage struct {
-	// used is true for an Allow that some rule needs, and a Deny that bears on some Allow.
+	// used is true for an Allow that some rule needs, and a Deny that blocks some Allow.
 	used bool
 	// coveredBy allows some of the same.
 	coveredBy *flow

@@ -21,7 +21,7 @@ type Question struct {
 type Answer struct {
 	Cases []Case
 	// Assumed are the hosts whose address the policy does not tell. They were taken
-	// to be at none that a flow singles out.
+	// to be at none that a flow mentions.
 	Assumed []string
 	// ClientPorts are those that the source was taken to connect from.
 	ClientPorts rule.PortRange

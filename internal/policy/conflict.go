@@ -120,7 +120,7 @@ func (c *compiler) stoppedAtOtherEnd(k conflict) bool {
 	}
 	return !slices.ContainsFunc(rules, func(g grant) bool {
 		switch {
-		case !traffic.Overlap(spans, []traffic.Span{g.span}):
+		case !traffic.Overlap(spans, []traffic.ServiceRange{g.span}):
 			return false
 		case g.peer == nil:
 			return here.Overlaps(traffic.AddressesOf(g.prefix))

@@ -54,7 +54,7 @@ func TestProviderRejectsNoEntry(t *testing.T) {
 		for i := range w.Spec.Tiers {
 			w.Spec.Tiers[i].Stateful = new(pick(t, true, false))
 		}
-		result, _ := w.mend(t)
+		result, _ := w.fix(t)
 		groups := result.Groups
 
 		// One port is refused, or else must do no harm.

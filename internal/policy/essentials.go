@@ -40,7 +40,7 @@ var (
 	}
 )
 
-func (e essential) spans(f rule.Family) []traffic.Span {
+func (e essential) spans(f rule.Family) []traffic.ServiceRange {
 	spans := spansOf(builtinServices()[*e.services.in(f)])
 	return *spans.in(f)
 }

@@ -48,7 +48,7 @@ func (m *Model) Attachment() *Attachment { return m.attachment }
 // A question is a Question with its names resolved.
 type question struct {
 	from, to *host
-	spans    byFamily[[]traffic.Span]
+	spans    byFamily[[]traffic.ServiceRange]
 	// asked are the families that count, and extra those that count only where
 	// something passes: a flow may open a family that the policy does not have.
 	asked, extra families
@@ -138,7 +138,7 @@ func (m *Model) answer(q question, afford func(steps int) bool) (Answer, error) 
 }
 
 // cases returns one that passes and one that fails, where there are such.
-func (m *Model) cases(q question, f rule.Family, span traffic.Span, afford func(steps int) bool) ([]Case, bool) {
+func (m *Model) cases(q question, f rule.Family, span traffic.ServiceRange, afford func(steps int) bool) ([]Case, bool) {
 	var passing, failing []Case
 	for _, from := range q.from.each() {
 		for _, to := range q.to.each() {
@@ -173,7 +173,7 @@ func preferUnanswered(first []Case, c Case) []Case {
 }
 
 // query takes the verdicts from the rules, and only their reasons from the flows.
-func (m *Model) query(from, to *host, f rule.Family, span traffic.Span, afford func(steps int) bool) ([]Case, bool) {
+func (m *Model) query(from, to *host, f rule.Family, span traffic.ServiceRange, afford func(steps int) bool) ([]Case, bool) {
 	q := reach.Question{
 		From: from.Host, To: to.Host, Family: f, Service: span, ClientPorts: clientPortsOf(from.tiers...),
 		Afford: func(ranges int) bool { return afford(stepsPerRange * ranges) },
@@ -227,7 +227,7 @@ func (m *Model) decide(h *host, d rule.Direction, far *host, p traffic.Packet) D
 func (s *side) firstMatch(deny bool, far *host, p traffic.Packet) *clause {
 	for i := range s.clauses {
 		cl := &s.clauses[i]
-		if cl.flow.deny == deny && !cl.reply && traffic.Overlap(cl.spans, []traffic.Span{p.Service}) &&
+		if cl.flow.deny == deny && !cl.reply && traffic.Overlap(cl.spans, []traffic.ServiceRange{p.Service}) &&
 			(cl.addresses.Contains(p.Remote(s.direction)) || slices.ContainsFunc(far.peers, cl.holds)) {
 			return cl
 		}

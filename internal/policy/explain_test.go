@@ -39,7 +39,7 @@ func TestAnswersAgreeWithFlows(t *testing.T) {
 	seen := tally{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, knownPeers)
-		result, _ := w.mend(t)
+		result, _ := w.fix(t)
 		flows := w.ranked()
 		if warnedPairs(result, flows) != nil {
 			return

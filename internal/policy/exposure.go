@@ -19,7 +19,7 @@ type exposure struct {
 	name      v1alpha1.Name
 	direction rule.Direction
 	family    rule.Family
-	spans     []traffic.Span
+	spans     []traffic.ServiceRange
 	trusted   peers
 	untrusted traffic.Addresses
 	// widest is a prefix length, or nil for no address at all.
@@ -87,7 +87,7 @@ func (c *compiler) checkSide(e exposure, s *side) {
 	var counted []grant
 	for _, g := range s.grants {
 		switch f := g.flows[0]; {
-		case !traffic.Overlap(e.spans, []traffic.Span{g.span}), g.peer.isGroup():
+		case !traffic.Overlap(e.spans, []traffic.ServiceRange{g.span}), g.peer.isGroup():
 		// Replies are the policy's doing even for a baseline flow, and it picks their ports.
 		case g.peer == nil && f.baseline && !g.reply:
 			baseline.Add(g.span, g.prefix)
@@ -136,7 +136,7 @@ func (e exposure) most() *big.Int {
 	return new(big.Int).Lsh(big.NewInt(1), uint(e.family.Everything().Addr().BitLen()-int(*e.widest)))
 }
 
-func (c *compiler) reportExposure(e exposure, s *side, service traffic.Span, addresses traffic.Addresses, counted []grant) {
+func (c *compiler) reportExposure(e exposure, s *side, service traffic.ServiceRange, addresses traffic.Addresses, counted []grant) {
 	var at *field.Path
 	var names, hints []string
 	for _, g := range counted {

@@ -77,7 +77,7 @@ func (r *reporter) add(s Severity, at *field.Path, format string, args ...any) {
 		return
 	}
 	if r.kept[s]++; r.kept[s] > maxFindings {
-		f.Message = fmt.Sprintf("further %ss are left out: mend the first %d", strings.ToLower(string(s)), maxFindings)
+		f.Message = fmt.Sprintf("further %ss are left out: fix the first %d", strings.ToLower(string(s)), maxFindings)
 	}
 	r.seen[f], r.findings = true, append(r.findings, f)
 }

@@ -37,7 +37,7 @@ type flow struct {
 
 	// Flows share ends.
 	from, to        *end
-	spans           byFamily[[]traffic.Span]
+	spans           byFamily[[]traffic.ServiceRange]
 	ingress, egress bool
 	// services are as listed, before merging made spans of them.
 	services []service

@@ -50,8 +50,8 @@ func (w *world) compile() Result {
 
 func (w *world) String() string { return (*policytest.World)(w).String() }
 
-// mend takes flows out until the policy compiles, and returns how many.
-func (w *world) mend(t *rapid.T) (Result, int) {
+// correct takes flows out until the policy compiles, and returns how many.
+func (w *world) fix(t *rapid.T) (Result, int) {
 	refusals := (*policytest.World)(w).Mend(t, faults)
 	return w.compile(), refusals
 }

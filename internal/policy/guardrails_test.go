@@ -18,7 +18,7 @@ func TestExposureCountsAddresses(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, knownPeers)
 		w.Spec.Tiers[0].Stateful = new(pick(t, true, false))
-		result, _ := w.mend(t)
+		result, _ := w.fix(t)
 		rules, baseline := readGroups(result.Groups), (&world{Spec: v1alpha1.PolicySpec{IPFamilies: w.Spec.IPFamilies}, Baseline: w.Baseline}).ranked()
 		closed := &world{Spec: v1alpha1.PolicySpec{IPFamilies: w.Spec.IPFamilies, Tiers: []v1alpha1.Tier{{Name: "a"}, {Name: "b"}, {Name: "c"}}}}
 		for range 4 {

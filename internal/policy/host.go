@@ -106,7 +106,7 @@ func (h *host) each() []*host {
 // Elsewhere returns where the hosts of a tier with no subnets in a family are taken to be.
 func (m *Model) Elsewhere(f rule.Family) traffic.Addresses { return *m.elsewhere().in(f) }
 
-// unnamed returns the addresses that no flow singles out. Flows treat them all
+// unnamed returns the addresses that no flow mentions. Flows treat them all
 // alike, so they stand for a host whose address is unknown. If there are none,
 // it may be at any.
 func unnamed(scopes ...*scope) *byFamily[traffic.Addresses] {

@@ -53,7 +53,7 @@ func TestEssentialsAddWhatNoDenyMatches(t *testing.T) {
 	seen := tally{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, everyPeer)
-		bare, _ := w.mend(t)
+		bare, _ := w.fix(t)
 		w.Spec.AttachmentMode = pick(t, "", "", neutron.Exclusive, neutron.Additive)
 		for i := range w.Spec.Tiers {
 			w.Spec.Tiers[i].AttachTo = pick(t, nil, &neutron.PortSelector{PortTags: []neutron.Tag{"x"}}, &neutron.PortSelector{Networks: []neutron.NetworkName{"x"}})
@@ -115,7 +115,7 @@ func TestAVirtualIPGetsWhatItsTierDoes(t *testing.T) {
 				v1alpha1.Flow{Name: "all", From: []v1alpha1.Endpoint{"anywhere"}, To: to, Services: ssh},
 				v1alpha1.Flow{Name: "but", From: name, To: to, Services: ssh, Action: v1alpha1.ActionDeny})
 		}
-		result, _ := w.mend(t)
+		result, _ := w.fix(t)
 		rules, flows, member := readGroups(result.Groups), w.ranked(), machine{addr: vip.addr, tiers: []string{string(owner.Name)}}
 		var gained, lost bool
 		eachSide(func(tier string, d neutron.Direction, peer machine) {
@@ -143,7 +143,7 @@ func TestOnlyVRRPWithinATierOpensMulticast(t *testing.T) {
 		w.tier(name).MatchBy = ""
 		ha := []v1alpha1.Endpoint{v1alpha1.Endpoint(name)}
 		w.Spec.Flows = append(w.Spec.Flows, v1alpha1.Flow{Name: "ha", From: ha, To: ha, Services: []v1alpha1.ServiceReference{"proto/112"}})
-		result, _ := w.mend(t)
+		result, _ := w.fix(t)
 		rules, flows, vrrp := readGroups(result.Groups), w.ranked(), all("vrrp")
 		for _, peer := range []machine{outsider("224.0.0.18"), outsider("ff02::12")} {
 			for _, tier := range tierNames {

@@ -12,14 +12,14 @@ import (
 
 // LiteralSpans returns, merged, what literals such as tcp/22 stand for in each
 // family. It skips any that Compile would refuse.
-func LiteralSpans(literals []string) map[rule.Family][]traffic.Span {
+func LiteralSpans(literals []string) map[rule.Family][]traffic.ServiceRange {
 	var services []service
 	for _, text := range literals {
 		parsed, _ := parseLiteral(text)
 		services = append(services, parsed...)
 	}
 	spans := spansOf(services)
-	return map[rule.Family][]traffic.Span{rule.IPv4: spans.v4, rule.IPv6: spans.v6}
+	return map[rule.Family][]traffic.ServiceRange{rule.IPv4: spans.v4, rule.IPv6: spans.v6}
 }
 
 var errNotLiteral = errors.New("is not a literal: write it as tcp/8080, udp/1000-2000, icmp/8, vrrp, proto/112 or any")
@@ -89,7 +89,7 @@ func inFamilies(p rule.Protocol, icmp rule.ICMP, ports rule.PortRange) []service
 		if f == rule.IPv4 && p.IPv6Only() || f == rule.IPv6 && p == rule.ICMPv4 {
 			continue
 		}
-		out = append(out, service{f, traffic.Service{Protocol: p, Ports: ports, ICMP: icmp}.Span()})
+		out = append(out, service{f, traffic.Service{Protocol: p, Ports: ports, ICMP: icmp}.ServiceRange()})
 	}
 	return out
 }

@@ -20,8 +20,8 @@ type block [11]uint16
 
 var mergePeers = []*peer{{Peer: Peer{Name: "a"}}, {Peer: Peer{Name: "b"}}}
 
-func tcpSpan(first, last int) traffic.Span {
-	return traffic.Service{Protocol: rule.TCP, Ports: rule.PortRange{First: uint16(first), Last: uint16(last)}}.Span()
+func tcpSpan(first, last int) traffic.ServiceRange {
+	return traffic.Service{Protocol: rule.TCP, Ports: rule.PortRange{First: uint16(first), Last: uint16(last)}}.ServiceRange()
 }
 
 func blockOf(grants ...grant) (b block) {
@@ -103,7 +103,7 @@ func TestSmallEditChangesFewRules(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, knownPeers)
-		result, _ := w.mend(t)
+		result, _ := w.fix(t)
 		w.Spec.Flows = append(w.Spec.Flows, v1alpha1.Flow{
 			Name: "edit", From: []v1alpha1.Endpoint{pick[v1alpha1.Endpoint](t, "10.0.0.126", "10.0.0.127", "10.0.1.0")},
 			To: []v1alpha1.Endpoint{"a"}, Services: []v1alpha1.ServiceReference{"ssh"},

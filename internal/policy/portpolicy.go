@@ -187,7 +187,7 @@ func spellPrefixes(a traffic.Addresses) []string {
 	return out
 }
 
-func spellSpans(spans []traffic.Span) []string {
+func spellSpans(spans []traffic.ServiceRange) []string {
 	out := make([]string, len(spans))
 	for i, s := range spans {
 		out[i] = s.String()

@@ -50,7 +50,7 @@ func TestGroupsAllowWhatFlowsSay(t *testing.T) {
 	seen := tally{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, pick(t, knownPeers, everyPeer))
-		result, refusals := w.mend(t)
+		result, refusals := w.fix(t)
 		rules, flows, hosts := readGroups(result.Groups), w.ranked(), w.machines()
 		warned := warnedPairs(result, flows)
 		allows := slices.DeleteFunc(slices.Clone(flows), func(f v1alpha1.Flow) bool { return f.Action == v1alpha1.ActionDeny })
@@ -150,7 +150,7 @@ func TestStatelessTiersPassRepliesAndNoMore(t *testing.T) {
 		for i := range w.Spec.Tiers {
 			w.Spec.Tiers[i].Stateful = new(false)
 		}
-		result, _ := w.mend(t)
+		result, _ := w.fix(t)
 		rules, flows := readGroups(result.Groups), w.ranked()
 		eachSide(func(tier string, d neutron.Direction, peer machine) {
 			other, lowest := neutron.DirectionEgress, 32768
@@ -223,7 +223,7 @@ func TestOrderHasNoMeaning(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, everyPeer)
 		if w.Spec.Tiers[0].Stateful = new(pick(t, true, false)); pick(t, true, false) {
-			w.mend(t)
+			w.fix(t)
 		}
 		want := w.compile()
 		if again := w.compile(); !slices.Equal(want.Findings, again.Findings) {
@@ -255,7 +255,7 @@ func TestOrderHasNoMeaning(t *testing.T) {
 func TestEntriesNameTheirFlows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, everyPeer)
-		result, _ := w.mend(t)
+		result, _ := w.fix(t)
 		flows, hosts := w.ranked(), w.machines()
 		for tier, rules := range readGroups(result.Groups) {
 			names := map[string]bool{}
@@ -300,7 +300,7 @@ func TestNeedlessFlowsCanBeRemoved(t *testing.T) {
 	seen := tally{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, everyPeer)
-		result, _ := w.mend(t)
+		result, _ := w.fix(t)
 		found := slices.DeleteFunc(result.Findings, func(f Finding) bool { return !needless.MatchString(f.Message) })
 		if len(found) == 0 {
 			return

@@ -49,7 +49,7 @@ func compareClauses(a, b clause) int {
 func (s *side) replies(grants []grant, ports rule.PortRange) []clause {
 	type key struct {
 		flow *flow
-		span traffic.Span
+		span traffic.ServiceRange
 	}
 	var order []key
 	prefixes, named := map[key][]netip.Prefix{}, map[key][]*peer{}
@@ -76,14 +76,14 @@ func (s *side) replies(grants []grant, ports rule.PortRange) []clause {
 	for i, k := range order {
 		far := newPeers(s.family, traffic.AddressesOf(prefixes[k]...), named[k])
 		far.virtual = virtual[k.flow]
-		clauses[i] = clause{flow: k.flow, spans: []traffic.Span{k.span}, peers: &far, reply: true}
+		clauses[i] = clause{flow: k.flow, spans: []traffic.ServiceRange{k.span}, peers: &far, reply: true}
 	}
 	return clauses
 }
 
 // replySpans also answers the protocols that the grant's flow lists beside "any". To
 // answer all of "any" would leave the tier as open one way as the other.
-func (g grant) replySpans(f rule.Family, ports rule.PortRange) []traffic.Span {
+func (g grant) replySpans(f rule.Family, ports rule.PortRange) []traffic.ServiceRange {
 	spans := traffic.Replies(g.span, f, ports)
 	if g.span != traffic.Any() {
 		return spans

@@ -18,20 +18,20 @@ import (
 // A service is what one rule can say of a packet, in one family.
 type service struct {
 	family rule.Family
-	span   traffic.Span
+	span   traffic.ServiceRange
 }
 
 // spansOf returns some services by family, merged.
-func spansOf(services []service) byFamily[[]traffic.Span] {
-	var out byFamily[[]traffic.Span]
+func spansOf(services []service) byFamily[[]traffic.ServiceRange] {
+	var out byFamily[[]traffic.ServiceRange]
 	for _, s := range services {
 		*out.in(s.family) = append(*out.in(s.family), s.span)
 	}
-	return byFamily[[]traffic.Span]{traffic.Merge(out.v4), traffic.Merge(out.v6)}
+	return byFamily[[]traffic.ServiceRange]{traffic.Merge(out.v4), traffic.Merge(out.v6)}
 }
 
 // containsAll reports whether one result of traffic.Merge has every service of another.
-func containsAll(outer, inner []traffic.Span) bool {
+func containsAll(outer, inner []traffic.ServiceRange) bool {
 	for _, s := range inner {
 		for len(outer) > 0 && outer[0].Before(s) {
 			outer = outer[1:]

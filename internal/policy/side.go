@@ -28,7 +28,7 @@ type side struct {
 // A clause is what one flow says of one side.
 type clause struct {
 	flow  *flow
-	spans []traffic.Span
+	spans []traffic.ServiceRange
 	*peers
 	// reply marks what a stateless tier needs for the flow's replies.
 	reply bool
@@ -48,7 +48,7 @@ func (cl *clause) region(p *peer, f rule.Family) traffic.Set {
 
 // A grant is one Neutron rule, and the flows that want it.
 type grant struct {
-	span traffic.Span
+	span traffic.ServiceRange
 	// prefix is set if peer is nil.
 	prefix netip.Prefix
 	peer   *peer
@@ -90,7 +90,7 @@ func (c *compiler) distribute(flows []*flow) {
 		open := openFlow(t)
 		for _, f := range c.families {
 			s := t.side(rule.Egress, f)
-			s.clauses = append(s.clauses, clause{flow: open, spans: []traffic.Span{traffic.Any()}, peers: new(newPeers(f, traffic.Everywhere(f), nil))})
+			s.clauses = append(s.clauses, clause{flow: open, spans: []traffic.ServiceRange{traffic.Any()}, peers: new(newPeers(f, traffic.Everywhere(f), nil))})
 		}
 	}
 }

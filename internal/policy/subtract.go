@@ -122,7 +122,7 @@ func (a *allowance) grant(p *peer) {
 	}
 }
 
-func (a *allowance) write(span traffic.Span, p *peer, addresses traffic.Addresses) {
+func (a *allowance) write(span traffic.ServiceRange, p *peer, addresses traffic.Addresses) {
 	g := grant{span: span, peer: p, flows: a.flows, reply: a.clause.reply}
 	switch {
 	case p == nil:
@@ -170,7 +170,7 @@ func (a *allowance) noteBaselineCut(replies traffic.Set, d int, p *peer) {
 	}
 	cut, _ := a.decided(replies, d, p, p)
 	for _, span := range a.clause.spans {
-		needed := []traffic.Span{span}
+		needed := []traffic.ServiceRange{span}
 		if span.IsPorts() {
 			needed = traffic.NeededReplies(span, f, ports)
 		}
@@ -209,7 +209,7 @@ func (a *allowance) decided(set traffic.Set, d int, p, q *peer) (traffic.Set, []
 	return set, exceptions
 }
 
-func (a *allowance) overlap(x, y []traffic.Span) bool {
+func (a *allowance) overlap(x, y []traffic.ServiceRange) bool {
 	return a.c.spend(a.clause.flow.at, min(len(x), len(y))) && traffic.Overlap(x, y)
 }
 

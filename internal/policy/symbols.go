@@ -10,13 +10,13 @@ import (
 )
 
 // Service returns what a name or a literal stands for in the policy, in each family.
-func (m *Model) Service(text string) (map[rule.Family][]traffic.Span, error) {
+func (m *Model) Service(text string) (map[rule.Family][]traffic.ServiceRange, error) {
 	services, err := (&reporter{}).lookUpService(m.scope, text)
 	if err != nil {
 		return nil, QuestionError{"service", err}
 	}
 	spans := spansOf(services)
-	return map[rule.Family][]traffic.Span{rule.IPv4: spans.v4, rule.IPv6: spans.v6}, nil
+	return map[rule.Family][]traffic.ServiceRange{rule.IPv4: spans.v4, rule.IPv6: spans.v6}, nil
 }
 
 // Essentials returns those of a tier, be they written or its default.
@@ -29,10 +29,10 @@ func (m *Model) Essentials(tier string) []v1alpha1.Essential {
 
 // SubnetServers names what a tier reaches on its ports' subnets for some of a service, as in
 // "DHCP servers and resolvers". Only CompileOn has rules for those. It is empty if there are none.
-func (m *Model) SubnetServers(tier string, service traffic.Span) string {
+func (m *Model) SubnetServers(tier string, service traffic.ServiceRange) string {
 	var names []string
 	has := func(e v1alpha1.Essential) bool {
-		return slices.Contains(m.Essentials(tier), e) && traffic.Overlap(essentials[e].spans(rule.IPv4), []traffic.Span{service})
+		return slices.Contains(m.Essentials(tier), e) && traffic.Overlap(essentials[e].spans(rule.IPv4), []traffic.ServiceRange{service})
 	}
 	if has(v1alpha1.EssentialDHCP) && m.families.has(rule.IPv4) {
 		names = append(names, "DHCP servers")

@@ -66,7 +66,7 @@ func (t test) passedOver(f rule.Family) []neutron.PolicyTraffic {
 	if !t.deny() || !t.to.isAddresses() {
 		return nil
 	}
-	addresses := map[traffic.Span]traffic.Addresses{}
+	addresses := map[traffic.ServiceRange]traffic.Addresses{}
 	var all traffic.Addresses
 	for _, from := range t.from.tiers {
 		for _, g := range from.side(rule.Egress, f).grants {
@@ -74,7 +74,7 @@ func (t test) passedOver(f rule.Family) []neutron.PolicyTraffic {
 				continue
 			}
 			a := traffic.AddressesOf(g.prefix)
-			if a.Overlaps(t.to.Addresses) && traffic.Overlap(*t.spans.in(f), []traffic.Span{g.span}) && !t.onlyAsks(g.flows[0].essential) {
+			if a.Overlaps(t.to.Addresses) && traffic.Overlap(*t.spans.in(f), []traffic.ServiceRange{g.span}) && !t.onlyAsks(g.flows[0].essential) {
 				addresses[g.span], all = addresses[g.span].Union(a), all.Union(a)
 			}
 		}
@@ -83,7 +83,7 @@ func (t test) passedOver(f rule.Family) []neutron.PolicyTraffic {
 		return nil
 	}
 	var out []neutron.PolicyTraffic
-	for _, span := range slices.SortedFunc(maps.Keys(addresses), traffic.Span.Compare) {
+	for _, span := range slices.SortedFunc(maps.Keys(addresses), traffic.ServiceRange.Compare) {
 		peers := spellPrefixes(addresses[span])
 		if i := slices.IndexFunc(out, func(o neutron.PolicyTraffic) bool { return slices.Equal(o.Peers, peers) }); i >= 0 {
 			out[i].Services = append(out[i].Services, span.String())

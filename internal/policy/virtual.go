@@ -52,7 +52,7 @@ func (c *compiler) allowAdvertisements(t *tier) {
 		f := s.grants[i].flows[0]
 		multicast := &flow{at: f.at, name: f.name, priority: f.priority, implied: true}
 		before := len(s.implied)
-		c.imply(s, clause{flow: multicast, spans: []traffic.Span{service.span}, peers: new(newPeers(s.family, vrrpRouters.In(s.family), nil))})
+		c.imply(s, clause{flow: multicast, spans: []traffic.ServiceRange{service.span}, peers: new(newPeers(s.family, vrrpRouters.In(s.family), nil))})
 		f.used = f.used || len(s.implied) > before
 	}
 }

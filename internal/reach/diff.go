@@ -9,7 +9,7 @@ import (
 type Services = traffic.Set
 
 // ServicesOf returns the services of some spans.
-func ServicesOf(spans ...traffic.Span) Services {
+func ServicesOf(spans ...traffic.ServiceRange) Services {
 	return traffic.Product(traffic.Everywhere(rule.IPv4), traffic.Merge(spans)...)
 }
 
@@ -18,7 +18,7 @@ func ServicesOf(spans ...traffic.Span) Services {
 type Side struct {
 	// Addresses is what its rules for prefixes allow, and Remotes what each other remote gets.
 	Addresses traffic.Set
-	Remotes   map[rule.Remote][]traffic.Span
+	Remotes   map[rule.Remote][]traffic.ServiceRange
 }
 
 // List returns one side of a host. It does not look up what a remote holds.
@@ -27,7 +27,7 @@ func (n Network) List(h Host, d rule.Direction, f rule.Family) Side {
 		return Side{Addresses: traffic.Product(traffic.Everywhere(f), traffic.Any())}
 	}
 	var byPrefix traffic.Builder
-	remotes := map[rule.Remote][]traffic.Span{}
+	remotes := map[rule.Remote][]traffic.ServiceRange{}
 	for _, r := range n.rules(h, d, f) {
 		remote := r.Spec().Remote
 		if p, ok := remote.Prefix(); ok {
@@ -48,7 +48,7 @@ func (s Side) AtAll(all traffic.Addresses) Services {
 func (s Side) AtAny(some traffic.Addresses) Services { return s.where(some.Overlaps) }
 
 func (s Side) where(holds func(traffic.Addresses) bool) Services {
-	var spans []traffic.Span
+	var spans []traffic.ServiceRange
 	for span, a := range s.Addresses.All() {
 		if holds(a) {
 			spans = append(spans, span)
@@ -59,7 +59,7 @@ func (s Side) where(holds func(traffic.Addresses) bool) Services {
 
 // For returns what the other rules allow a member of some remotes.
 func (s Side) For(remotes ...rule.Remote) Services {
-	var spans []traffic.Span
+	var spans []traffic.ServiceRange
 	for _, r := range remotes {
 		spans = append(spans, s.Remotes[r]...)
 	}

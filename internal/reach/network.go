@@ -85,7 +85,7 @@ func (n Network) members(s rule.Spec, h Host) traffic.Addresses {
 
 // Allows returns the services of a span, at each of the peer's addresses, that a host lets
 // in from it or out to it. The peer's own rules have no say.
-func (n Network) Allows(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.Span) traffic.Set {
+func (n Network) Allows(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.ServiceRange) traffic.Set {
 	asked := traffic.Product(peer.Addresses.In(f), span)
 	if !h.Filtered || asked.IsEmpty() {
 		return asked
@@ -95,7 +95,7 @@ func (n Network) Allows(h Host, d rule.Direction, peer Host, f rule.Family, span
 }
 
 // gather returns what a host's rules allow the peer within a span.
-func (n Network) gather(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.Span) (byPrefix *traffic.Builder, byMembers traffic.Set) {
+func (n Network) gather(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.ServiceRange) (byPrefix *traffic.Builder, byMembers traffic.Set) {
 	byPrefix = &traffic.Builder{}
 	for _, r := range n.rules(h, d, f) {
 		part, ok := traffic.SpanOf(r).Intersect(span)
@@ -114,7 +114,7 @@ func (n Network) gather(h Host, d rule.Direction, peer Host, f rule.Family, span
 }
 
 // cost is about how many address ranges Allows handles. It reads each rule once.
-func (n Network) cost(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.Span) int {
+func (n Network) cost(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.ServiceRange) int {
 	if !h.Filtered {
 		return 0
 	}
@@ -137,7 +137,7 @@ func (n Network) Admits(h Host, d rule.Direction, peer Host, p traffic.Packet) (
 
 // Probe looks at every connection from one host to another in a family and a span. It
 // returns a packet that passes both ends and one that does not, each nil if there is none.
-func (n Network) Probe(from, to Host, f rule.Family, span traffic.Span) (passes, fails *traffic.Packet) {
+func (n Network) Probe(from, to Host, f rule.Family, span traffic.ServiceRange) (passes, fails *traffic.Packet) {
 	sources, targets := from.Addresses.In(f), to.Addresses.In(f)
 	if sources.IsEmpty() || targets.IsEmpty() {
 		return nil, nil
@@ -160,7 +160,7 @@ func (n Network) Probe(from, to Host, f rule.Family, span traffic.Span) (passes,
 // Connections are some services, from any of some addresses to any of others.
 type Connections struct {
 	From, To traffic.Addresses
-	Services traffic.Span
+	Services traffic.ServiceRange
 }
 
 // Example returns one of them.

@@ -40,7 +40,7 @@ func Ends[T any](s Stage, from, to T) (near, far T) {
 type Question struct {
 	From, To Host
 	Family   rule.Family
-	Service  traffic.Span
+	Service  traffic.ServiceRange
 	// ClientPorts are those that From connects from.
 	ClientPorts rule.PortRange
 	// Afford, if set, is told how many address ranges the next piece of work handles, and may refuse it.
@@ -51,7 +51,7 @@ type Question struct {
 // end does with a packet.
 type Case[D any] struct {
 	Family  rule.Family
-	Service traffic.Span
+	Service traffic.ServiceRange
 	// Allowed is the verdict on the packet that opens a connection.
 	Allowed bool
 	// Partly is true when the rest of Service, or of the hosts' addresses, has the other verdict.
@@ -67,7 +67,7 @@ type Case[D any] struct {
 // A Reply is what a stateless end does with the replies of one protocol.
 type Reply[D any] struct {
 	Stage   Stage
-	Service traffic.Span
+	Service traffic.ServiceRange
 	// Allowed is true only if every reply passes.
 	Allowed bool
 	// Partly is true when some are stopped, and those to other ports or addresses pass.
@@ -118,7 +118,7 @@ func (h Host) at(a netip.Addr) Host {
 	return h
 }
 
-func (q Question) affords(n Network, span traffic.Span, stages ...Stage) bool {
+func (q Question) affords(n Network, span traffic.ServiceRange, stages ...Stage) bool {
 	if q.Afford == nil {
 		return true
 	}
@@ -131,7 +131,7 @@ func (q Question) affords(n Network, span traffic.Span, stages ...Stage) bool {
 }
 
 // neededReplies returns the replies to a span that a host's rules must allow.
-func (h Host) neededReplies(span traffic.Span, f rule.Family, clientPorts rule.PortRange) []traffic.Span {
+func (h Host) neededReplies(span traffic.ServiceRange, f rule.Family, clientPorts rule.PortRange) []traffic.ServiceRange {
 	if !h.Stateless() {
 		return nil
 	}
@@ -159,7 +159,7 @@ func replies[D any](n Network, q Question, decide func(Stage, traffic.Packet) D)
 
 // ProbeAt is Probe for the packets that meet one stage of the connections from one host to
 // another, judged at that stage alone.
-func (n Network) ProbeAt(s Stage, from, to Host, f rule.Family, span traffic.Span) (passes, fails *traffic.Packet) {
+func (n Network) ProbeAt(s Stage, from, to Host, f rule.Family, span traffic.ServiceRange) (passes, fails *traffic.Packet) {
 	near, far := Ends(s, from, to)
 	if far.Filtered = false; s.Direction() == rule.Ingress {
 		return n.Probe(far, near, f, span)
@@ -169,7 +169,7 @@ func (n Network) ProbeAt(s Stage, from, to Host, f rule.Family, span traffic.Spa
 
 // Unanswered returns the peer's addresses at which a host stops some reply to the
 // connections of a span, which come in to it or go out of it.
-func (n Network) Unanswered(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.Span, clientPorts rule.PortRange) traffic.Addresses {
+func (n Network) Unanswered(h Host, d rule.Direction, peer Host, f rule.Family, span traffic.ServiceRange, clientPorts rule.PortRange) traffic.Addresses {
 	var stopped traffic.Addresses
 	for _, reply := range h.neededReplies(span, f, clientPorts) {
 		stopped = stopped.Union(traffic.Product(peer.Addresses.In(f), reply).Subtract(n.Allows(h, d.Opposite(), peer, f, reply)).Addresses())

@@ -104,7 +104,7 @@ func TestQueryAgreesWithEachPacket(t *testing.T) {
 	for range 3000 {
 		n := Network{Members: map[rule.Remote]traffic.Addresses{remotes[1]: traffic.AddressesOf(drawPrefix(r))}}
 		asked := services[r.IntN(len(services))]
-		q := Question{From: drawHost(t, r), To: drawHost(t, r), Family: rule.IPv4, Service: asked.Span(), ClientPorts: clientPorts}
+		q := Question{From: drawHost(t, r), To: drawHost(t, r), Family: rule.IPv4, Service: asked.ServiceRange(), ClientPorts: clientPorts}
 		want, mute := judge(n, q, asked.Ports)
 		cases, _ := Query(n, q, func(s Stage, p traffic.Packet) bool {
 			near, far := Ends(s, q.From, q.To)

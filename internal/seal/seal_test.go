@@ -118,7 +118,7 @@ func TestMendBringsNoRuleThatWasNotSealed(t *testing.T) {
 	opened, _ := seal.Open(edited(t, group, "5432", "22"))
 	got := seal.Mend(opened, object(t, group, "rules: ["+ssh+", "+strings.Replace(sql, "5432", "3306", 1)+"]"))
 	if diff := cmp.Diff(opened, got); diff != "" {
-		t.Errorf("-opened +mended:\n%s", diff)
+		t.Errorf("-opened +fixed:\n%s", diff)
 	}
 }
 

@@ -23,8 +23,8 @@ const fewRanges = 16
 
 // cost does not count the longer of two lists if the operation makes no copy of it.
 func cost(s, t Set, shares func(few, many Addresses) bool) int {
-	n := len(s.slabs) + len(t.slabs)
-	for a, b := s.slabs, t.slabs; len(a) > 0 && len(b) > 0; {
+	n := len(s.bands) + len(t.bands)
+	for a, b := s.bands, t.bands; len(a) > 0 && len(b) > 0; {
 		if a[0].span.Overlaps(b[0].span) {
 			few, many := a[0].addresses, b[0].addresses
 			if few.Size() > many.Size() {

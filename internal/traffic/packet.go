@@ -10,7 +10,7 @@ import (
 type Packet struct {
 	From, To netip.Addr
 	// Service is one port, one ICMP code or one other protocol.
-	Service Span
+	Service ServiceRange
 }
 
 // Remote returns the packet's address at the far end, for a rule of that direction.

@@ -115,18 +115,18 @@ var (
 
 func TestSpans(t *testing.T) {
 	for _, s := range services {
-		if got, ok := s.Span().Service(); !ok || got != s.Service {
+		if got, ok := s.ServiceRange().Service(); !ok || got != s.Service {
 			t.Errorf("%v came back from its span as %v, %t", s.Service, got, ok)
 		}
-		if _, ok := s.Span().Example().Service(); !ok || !s.Span().Contains(s.Span().Example()) {
-			t.Errorf("%v has the example %v", s.Service, s.Span().Example())
+		if _, ok := s.ServiceRange().Example().Service(); !ok || !s.ServiceRange().Contains(s.ServiceRange().Example()) {
+			t.Errorf("%v has the example %v", s.Service, s.ServiceRange().Example())
 		}
 	}
 	r := rand.New(rand.NewPCG(2, 2))
-	draw := func() (spans []Span, has uint32) {
+	draw := func() (spans []ServiceRange, has uint32) {
 		for range r.IntN(5) {
 			s := services[r.IntN(len(services))]
-			spans, has = append(spans, s.Span()), has|s.has
+			spans, has = append(spans, s.ServiceRange()), has|s.has
 		}
 		return Merge(spans), has
 	}
@@ -134,7 +134,7 @@ func TestSpans(t *testing.T) {
 		a, x := draw()
 		b, y := draw()
 		for i, p := range probes {
-			if slices.ContainsFunc(a, func(s Span) bool { return s.Contains(p.Span()) }) != (x&(1<<i) != 0) {
+			if slices.ContainsFunc(a, func(s ServiceRange) bool { return s.Contains(p.ServiceRange()) }) != (x&(1<<i) != 0) {
 				t.Fatalf("Merge gave %v, which is wrong for %v", a, p)
 			}
 		}
@@ -155,7 +155,7 @@ type grid [11]uint32
 
 func gridOf(s Set) (g grid) {
 	for i, p := range probes {
-		g[i] = maskOf(s.Within(p.Span()).Addresses().Contains)
+		g[i] = maskOf(s.Within(p.ServiceRange()).Addresses().Contains)
 	}
 	return g
 }
@@ -167,7 +167,7 @@ func TestSets(t *testing.T) {
 		var g grid
 		for range r.IntN(8) {
 			s, p := services[r.IntN(len(services))], drawPrefix(r)
-			b.Add(s.Span(), p)
+			b.Add(s.ServiceRange(), p)
 			for i := range g {
 				g[i] |= maskOf(p.Contains) * (s.has >> i & 1)
 			}
@@ -193,7 +193,7 @@ func TestSets(t *testing.T) {
 	}
 }
 
-// BenchmarkCutOneAddress is why Addresses is not a netipx.IPSet. A Deny does this for each Allow that it bears on.
+// BenchmarkCutOneAddress is why Addresses is not a netipx.IPSet. A Deny does this for each Allow that it overlaps.
 func BenchmarkCutOneAddress(b *testing.B) {
 	prefixes := make([]netip.Prefix, 5000)
 	var many netipx.IPSetBuilder

@@ -43,7 +43,9 @@ func TestEveryReferenceIsWatched(t *testing.T) {
 		referenced[k.Name] = k.Referenced
 	}
 	for _, k := range v1alpha1.Kinds() {
-		mg, ok := k.Object.(interface{ References() []v1alpha1.KindReference })
+		mg, ok := k.Object.(interface {
+			References() []v1alpha1.KindReference
+		})
 		if !ok {
 			continue
 		}

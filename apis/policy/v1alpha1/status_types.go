@@ -9,7 +9,7 @@ const TypePolicyValid = "PolicyValid"
 const (
 	ReasonCompiled = "Compiled"
 	ReasonInvalid  = "InvalidPolicy"
-	// ReasonInvalidComposition means that the fault is the platform team's to mend.
+	// ReasonInvalidComposition means that the fault is the platform team's to correct.
 	ReasonInvalidComposition = "InvalidComposition"
 )
 

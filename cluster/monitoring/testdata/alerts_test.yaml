@@ -9,7 +9,7 @@ tests:
         values: 0x3 stale
       - series: provider_neutron_policy_enforced{job="provider-neutron", instance="b", namespace="team", policy="shop", attachment="shop-ports"}
         values: _x5 0x5 1x5
-      - series: provider_neutron_policy_enforced{job="provider-neutron", instance="a", namespace="team", policy="mended", attachment="mended-ports"}
+      - series: provider_neutron_policy_enforced{job="provider-neutron", instance="a", namespace="team", policy="fixed", attachment="fixed-ports"}
         values: 0 0 1x13
     alert_rule_test:
       - {alertname: NetworkPolicyNotEnforced, eval_time: 4m, exp_alerts: []}
@@ -68,7 +68,7 @@ tests:
           - exp_labels: {severity: warning, gvk: B}
             exp_annotations: {summary: "Failing or paused: 1 of B.", description: Find them with `kubectl get managed -A`.}
 
-  - name: drift may not be mended, and a namespace is busy
+  - name: drift may not be corrected, and a namespace is busy
     interval: 1m
     input_series:
       - {series: 'provider_neutron_resources_unapplied{job="provider-neutron", kind="SecurityGroup", namespace="shop", reason="Drifted"}', values: 1x20}
@@ -131,7 +131,7 @@ tests:
           - exp_labels: {severity: critical, job: provider-neutron}
             exp_annotations:
               summary: No replica of provider-neutron is at work, or Prometheus cannot scrape it.
-              description: No edit is applied and no drift is mended. The provider's other alerts cannot fire.
+              description: No edit is applied and no drift is corrected. The provider's other alerts cannot fire.
       - alertname: NetworkPolicyFunctionDown
         eval_time: 18m
         exp_alerts:
@@ -140,7 +140,7 @@ tests:
               summary: No replica of function-network-policy runs, or Prometheus cannot scrape it.
               description: Edits of policies do not reach their groups, and claims still show Ready.
 
-  - name: a policy stays invalid, and a Composition is soon mended
+  - name: a policy stays invalid, and a Composition is soon fixed
     interval: 1m
     input_series:
       - {series: 'function_network_policy_runs_total{job="function-network-policy", reason="Applied"}', values: 0+9x30}

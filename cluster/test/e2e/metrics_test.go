@@ -43,9 +43,9 @@ func TestProbesAndMetrics(t *testing.T) {
 
 	awaitMetric(provider, is(1), "provider_neutron_policy_enforced", "namespace="+tn.Namespace, "policy="+claim.GetName())
 
-	mended := tn.metrics(provider).Sum(driftMetric, "kind=SecurityGroup")
+	fixed := tn.metrics(provider).Sum(driftMetric, "kind=SecurityGroup")
 	tn.mendDrift("shop-db")
-	awaitMetric(provider, above(mended), driftMetric, "kind=SecurityGroup")
+	awaitMetric(provider, above(fixed), driftMetric, "kind=SecurityGroup")
 
 	// A rule that an admin adds belongs to the admin's project, so the provider cannot revoke it.
 	rule, err := shared.Admin.CreateRule(t.Context(), raw.Rule{GroupID: tn.Groups()["shop-db"].ID, Direction: "ingress", Protocol: new("udp")})

@@ -101,7 +101,7 @@ func TestTwoReplicas(t *testing.T) {
 		tn.mendDrift("db")
 		tn.Remove(resources...)
 		if tn.metrics(standby).Sum(driftMetric) == 0 {
-			tn.Error("the drift was not mended by the new leader")
+			tn.Error("the drift was not corrected by the new leader")
 		}
 	})
 }

@@ -111,8 +111,8 @@ func (r *run) drift(e *editor) {
 		}
 		return nil
 	})
-	// The poll that finds it has yet to mend it, as it would an edit.
-	r.within("drift in every project was mended", time.Since(start), poll+slowestEdit)
+	// The poll that finds it has yet to correct it, as it would an edit.
+	r.within("drift in every project was corrected", time.Since(start), poll+slowestEdit)
 }
 
 // takeOver kills the leader, which so keeps its lease to the end.

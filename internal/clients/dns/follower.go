@@ -10,38 +10,38 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
 )
 
-// A Follower keeps one object's book fresh in the background, so that a refresh
+// A Follower keeps one object's cache fresh in the background, so that a refresh
 // that changes nothing costs one query and nothing else.
 type Follower struct {
 	resolver *Resolver
 	changed  func()
 
 	mu      sync.Mutex
-	book    fqdn.Book
+	cache   fqdn.Cache
 	watches map[fqdn.Question]watch
 }
 
-// A watch refreshes one question. It closes first once the book has its first result.
+// A watch refreshes one question. It closes first once the cache has its first result.
 type watch struct {
 	stop  context.CancelFunc
 	first chan struct{}
 }
 
-// NewFollower starts from a saved book, and calls changed whenever a refresh
+// NewFollower starts from a saved cache, and calls changed whenever a refresh
 // changes it. The caller must Stop it.
-func (r *Resolver) NewFollower(saved fqdn.Book, changed func()) *Follower {
-	return &Follower{resolver: r, changed: changed, book: saved, watches: map[fqdn.Question]watch{}}
+func (r *Resolver) NewFollower(saved fqdn.Cache, changed func()) *Follower {
+	return &Follower{resolver: r, changed: changed, cache: saved, watches: map[fqdn.Question]watch{}}
 }
 
 // Follow follows these questions and no others until life ends, and returns the
-// book as it stands. It waits only for a question's first look-up.
-func (f *Follower) Follow(life context.Context, questions []fqdn.Question) fqdn.Book {
+// cache as it stands. It waits only for a question's first look-up.
+func (f *Follower) Follow(life context.Context, questions []fqdn.Question) fqdn.Cache {
 	for _, w := range f.watch(life, questions) {
 		<-w.first
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return maps.Clone(f.book)
+	return maps.Clone(f.cache)
 }
 
 // Stop ends all refreshes.
@@ -54,7 +54,7 @@ func (f *Follower) watch(life context.Context, questions []fqdn.Question) []watc
 		if !slices.Contains(questions, q) {
 			w.stop()
 			delete(f.watches, q)
-			delete(f.book, q)
+			delete(f.cache, q)
 		}
 	}
 	for _, q := range questions {
@@ -93,6 +93,6 @@ func (f *Follower) refresh(ctx context.Context, q fqdn.Question) (due time.Time,
 	if ctx.Err() != nil {
 		return time.Time{}, false
 	}
-	changed = f.book.Learn(q, answer, r.now(), r.Grace)
-	return f.book.Due(q, answer, r.Grace), changed
+	changed = f.cache.Learn(q, answer, r.now(), r.Grace)
+	return f.cache.Due(q, answer, r.Grace), changed
 }

@@ -135,7 +135,7 @@ func (c *Client) send(ctx context.Context, t *token, r request, out any) error {
 		return nil
 	}
 	if body, err := io.ReadAll(resp.Body); err != nil || out == nil || json.Unmarshal(body, out) != nil {
-		return garbled(network)
+		return malformed(network)
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (e endpoint[T, F]) list(ctx context.Context, query url.Values) ([]T, error)
 		return nil, err
 	}
 	if slices.ContainsFunc(all, incomplete) {
-		return nil, garbled(network)
+		return nil, malformed(network)
 	}
 	slices.SortFunc(all, func(a, b T) int { return cmp.Compare(a.Metadata().ID, b.Metadata().ID) })
 	return slices.CompactFunc(all, func(a, b T) bool { return a.Metadata().ID == b.Metadata().ID }), nil
@@ -64,7 +64,7 @@ func (e endpoint[T, F]) at(ctx context.Context, method, action, id string, body 
 	}
 	got, err := e.call(ctx, request{method: method, route: r, body: body, notFound: e.notFound})
 	if err == nil && got.Metadata().ID != id {
-		return none, garbled(network)
+		return none, malformed(network)
 	}
 	return got, err
 }
@@ -76,7 +76,7 @@ func (e endpoint[T, F]) call(ctx context.Context, r request) (T, error) {
 		return none, err
 	}
 	if json.Unmarshal(body[e.one], &got) != nil || incomplete(got) {
-		return none, garbled(network)
+		return none, malformed(network)
 	}
 	return got, nil
 }

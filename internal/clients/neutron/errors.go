@@ -182,7 +182,7 @@ func transportFailure(s service, err error) *Error {
 	return failure(ErrUnanswered, "the connection to %s was lost before a whole answer came", s)
 }
 
-func garbled(s service) *Error {
+func malformed(s service) *Error {
 	return failure(ErrUnanswered, "%s's answer is not what its API returns: check the URL and any proxy in front of it", s)
 }
 

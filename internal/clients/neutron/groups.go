@@ -167,7 +167,7 @@ func (c *Client) ReplaceTags(ctx context.Context, id string, tags []string) ([]s
 		return nil, err
 	}
 	if out.Tags == nil {
-		return nil, garbled(network)
+		return nil, malformed(network)
 	}
 	slices.Sort(out.Tags)
 	return out.Tags, nil

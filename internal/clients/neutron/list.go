@@ -36,7 +36,7 @@ func list[T any](ctx context.Context, c *Client, name, key string, query url.Val
 		}
 		var items []T
 		if json.Unmarshal(page[key], &items) != nil || items == nil {
-			return nil, garbled(network)
+			return nil, malformed(network)
 		}
 		all = append(all, items...)
 
@@ -50,7 +50,7 @@ func list[T any](ctx context.Context, c *Client, name, key string, query url.Val
 		}
 		query.Set("marker", marker)
 	}
-	return nil, garbled(network)
+	return nil, malformed(network)
 }
 
 func nextMarker(raw json.RawMessage) (marker string, more bool) {

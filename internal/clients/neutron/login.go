@@ -41,7 +41,7 @@ func (a *authenticator) login(ctx context.Context) (*token, error) {
 	var body issued
 	id := cmp.Or(credentials.Secret(answer.Header.Get("X-Subject-Token")), a.creds.Token)
 	if answer.ExtractIntoStructPtr(&body, "token") != nil || id == "" || body.ExpiresAt.IsZero() {
-		return nil, notSent(garbled(identity))
+		return nil, notSent(malformed(identity))
 	}
 	if body.Project.ID == "" {
 		return nil, failure(ErrUnauthorized, "the login is for no project: set project_id or project_name")
@@ -88,7 +88,7 @@ func (a *authenticator) loginFailure(err error) error {
 	case errors.As(err, &transport):
 		return notSent(transportFailure(identity, err))
 	case !errors.As(err, &answer):
-		return notSent(garbled(identity))
+		return notSent(malformed(identity))
 	}
 
 	// Keystone answers 401 whatever is wrong with a password login, so as not to

@@ -49,7 +49,7 @@ func (p *Port) Unsecured() bool { return p.PortSecurity != nil && !*p.PortSecuri
 // that has no groups.
 func (p *Port) complete() error {
 	if p.ProjectID = cmp.Or(p.ProjectID, p.TenantID); !IsID(p.ID) || p.SecurityGroups == nil {
-		return garbled(network)
+		return malformed(network)
 	}
 	return nil
 }
@@ -97,7 +97,7 @@ func (c *Client) callPort(ctx context.Context, id string, r request) (_ Port, er
 		return Port{}, err
 	}
 	if out.Port.complete() != nil || out.Port.ID != id {
-		return Port{}, garbled(network)
+		return Port{}, malformed(network)
 	}
 	return out.Port, nil
 }

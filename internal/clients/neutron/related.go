@@ -123,7 +123,7 @@ func (c *Client) readSubnets(ctx context.Context, ids []string) (map[string]secg
 	for _, s := range found {
 		prefix, err := rule.ParsePrefix(s.CIDR)
 		if err != nil {
-			return nil, garbled(network)
+			return nil, malformed(network)
 		}
 		subnet := secgroup.Subnet{ID: s.ID, Prefix: prefix, DHCP: s.DHCP}
 		subnet.Gateway, _ = netip.ParseAddr(s.Gateway) // It may have none.

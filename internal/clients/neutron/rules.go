@@ -87,7 +87,7 @@ func (c *Client) CreateRules(ctx context.Context, g *Group, rules []Rule) ([]Rul
 		return nil, err
 	}
 	if len(out.Rules) != len(rules) {
-		return nil, garbled(network)
+		return nil, malformed(network)
 	}
 	return out.Rules, nil
 }

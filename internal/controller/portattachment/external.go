@@ -75,7 +75,7 @@ type external struct {
 
 func (e *external) Observe(ctx context.Context, pa *v1alpha1.PortAttachment) (managed.ExternalObservation, error) {
 	deleted := meta.WasDeleted(pa)
-	if deleted && len(recordOf(pa).Holdings) == 0 {
+	if deleted && len(recordOf(pa).PortRecords) == 0 {
 		return managed.ExternalObservation{ResourceExists: false}, nil
 	}
 	if err := e.begin(ctx); err != nil {
@@ -160,8 +160,8 @@ func (e *external) begin(ctx context.Context) error {
 		return err
 	}
 	// After a restore, other attachments may be yet to come back.
-	e.world.Doubt = e.record.UID != "" && e.record.UID != string(pa.UID) && time.Since(pa.CreationTimestamp.Time) < e.OwnerGracePeriod
-	if !e.world.Doubt {
+	e.world.PeersMissing = e.record.UID != "" && e.record.UID != string(pa.UID) && time.Since(pa.CreationTimestamp.Time) < e.OwnerGracePeriod
+	if !e.world.PeersMissing {
 		e.record.UID = string(pa.UID)
 	}
 	if e.policy, err = e.subject(ctx); err != nil {
@@ -183,11 +183,11 @@ func (e *external) remember(ahead bool) {
 	if permit.ObserveOnly(e.pa) {
 		return
 	}
-	if e.record.Holdings = e.plan.Holdings(); ahead {
-		e.record.Holdings = e.plan.HoldingsAhead()
+	if e.record.PortRecords = e.plan.PortRecords(); ahead {
+		e.record.PortRecords = e.plan.PortRecordsAhead()
 	}
-	e.self.Holdings, e.self.Selection = e.record.Holdings, e.plan.Selection
-	if meta.RemoveAnnotations(e.pa, portplan.Annotation, portplan.SelectionAnnotation); len(e.record.Holdings) > 0 {
+	e.self.PortRecords, e.self.Selection = e.record.PortRecords, e.plan.Selection
+	if meta.RemoveAnnotations(e.pa, portplan.Annotation, portplan.SelectionAnnotation); len(e.record.PortRecords) > 0 {
 		meta.AddAnnotations(e.pa, map[string]string{portplan.Annotation: e.record.String(), portplan.SelectionAnnotation: e.self.Selection.String()})
 	}
 }
@@ -196,8 +196,8 @@ func (e *external) remember(ahead bool) {
 // yet to take over. If the object went now, nobody would ever undo it.
 func (e *external) awaitNextOwner() error {
 	for _, s := range e.plan.Steps {
-		if s.Heir != "" {
-			return fmt.Errorf("waiting for PortAttachment %s to take over %s at its next poll", s.Heir, s.Port)
+		if s.NextOwner != "" {
+			return fmt.Errorf("waiting for PortAttachment %s to take over %s at its next poll", s.NextOwner, s.Port)
 		}
 	}
 	return nil

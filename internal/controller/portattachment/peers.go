@@ -45,7 +45,7 @@ func (e *external) attachment(ctx context.Context, pa *v1alpha1.PortAttachment) 
 		return g
 	})
 	a.Name, a.Namespace, a.Created = pa.Namespace+"/"+pa.Name, pa.Namespace, pa.CreationTimestamp.Time
-	a.Holdings, a.Selection, a.Passive = record.Holdings, portplan.ParseSelection(pa.Annotations[portplan.SelectionAnnotation]), passive(pa)
+	a.PortRecords, a.Selection, a.Passive = record.PortRecords, portplan.ParseSelection(pa.Annotations[portplan.SelectionAnnotation]), passive(pa)
 	if !detaching {
 		record.Refs = refs
 	}
@@ -67,7 +67,7 @@ func (e *external) resolve(ctx context.Context, namespace, name string) (portpla
 
 // passive reports whether an attachment cannot be counted on to write.
 func passive(pa *v1alpha1.PortAttachment) bool {
-	writes := permit.Allowed(pa, action(state.Read(pa).Ready, len(recordOf(pa).Holdings) > 0))
+	writes := permit.Allowed(pa, action(state.Read(pa).Ready, len(recordOf(pa).PortRecords) > 0))
 	return !writes || meta.IsPaused(pa) || meta.WasDeleted(pa) || unreachable(pa)
 }
 
@@ -129,7 +129,7 @@ const siblingPatience = 20 * time.Second
 // nobody would take them off later.
 func (e *external) awaitSiblings(ctx context.Context, pa *v1alpha1.PortAttachment) error {
 	found := portplan.IDs{}
-	for _, h := range recordOf(pa).Holdings {
+	for _, h := range recordOf(pa).PortRecords {
 		maps.Copy(found, h.Found)
 	}
 	alive := func(sg *v1alpha1.SecurityGroup) bool {
@@ -163,7 +163,7 @@ func (e *external) peers(ctx context.Context, ports []secgroup.Port) ([]portplan
 		case pa.Namespace == e.pa.Namespace || ownership.Verify(ctx, e.Scope, pa, pa.Spec.ForProvider.ProjectID, project) == ownership.Yes:
 			peers = append(peers, a)
 		case slices.ContainsFunc(ports, a.Holds): // Its login may only be failing for now.
-			a.Unverified, e.world.Doubt = true, true
+			a.Unverified, e.world.PeersMissing = true, true
 			peers = append(peers, a)
 		}
 	}

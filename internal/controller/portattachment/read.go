@@ -85,7 +85,7 @@ func (e *external) replan() error {
 
 // vanished returns the ports of the record that the project lacks.
 func (e *external) vanished() []string {
-	held := maps.Clone(e.self.Holdings)
+	held := maps.Clone(e.self.PortRecords)
 	for _, p := range e.ports.Ports() {
 		delete(held, p.ID)
 	}

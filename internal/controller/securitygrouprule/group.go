@@ -79,7 +79,7 @@ func missing(r *v1alpha1.SecurityGroupRule, id string) status.Outcome {
 
 // planOldGroup plans in the group that the object was last in. The state names it, so no
 // SecurityGroup is needed. The report is empty if there is no such group.
-func (e *external) planOldGroup(ctx context.Context, r *v1alpha1.SecurityGroupRule, mode rulesync.Mode) (rulesync.Report, error) {
+func (e *external) planOldGroup(ctx context.Context, r *v1alpha1.SecurityGroupRule, mode rulesync.Intent) (rulesync.Report, error) {
 	id, deleted := e.State.ID, meta.WasDeleted(r)
 	if id == "" && deleted { // The annotation may have been lost.
 		target, err := e.engine.Target(ctx, r)

@@ -90,7 +90,7 @@ func (c *planCmd) Run(ctx context.Context, env *Env) error {
 	return err
 }
 
-// policies bears failed tests and guardrails in an old file, or their mending could
+// policies bears failed tests and guardrails in an old file, or their correcting could
 // not be planned.
 func (c *planCmd) policies(env *Env, path string, old bool) ([]*preview.Policy, error) {
 	r, err := env.loadVerdicts(path, c.policyFlags, old)

@@ -120,7 +120,7 @@ func TestPlanFitsAComment(t *testing.T) {
 
 func TestPlanTheMendingOfAFailedTest(t *testing.T) {
 	const test = ", tests: [{from: 192.0.2.200, to: db, service: ssh, expect: Deny}]"
-	failing, mended := planFile(t, fmt.Sprintf(planSSH, "192.0.2.0/24")+test), planFile(t, fmt.Sprintf(planSSH, "192.0.2.0/25")+test)
-	planSays(t, shell{}.run(t, "plan", failing, mended), 1, "- 192.0.2.128/25 -> db, web: ssh", "expects Deny")
-	planSays(t, shell{}.run(t, "plan", mended, failing), 2, "expects Deny")
+	failing, fixed := planFile(t, fmt.Sprintf(planSSH, "192.0.2.0/24")+test), planFile(t, fmt.Sprintf(planSSH, "192.0.2.0/25")+test)
+	planSays(t, shell{}.run(t, "plan", failing, fixed), 1, "- 192.0.2.128/25 -> db, web: ssh", "expects Deny")
+	planSays(t, shell{}.run(t, "plan", fixed, failing), 2, "expects Deny")
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // doubtUpkeep notes where a packet that no rule allows may pass all the same.
-func (a *Answer) doubtUpkeep(packet traffic.Span) {
+func (a *Answer) doubtUpkeep(packet traffic.ServiceRange) {
 	s, _ := packet.Service()
 	switch {
 	case isICMP(s, rule.ICMPv6, 130, 131, 132, 133, 134, 135, 136, 143):
@@ -20,7 +20,7 @@ func (a *Answer) doubtUpkeep(packet traffic.Span) {
 
 // doubtUnasked notes where a stateful group may drop a packet that its rules allow:
 // an echo reply or an ICMP error.
-func (a *Answer) doubtUnasked(asked traffic.Span) {
+func (a *Answer) doubtUnasked(asked traffic.ServiceRange) {
 	if s, _ := asked.Service(); isICMP(s, rule.ICMPv4, 0, 3, 11, 12) || isICMP(s, rule.ICMPv6, 1, 2, 3, 4, 129) {
 		a.doubt("A stateful group passes %s only as part of a connection that it knows, and then needs no rule.", asked)
 	}

@@ -77,7 +77,7 @@ func InCloud(cloud *Cloud, from, to []Endpoint, service Service) (Answer, error)
 }
 
 // ask adds a case that passes and one that fails, where there are such.
-func (q *inquiry) ask(from, to Endpoint, span traffic.Span) {
+func (q *inquiry) ask(from, to Endpoint, span traffic.ServiceRange) {
 	asked := reach.Question{From: q.host(from), To: q.host(to), Family: rule.FamilyOf(from.Prefix), Service: span, ClientPorts: traffic.LinuxPorts()}
 	cases, _ := reach.Query(q.network, asked, func(s reach.Stage, p traffic.Packet) Step { // No work is refused.
 		near, _ := reach.Ends(s, from, to)
@@ -110,7 +110,7 @@ func (q *inquiry) doubtClientPorts(asked reach.Question, r reach.Reply[Step]) {
 		return
 	}
 	service.Ports = rule.UnprivilegedPorts()
-	if some, _ := q.network.ProbeAt(r.Stage, asked.From, asked.To, asked.Family, service.Span()); some != nil {
+	if some, _ := q.network.ProbeAt(r.Stage, asked.From, asked.To, asked.Family, service.ServiceRange()); some != nil {
 		q.doubt("Some replies do pass, such as %s: it depends on the client's port, which was taken to be any of %s.", example(*some, "", ""), asked.ClientPorts)
 	}
 }

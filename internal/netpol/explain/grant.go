@@ -14,7 +14,7 @@ import (
 type grant struct {
 	*policy.Entry
 
-	span traffic.Span
+	span traffic.ServiceRange
 }
 
 // names reports whether the grant's remote is a tier's group.
@@ -30,7 +30,7 @@ func (g grant) singlesOut() bool {
 	})
 }
 
-func grantsOf(g policy.Group, d rule.Direction, f rule.Family, within []traffic.Span) []grant {
+func grantsOf(g policy.Group, d rule.Direction, f rule.Family, within []traffic.ServiceRange) []grant {
 	var out []grant
 	for i, e := range g.Entries {
 		if e.Direction != d || e.Family != "" && e.Family != f {
@@ -42,7 +42,7 @@ func grantsOf(g policy.Group, d rule.Direction, f rule.Family, within []traffic.
 		}
 		for _, p := range ports {
 			for _, asked := range within {
-				if span, ok := asked.Intersect(traffic.Service{Protocol: e.Protocol, Ports: p, ICMP: e.ICMP}.Span()); ok {
+				if span, ok := asked.Intersect(traffic.Service{Protocol: e.Protocol, Ports: p, ICMP: e.ICMP}.ServiceRange()); ok {
 					out = append(out, grant{&g.Entries[i], span})
 				}
 			}

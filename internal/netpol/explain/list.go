@@ -73,7 +73,7 @@ func (l Listing) withEssentials(m *policy.Model, s Survey) Listing {
 // outsiders returns what the rules grant to networks and addresses.
 func outsiders(grants []grant, names places, mute func(grant) traffic.Addresses) []finding {
 	type key struct {
-		span   traffic.Span
+		span   traffic.ServiceRange
 		status Status
 	}
 	var out []finding
@@ -107,8 +107,8 @@ func outsiders(grants []grant, names places, mute func(grant) traffic.Addresses)
 
 // candidates returns each span that both tiers may allow, or that the near one grants the far
 // one by name. named has the flows of the latter, and hinges the tiers whose addresses decide.
-func (s Survey) candidates(f rule.Family, near []grant, far policy.Group) (spans map[traffic.Span]bool, named, hinges map[traffic.Span][]string) {
-	spans, named, hinges = map[traffic.Span]bool{}, map[traffic.Span][]string{}, map[traffic.Span][]string{}
+func (s Survey) candidates(f rule.Family, near []grant, far policy.Group) (spans map[traffic.ServiceRange]bool, named, hinges map[traffic.ServiceRange][]string) {
+	spans, named, hinges = map[traffic.ServiceRange]bool{}, map[traffic.ServiceRange][]string{}, map[traffic.ServiceRange][]string{}
 	for _, g := range near {
 		if !g.mayHold(far.Tier) {
 			continue
@@ -119,7 +119,7 @@ func (s Survey) candidates(f rule.Family, near []grant, far policy.Group) (spans
 				named[g.span] = g.Flows
 			}
 		}
-		for _, other := range grantsOf(far, s.Direction.Opposite(), f, []traffic.Span{g.span}) {
+		for _, other := range grantsOf(far, s.Direction.Opposite(), f, []traffic.ServiceRange{g.span}) {
 			if !other.mayHold(s.Tier) {
 				continue
 			}

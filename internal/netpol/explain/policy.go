@@ -47,7 +47,7 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 		}
 	}
 	if len(found.Assumed) > 0 {
-		a.Notes = append(a.Notes, fmt.Sprintf("The policy does not tell the address of %s: it is assumed to be one that no flow singles out.", strings.Join(found.Assumed, " or ")))
+		a.Notes = append(a.Notes, fmt.Sprintf("The policy does not tell the address of %s: it is assumed to be one that no flow mentions.", strings.Join(found.Assumed, " or ")))
 	}
 	if slices.ContainsFunc(found.Cases, func(k policy.Case) bool {
 		return slices.ContainsFunc(k.Replies, func(r reach.Reply[policy.Decision]) bool { return r.Example.Service.IsPorts() })
@@ -85,7 +85,7 @@ func ruleText(d policy.Decision) string {
 }
 
 // A Service is the spans that a name or a literal stands for in each family.
-type Service map[rule.Family][]traffic.Span
+type Service map[rule.Family][]traffic.ServiceRange
 
 // ParseService reads a service as a policy does. With no policy, it knows the built-in names.
 func ParseService(m *policy.Model, text string, only []rule.Family) (Service, error) {
@@ -93,7 +93,7 @@ func ParseService(m *policy.Model, text string, only []rule.Family) (Service, er
 		m = policy.Compile("blank", &v1alpha1.PolicySpec{Tiers: []v1alpha1.Tier{{Name: "blank"}}}, nil).Model
 	}
 	s, err := m.Service(text)
-	maps.DeleteFunc(s, func(f rule.Family, spans []traffic.Span) bool {
+	maps.DeleteFunc(s, func(f rule.Family, spans []traffic.ServiceRange) bool {
 		return len(spans) == 0 || only != nil && !slices.Contains(only, f)
 	})
 	if err == nil && len(s) == 0 {

@@ -40,7 +40,7 @@ type finding struct {
 	peer   string
 	isTier bool
 	status Status
-	span   traffic.Span
+	span   traffic.ServiceRange
 	flows  []string
 }
 
@@ -56,7 +56,7 @@ func addRows(rows []Row, f rule.Family, found []finding) []Row {
 		byPeer[k] = append(byPeer[k], one)
 	}
 	for k, same := range byPeer {
-		var spans []traffic.Span
+		var spans []traffic.ServiceRange
 		flows := map[string]bool{}
 		for _, one := range same {
 			spans = append(spans, one.span)

@@ -42,7 +42,7 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 			say(&p.Unknown, "Whether the group of tier %s is deleted is up to that tier, which is planned as if it had the policy's managementPolicies. To be sure, plan from the old file.", tier)
 		}
 	}
-	p.compareTraffic(newVocabulary(next))
+	p.compareTraffic(newSymbols(next))
 	return p.Report, nil
 }
 
@@ -64,7 +64,7 @@ func locate(cloud *Cloud, next *Policy) (*planner, error) {
 		case err != nil:
 			return nil, fmt.Errorf("tier %q: %w", want.Tier, err)
 		case g == nil:
-			p.identify(want.Tier, madeUpTier+want.Tier)
+			p.identify(want.Tier, unresolvedTier+want.Tier)
 		case p.tiers[g.ID] != "" && p.tiers[g.ID] != want.Tier:
 			return nil, fmt.Errorf("tiers %q and %q both come to group %s, which can serve only one: remove a tier, or import another group", p.tiers[g.ID], want.Tier, g.ID)
 		default:

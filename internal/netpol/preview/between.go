@@ -27,10 +27,10 @@ func Between(old, next *Policy) (Report, error) {
 	none := &Policy{Spec: &v1alpha1.PolicySpec{}}
 	old, next = cmp.Or(old, none), cmp.Or(next, none)
 	for _, g := range slices.Concat(old.Groups, next.Groups) {
-		p.identify(g.Tier, madeUpTier+g.Tier)
+		p.identify(g.Tier, unresolvedTier+g.Tier)
 	}
 	for _, g := range old.Groups {
-		if err := p.suppose(g); err != nil {
+		if err := p.assumeGroup(g); err != nil {
 			return Report{}, err
 		}
 	}
@@ -69,7 +69,7 @@ func Between(old, next *Policy) (Report, error) {
 		delete(p.before, from)
 		delete(p.after, from)
 	}
-	p.compareTraffic(newVocabulary(next, old))
+	p.compareTraffic(newSymbols(next, old))
 	return p.Report, nil
 }
 
@@ -81,12 +81,12 @@ func byTier(groups []policy.Group) map[string]policy.Group {
 	return out
 }
 
-// suppose makes up the group that the provider has made of a tier.
-func (p *planner) suppose(g policy.Group) error {
+// assumeGroup makes up the group that the provider has made of a tier.
+func (p *planner) assumeGroup(g policy.Group) error {
 	entries, err := p.expand(g)
 	made := &secgroup.Group{ID: p.ids[g.Tier], Name: GroupName(g), Description: g.Description, Tags: sorted(g.Tags), Stateless: g.Stateless}
 	for _, w := range ruleplan.Make(ruleplan.State{Actor: ruleplan.Owner{Entries: entries}}).Add {
-		made.Rules = append(made.Rules, secgroup.Rule{ID: fmt.Sprint(madeUpRule, len(made.Rules)), Meaning: w.Rule, Description: w.Entry.Marker.Describe(w.Entry.Description)})
+		made.Rules = append(made.Rules, secgroup.Rule{ID: fmt.Sprint(unresolvedRule, len(made.Rules)), Meaning: w.Rule, Description: w.Entry.Marker.Describe(w.Entry.Description)})
 	}
 	p.found[g.Tier] = made
 	p.rules.used += len(made.Rules)

@@ -38,7 +38,7 @@ type Report struct {
 	Lost   []Connection `json:"lost"`
 	// OneSided are opened or closed by one tier, while the other does not let them pass.
 	OneSided []OneSided `json:"oneSided"`
-	// Effects bear on traffic in other ways, such as which ports are in a tier.
+	// Effects change traffic in other ways, such as which ports are in a tier.
 	Effects []string `json:"effects"`
 	// Unknown is what may change, and cannot be told from here.
 	Unknown []string `json:"unknown"`
@@ -83,7 +83,7 @@ type Connection struct {
 	// Only is the one family, if the names alone would suggest another.
 	Only rule.Family `json:"-"`
 	// Spans are the services in each family.
-	Spans map[rule.Family][]traffic.Span `json:"-"`
+	Spans map[rule.Family][]traffic.ServiceRange `json:"-"`
 }
 
 // An End is a tier, a peer such as a DNS name, or addresses outside every tier.

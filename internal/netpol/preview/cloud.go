@@ -88,14 +88,14 @@ func (c *Cloud) attachment(of *Policy, ids map[string]string) portplan.Attachmen
 	a := portplan.FromSpec(spec, func(ref string) portplan.Group {
 		return portplan.Group{Ref: ref, ID: byRef[ref], Ready: byRef[ref] != ""}
 	})
-	a.Name, a.Namespace, a.Holdings = of.namespace()+"/"+of.Name, of.namespace(), map[string]portplan.Holding{}
+	a.Name, a.Namespace, a.PortRecords = of.namespace()+"/"+of.Name, of.namespace(), map[string]portplan.PortRecord{}
 	attached := sets.New[string]()
 	for _, t := range a.Targets {
 		attached.Insert(ids[t.Name])
 	}
 	for _, port := range c.Ports {
 		if has := attached.Intersection(port.Groups); len(has) > 0 {
-			a.Holdings[port.ID] = portplan.Holding{Found: has}
+			a.PortRecords[port.ID] = portplan.PortRecord{Found: has}
 		}
 	}
 	return a

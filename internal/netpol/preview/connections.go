@@ -19,14 +19,14 @@ var directions = []rule.Direction{rule.Ingress, rule.Egress}
 type comparison struct {
 	*planner
 
-	words         *vocabulary
+	words         *symbols
 	with, without version
 	// lines has those that pass, and halves those that only one side allows.
 	lines  lines
 	halves map[rule.Direction]*lines
 }
 
-func (p *planner) compareTraffic(words *vocabulary) {
+func (p *planner) compareTraffic(words *symbols) {
 	before := version{p.before, func(who *party) sets.Set[string] { return who.before }}
 	after := version{p.after, func(who *party) sets.Set[string] { return who.after }}
 	parties := p.parties()
@@ -45,7 +45,7 @@ func (p *planner) compareTraffic(words *vocabulary) {
 	}
 }
 
-func (p *planner) compare(words *vocabulary, parties []*party, with, without version, opens bool) []Connection {
+func (p *planner) compare(words *symbols, parties []*party, with, without version, opens bool) []Connection {
 	c := comparison{planner: p, words: words, with: with, without: without, halves: map[rule.Direction]*lines{rule.Ingress: {}, rule.Egress: {}}}
 	for _, f := range rule.Families() {
 		var tiers, bystanders []*view

@@ -47,9 +47,9 @@ func (p *planner) peerRules(e policy.Entry) ([]rule.Rule, error) {
 	return rules, err
 }
 
-// presume takes the rules that the provider has made for a DNS name or a groupRef
+// assumeRules takes the rules that the provider has made for a DNS name or a groupRef
 // to be still right, and says that they may not be.
-func (p *planner) presume(tier string, e *ruleplan.Entry, found []ruleplan.Found) {
+func (p *planner) assumeRules(tier string, e *ruleplan.Entry, found []ruleplan.Found) {
 	var rules []rule.Rule
 	for _, r := range e.Rules {
 		name := r.Spec().Remote

@@ -66,7 +66,7 @@ func (ls *lines) joinPorts(end func(*line) *place) {
 }
 
 // connections puts the lines into words, with as few as it can for both families.
-func (ls *lines) connections(words *vocabulary) []Connection {
+func (ls *lines) connections(words *symbols) []Connection {
 	type merged struct {
 		Connection
 
@@ -81,11 +81,11 @@ func (ls *lines) connections(words *vocabulary) []Connection {
 		key := fmt.Sprintf("%q %q %q %t %q", l.from.key(), l.to.key(), names, l.implied, l.through)
 		m := byKey[key]
 		if m == nil {
-			m = &merged{Connection{Services: names, Implied: l.implied, Through: l.through, Spans: map[rule.Family][]traffic.Span{}}, l.from, l.to}
+			m = &merged{Connection{Services: names, Implied: l.implied, Through: l.through, Spans: map[rule.Family][]traffic.ServiceRange{}}, l.from, l.to}
 			byKey[key], all = m, append(all, m)
 		}
 		m.from.addresses, m.to.addresses = m.from.addresses.Union(l.from.addresses), m.to.addresses.Union(l.to.addresses)
-		m.Families, m.Ports = distinct(append(m.Families, l.family)), distinct(append(m.Ports, (&vocabulary{}).serviceWords(l.services, l.family)...))
+		m.Families, m.Ports = distinct(append(m.Families, l.family)), distinct(append(m.Ports, (&symbols{}).serviceWords(l.services, l.family)...))
 		m.Spans[l.family] = l.services.Spans()
 	}
 	out := make([]Connection, len(all))
@@ -130,7 +130,7 @@ func cidrs(a traffic.Addresses) []string {
 
 // end puts a place into words, and reports whether those could be read as meaning
 // another family too.
-func (v *vocabulary) end(p place, in []rule.Family) (End, bool) {
+func (v *symbols) end(p place, in []rule.Family) (End, bool) {
 	e := End{Text: p.tier + p.peer, Tier: p.tier, CIDRs: cidrs(p.addresses)}
 	switch all := v.portCounts[p.tier]; {
 	case len(p.ports) == all:

@@ -28,10 +28,10 @@ func foundIn(g *secgroup.Group) []ruleplan.Found {
 	return rules
 }
 
-// What has no id in a cloud gets a made-up one, which starts with one of these.
+// What has no id in a cloud gets a unresolved one, which starts with one of these.
 const (
-	madeUpTier = "tier:"
-	madeUpRule = "rule:"
+	unresolvedTier = "tier:"
+	unresolvedRule = "rule:"
 )
 
 func realID(id string) string {

@@ -82,9 +82,9 @@ func (p *planner) noteOtherGroups(report portplan.Report) {
 func (p *planner) noteReleases(next *Policy, self portplan.Attachment, world portplan.World) {
 	is := byTier(next.Groups)
 	for _, port := range p.cloud.Ports {
-		added := where(port.Groups, func(id string) bool { return p.isTier(id) && is[p.tiers[id]].Tier == "" }).Union(self.Holdings[port.ID].Found)
+		added := where(port.Groups, func(id string) bool { return p.isTier(id) && is[p.tiers[id]].Tier == "" }).Union(self.PortRecords[port.ID].Found)
 		if len(added) > 0 {
-			self.Holdings[port.ID] = portplan.Holding{Added: added}
+			self.PortRecords[port.ID] = portplan.PortRecord{Added: added}
 		}
 	}
 	self.Selection.Digest = "earlier" // Every selector may be new.

@@ -240,7 +240,7 @@ func compareEach(before, after *secgroup.Cloud, report preview.Report, changes m
 			from, to := all[i/len(all)], all[i%len(all)]
 			listed := func(list []preview.Connection) bool {
 				return slices.ContainsFunc(list, func(c preview.Connection) bool {
-					return from.in(c.From) && to.in(c.To) && traffic.Overlap(c.Spans[rule.IPv4], []traffic.Span{span})
+					return from.in(c.From) && to.in(c.To) && traffic.Overlap(c.Spans[rule.IPv4], []traffic.ServiceRange{span})
 				})
 			}
 			was, _ := then.Probe(from.was, to.was, rule.IPv4, span)

@@ -53,13 +53,13 @@ func holds(e preview.End, host string) bool {
 	}))
 }
 
-func lists(connections []preview.Connection, q policy.Question, span traffic.Span) bool {
+func lists(connections []preview.Connection, q policy.Question, span traffic.ServiceRange) bool {
 	return slices.ContainsFunc(connections, func(c preview.Connection) bool {
-		return holds(c.From, q.From) && holds(c.To, q.To) && slices.ContainsFunc(c.Spans[q.Families[0]], func(s traffic.Span) bool { return s.Contains(span) })
+		return holds(c.From, q.From) && holds(c.To, q.To) && slices.ContainsFunc(c.Spans[q.Families[0]], func(s traffic.ServiceRange) bool { return s.Contains(span) })
 	})
 }
 
-func probes(yield func(policy.Question, traffic.Span) bool) {
+func probes(yield func(policy.Question, traffic.ServiceRange) bool) {
 	for _, service := range probeServices {
 		spans := policy.LiteralSpans([]string{service})
 		for _, f := range []rule.Family{rule.IPv4, rule.IPv6} {

@@ -30,7 +30,7 @@ func (p *planner) converge(want policy.Group, h history) error {
 	handsOff := h.adopted && len(entries) == 0 && want.UnmanagedRules == ""
 	state := ruleplan.State{
 		Actor:       ruleplan.Owner{Entries: entries, IgnoresMarkers: handsOff && !h.listed, AddressGroupsEnforced: true},
-		Sweep:       want.UnmanagedRules != neutron.UnmanagedRulesReport && !handsOff,
+		Prune:       want.UnmanagedRules != neutron.UnmanagedRulesReport && !handsOff,
 		RevokeFirst: want.UpdateStrategy == neutron.RevokeFirst,
 	}
 	g, existing := p.found[want.Tier], 0
@@ -41,7 +41,7 @@ func (p *planner) converge(want policy.Group, h history) error {
 	}
 	state.Found = foundIn(g)
 	for i := 0; p.cloud != nil && i < len(entries); i++ {
-		p.presume(want.Tier, &entries[i], state.Found)
+		p.assumeRules(want.Tier, &entries[i], state.Found)
 	}
 	for _, f := range state.Found {
 		// Only the rule objects of the group's own namespace have a say in it.
@@ -76,7 +76,7 @@ func inNamespace(m ruleplan.Marker, namespace string) bool {
 func (p *planner) create(want policy.Group, record *ruleplan.Record) *secgroup.Group {
 	g := &secgroup.Group{ID: p.ids[want.Tier], Name: want.Name, Stateless: want.Stateless}
 	for i, r := range defaultRules() {
-		g.Rules = append(g.Rules, secgroup.Rule{ID: fmt.Sprint(madeUpRule, i), Meaning: r})
+		g.Rules = append(g.Rules, secgroup.Rule{ID: fmt.Sprint(unresolvedRule, i), Meaning: r})
 		record.Defaults.Add(g.Rules[i].ID)
 	}
 	kind := "group"

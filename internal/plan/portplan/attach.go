@@ -64,8 +64,8 @@ type Attachment struct {
 	Keep    []v1alpha1.GroupSelector
 	Targets []Target
 
-	Holdings  map[string]Holding
-	Selection Selection
+	PortRecords map[string]PortRecord
+	Selection   Selection
 	// Passive is set for one that cannot be expected to act. What it wants is
 	// still kept, but nothing is left for it to finish.
 	Passive bool
@@ -97,7 +97,7 @@ func FromSpec(spec v1alpha1.PortAttachmentParameters, resolve func(name string) 
 }
 
 // Holds reports whether the attachment has a record of a port.
-func (a Attachment) Holds(p secgroup.Port) bool { return !a.Holdings[p.ID].empty() }
+func (a Attachment) Holds(p secgroup.Port) bool { return !a.PortRecords[p.ID].empty() }
 
 // Concerns reports whether the attachment may select a port, on whatever network, or has a record of it.
 func (a Attachment) Concerns(p secgroup.Port) bool {
@@ -112,9 +112,9 @@ func (a Attachment) Named(c *secgroup.Cloud) map[string]Names {
 	_, suspects := a.selection(c)
 	held, named := a.heldPorts(c, suspects), map[string]Names{}
 	for _, p := range c.Ports {
-		switch w := a.wish(c, p); {
+		switch w := a.desire(c, p); {
 		case held[p.ID] != nil:
-			named[p.ID] = Names{w.named.Union(a.Holdings[p.ID].wanted()), w.refs}
+			named[p.ID] = Names{w.named.Union(a.PortRecords[p.ID].wanted()), w.refs}
 		case w.selected:
 			named[p.ID] = Names{w.named, w.refs}
 		}
@@ -133,8 +133,8 @@ func (a Attachment) Wants(c *secgroup.Cloud, w *secgroup.Wanted) {
 		if byNetwork {
 			networks.Insert(p.NetworkID)
 		}
-		if wish := a.wish(c, p); wish.selected || a.Holds(p) {
-			groups.Insert(slices.Concat(p.Groups.UnsortedList(), wish.named.UnsortedList(), a.Holdings[p.ID].Taken.UnsortedList())...)
+		if desire := a.desire(c, p); desire.selected || a.Holds(p) {
+			groups.Insert(slices.Concat(p.Groups.UnsortedList(), desire.named.UnsortedList(), a.PortRecords[p.ID].Removed.UnsortedList())...)
 		}
 	}
 	w.Groups, w.Networks = w.Groups.Union(groups), w.Networks.Union(networks)
@@ -145,8 +145,8 @@ type World struct {
 	// Cloud has all that Wants asks for, of the peers too. A port that it leaves out is gone.
 	*secgroup.Cloud
 	Peers []Attachment
-	// Doubt is set while a peer may be missing. What was spared for one stays spared.
-	Doubt bool
+	// PeersMissing is set while a peer may be missing. What was spared for one stays spared.
+	PeersMissing bool
 	// Dying has the groups that wait to be deleted.
 	Dying IDs
 	// Owners has the namespace whose SecurityGroup manages a group. Only keepGroups needs it.

@@ -69,17 +69,19 @@ func (p Plan) Consequential() []string {
 	return ids
 }
 
-// Holdings returns what to remember if nothing is written.
-func (p Plan) Holdings() map[string]Holding { return p.holdings(func(s Step) Holding { return s.now }) }
-
-// HoldingsAhead returns what must be saved before the writes. It is sound
-// whichever of them land.
-func (p Plan) HoldingsAhead() map[string]Holding {
-	return p.holdings(func(s Step) Holding { return s.ahead(p.world) })
+// PortRecords returns what to remember if nothing is written.
+func (p Plan) PortRecords() map[string]PortRecord {
+	return p.holdings(func(s Step) PortRecord { return s.now })
 }
 
-func (p Plan) holdings(of func(Step) Holding) map[string]Holding {
-	all := map[string]Holding{}
+// PortRecordsAhead returns what must be saved before the writes. It is sound
+// whichever of them land.
+func (p Plan) PortRecordsAhead() map[string]PortRecord {
+	return p.holdings(func(s Step) PortRecord { return s.ahead(p.world) })
+}
+
+func (p Plan) holdings(of func(Step) PortRecord) map[string]PortRecord {
+	all := map[string]PortRecord{}
 	for _, s := range p.Steps {
 		if h := of(s); !h.empty() {
 			all[s.Port.ID] = h

@@ -18,8 +18,8 @@ import (
 func ids(text string) portplan.IDs { return sets.New(strings.Fields(text)...) }
 
 // wanting returns an attachment for the port "p". A group that ends in ? is not ready.
-func wanting(groups string, h portplan.Holding) portplan.Attachment {
-	a := portplan.Attachment{Name: "other", Holdings: map[string]portplan.Holding{"p": h}}
+func wanting(groups string, h portplan.PortRecord) portplan.Attachment {
+	a := portplan.Attachment{Name: "other", PortRecords: map[string]portplan.PortRecord{"p": h}}
 	for g := range strings.FieldsSeq(groups) {
 		id, unready := strings.CutSuffix(g, "?")
 		a.Targets = append(a.Targets, portplan.Target{Name: id, Selector: portplan.Selector{PortIDs: ids("p")}, Groups: []portplan.Group{{Ref: id, ID: id, Ready: !unready}}})
@@ -62,12 +62,12 @@ func paused(a portplan.Attachment) portplan.Attachment {
 }
 
 func TestPlan(t *testing.T) {
-	type holding = portplan.Holding
+	type holding = portplan.PortRecord
 	type keep = v1alpha1.GroupSelector
 	type result struct {
-		Groups, Heir string
-		State        portplan.State
-		Drift        bool
+		Groups, NextOwner string
+		State             portplan.State
+		Drift             bool
 	}
 	cases := map[string]struct {
 		reason     string
@@ -110,7 +110,7 @@ func TestPlan(t *testing.T) {
 		},
 		"GiveBack": {
 			reason: "What is gone, or soon will be, is not given back.",
-			on:     "a", self: wanting("", holding{Added: ids("a"), Taken: ids("x gone dying")}), want: result{Groups: "x", State: portplan.Applying},
+			on:     "a", self: wanting("", holding{Added: ids("a"), Removed: ids("x gone dying")}), want: result{Groups: "x", State: portplan.Applying},
 		},
 		"MixInOneSpec": {
 			reason: "The first target gets its group.",
@@ -118,7 +118,7 @@ func TestPlan(t *testing.T) {
 		},
 		"HeirYetToRun": {
 			reason: "The pair must not be forgotten before its other owner has recorded it.",
-			on:     "a", self: wanting("", holding{Added: ids("a")}), peer: wanting("a", holding{}), want: result{Groups: "a", Heir: "other"},
+			on:     "a", self: wanting("", holding{Added: ids("a")}), peer: wanting("a", holding{}), want: result{Groups: "a", NextOwner: "other"},
 		},
 		"HeirPaused": {
 			reason: "A paused attachment keeps its group, and holds up no deletion.",
@@ -126,7 +126,7 @@ func TestPlan(t *testing.T) {
 		},
 		"HeirOfTaken": {
 			reason: "What another Exclusive would take again is left to it.",
-			on:     "b", self: wanting("", holding{Taken: ids("x")}), peer: exclusive(wanting("b", holding{})), want: result{Groups: "b", Heir: "other"},
+			on:     "b", self: wanting("", holding{Removed: ids("x")}), peer: exclusive(wanting("b", holding{})), want: result{Groups: "b", NextOwner: "other"},
 		},
 		"PeerMoving": {
 			reason: "Exclusive leaves no gap in another attachment's move.",
@@ -134,7 +134,7 @@ func TestPlan(t *testing.T) {
 		},
 		"PeerMissing": {
 			reason: "Halfway through a restore it still spares what it spared, and only that.",
-			on:     "a b x", self: exclusive(wanting("a", holding{Spared: ids("b")})), doubt: true, want: result{Groups: "a b", State: portplan.Applying},
+			on:     "a b x", self: exclusive(wanting("a", holding{Retained: ids("b")})), doubt: true, want: result{Groups: "a b", State: portplan.Applying},
 		},
 		"ReplaceDefault": {
 			reason: "Only the project's own default group goes, in the write that adds the new one.",
@@ -142,7 +142,7 @@ func TestPlan(t *testing.T) {
 		},
 		"DefaultComesBack": {
 			reason: "A released port is as it was.",
-			on:     "a", self: replacing(wanting("", holding{Added: ids("a"), Taken: ids("default")})), want: result{Groups: "default", State: portplan.Applying},
+			on:     "a", self: replacing(wanting("", holding{Added: ids("a"), Removed: ids("default")})), want: result{Groups: "default", State: portplan.Applying},
 		},
 		"KeptByName": {
 			reason: "A pattern keeps a group on.",
@@ -154,7 +154,7 @@ func TestPlan(t *testing.T) {
 		},
 		"KeptLater": {
 			reason: "What was taken comes back once it is kept.",
-			on:     "a", self: exclusive(replacing(wanting("a", holding{Added: ids("a"), Taken: ids("lb x")}), keep{Name: "lb-*"})), want: result{Groups: "a lb", State: portplan.Applying},
+			on:     "a", self: exclusive(replacing(wanting("a", holding{Added: ids("a"), Removed: ids("lb x")}), keep{Name: "lb-*"})), want: result{Groups: "a lb", State: portplan.Applying},
 		},
 		"HeldByAnother": {
 			reason: "Another namespace adds nothing to a port that is held, though it be the older.",
@@ -181,10 +181,10 @@ func TestPlan(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			plan := tc.self.Plan(portplan.World{
 				Cloud: cloudOf(secgroup.Port{ID: "p", Groups: ids(tc.on)}), Peers: []portplan.Attachment{tc.peer},
-				Doubt: tc.doubt, Dying: ids("dying"), Owners: map[string]string{"b": "ops"},
+				PeersMissing: tc.doubt, Dying: ids("dying"), Owners: map[string]string{"b": "ops"},
 			})
 			s := plan.Steps[0]
-			got := result{Groups: carried(s), Heir: s.Heir, State: plan.Report().State, Drift: s.Drift}
+			got := result{Groups: carried(s), NextOwner: s.NextOwner, State: plan.Report().State, Drift: s.Drift}
 			if diff := cmp.Diff(tc.want, got); diff != "" {
 				t.Errorf("%s\n-want +got:\n%s", tc.reason, diff)
 			}
@@ -195,10 +195,10 @@ func TestPlan(t *testing.T) {
 // Running providers have saved this format.
 func TestRecordFormat(t *testing.T) {
 	const text = `{"uid":"u","refs":{"web":"a"},"ports":[{"ids":"p r","added":"a b","taken":"x"},{"ids":"q","found":"a","spared":"c"}]}`
-	same := portplan.Holding{Added: ids("b a"), Taken: ids("x")}
+	same := portplan.PortRecord{Added: ids("b a"), Removed: ids("x")}
 	record := portplan.Record{
 		UID: "u", Refs: map[string]string{"web": "a"},
-		Holdings: map[string]portplan.Holding{"p": same, "q": {Found: ids("a"), Spared: ids("c")}, "r": same},
+		PortRecords: map[string]portplan.PortRecord{"p": same, "q": {Found: ids("a"), Retained: ids("c")}, "r": same},
 	}
 	if got := record.String(); got != text {
 		t.Errorf("want %s, got %s", text, got)

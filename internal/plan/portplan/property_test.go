@@ -81,9 +81,9 @@ func (m *model) plan(i int) portplan.Plan {
 // writes. It reports whether it changed a port or its record.
 func (m *model) pass(i, writes int) bool {
 	a := &m.attachments[i]
-	text := func() string { return portplan.Record{Holdings: a.Holdings}.String() }
+	text := func() string { return portplan.Record{PortRecords: a.PortRecords}.String() }
 	before, plan := text(), m.plan(i)
-	a.Holdings = portplan.ParseRecord(portplan.Record{Holdings: plan.HoldingsAhead()}.String()).Holdings
+	a.PortRecords = portplan.ParseRecord(portplan.Record{PortRecords: plan.PortRecordsAhead()}.String()).PortRecords
 	steps := plan.Writes()
 	for _, s := range steps {
 		wanted, _ := named(*a, s.Port.ID)
@@ -101,7 +101,7 @@ func (m *model) pass(i, writes int) bool {
 	if len(steps) == writes {
 		return true
 	}
-	a.Holdings = m.plan(i).Holdings()
+	a.PortRecords = m.plan(i).PortRecords()
 	return len(steps) > 0 || text() != before
 }
 

@@ -19,25 +19,27 @@ const (
 	maxRecord = 128 << 10
 )
 
-// A Holding is what an attachment remembers about the groups of one port.
-type Holding struct {
+// A PortRecord is what an attachment remembers about the groups of one port.
+type PortRecord struct {
 	// Added were put on by this attachment, or by one that it shares them with.
 	Added IDs
 	// Found are wanted, and were there before.
 	Found IDs
-	// Taken were taken off, and are to be given back.
-	Taken IDs
-	// Spared were left on for another attachment.
-	Spared IDs
+	// Removed were taken off, and are to be given back.
+	Removed IDs
+	// Retained were left on for another attachment.
+	Retained IDs
 }
 
-func (h Holding) empty() bool { return len(h.Added)+len(h.Found)+len(h.Taken)+len(h.Spared) == 0 }
+func (h PortRecord) empty() bool {
+	return len(h.Added)+len(h.Found)+len(h.Removed)+len(h.Retained) == 0
+}
 
 // wanted returns the groups that the attachment has wanted on the port.
-func (h Holding) wanted() IDs { return h.Added.Union(h.Found) }
+func (h PortRecord) wanted() IDs { return h.Added.Union(h.Found) }
 
-func (h Holding) equal(o Holding) bool {
-	return h.Added.Equal(o.Added) && h.Found.Equal(o.Found) && h.Taken.Equal(o.Taken) && h.Spared.Equal(o.Spared)
+func (h PortRecord) equal(o PortRecord) bool {
+	return h.Added.Equal(o.Added) && h.Found.Equal(o.Found) && h.Removed.Equal(o.Removed) && h.Retained.Equal(o.Retained)
 }
 
 // A Record is all that an attachment must remember. The zero value claims nothing.
@@ -46,8 +48,8 @@ type Record struct {
 	UID string
 	// Refs has the id that each reference last had.
 	Refs map[string]string
-	// Holdings is by port id.
-	Holdings map[string]Holding
+	// PortRecords is by port id.
+	PortRecords map[string]PortRecord
 }
 
 type wireRecord struct {
@@ -58,23 +60,23 @@ type wireRecord struct {
 
 // wirePorts is the ports that have the same holding, as most do.
 type wirePorts struct {
-	IDs    string `json:"ids"`
-	Added  string `json:"added,omitempty"`
-	Found  string `json:"found,omitempty"`
-	Taken  string `json:"taken,omitempty"`
-	Spared string `json:"spared,omitempty"`
+	IDs      string `json:"ids"`
+	Added    string `json:"added,omitempty"`
+	Found    string `json:"found,omitempty"`
+	Removed  string `json:"taken,omitempty"`
+	Retained string `json:"spared,omitempty"`
 }
 
 // String returns the record as JSON, the same for equal records, or "" if it holds no port.
 func (r Record) String() string {
-	if len(r.Holdings) == 0 {
+	if len(r.PortRecords) == 0 {
 		return ""
 	}
 	join := func(ids IDs) string { return strings.Join(sets.List(ids), " ") }
 	alike := map[wirePorts][]string{}
-	for _, id := range slices.Sorted(maps.Keys(r.Holdings)) {
-		h := r.Holdings[id]
-		key := wirePorts{Added: join(h.Added), Found: join(h.Found), Taken: join(h.Taken), Spared: join(h.Spared)}
+	for _, id := range slices.Sorted(maps.Keys(r.PortRecords)) {
+		h := r.PortRecords[id]
+		key := wirePorts{Added: join(h.Added), Found: join(h.Found), Removed: join(h.Removed), Retained: join(h.Retained)}
 		alike[key] = append(alike[key], id)
 	}
 	w := wireRecord{UID: r.UID, Refs: r.Refs}
@@ -94,11 +96,11 @@ func ParseRecord(text string) Record {
 		return Record{}
 	}
 	split := func(ids string) IDs { return sets.New(strings.Fields(ids)...) }
-	r := Record{UID: w.UID, Refs: w.Refs, Holdings: map[string]Holding{}}
+	r := Record{UID: w.UID, Refs: w.Refs, PortRecords: map[string]PortRecord{}}
 	for _, ports := range w.Ports {
-		h := Holding{Added: split(ports.Added), Found: split(ports.Found), Taken: split(ports.Taken), Spared: split(ports.Spared)}
+		h := PortRecord{Added: split(ports.Added), Found: split(ports.Found), Removed: split(ports.Removed), Retained: split(ports.Retained)}
 		for id := range strings.FieldsSeq(ports.IDs) {
-			r.Holdings[id] = h
+			r.PortRecords[id] = h
 		}
 	}
 	return r
@@ -110,7 +112,7 @@ func (p Plan) CheckSize(refs map[string]string) error {
 	if n := p.Selected(); n > MaxPorts {
 		return fmt.Errorf("the targets select %d ports, and the limit is %d: %s", n, MaxPorts, wayOut)
 	}
-	if len(Record{Refs: refs, Holdings: p.HoldingsAhead()}.String()) > maxRecord {
+	if len(Record{Refs: refs, PortRecords: p.PortRecordsAhead()}.String()) > maxRecord {
 		return fmt.Errorf("the record of these ports' groups would exceed %d KiB: %s", maxRecord>>10, wayOut)
 	}
 	return nil

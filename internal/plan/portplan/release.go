@@ -12,7 +12,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
-// A misspelt selector looks like a wish to release its ports, which would put them back on
+// A misspelt selector looks like a desire to release its ports, which would put them back on
 // the default group. So an edit releases no port while something that it added matches none.
 
 // SelectionAnnotation holds a PortAttachment's Selection.
@@ -122,12 +122,12 @@ func (a Attachment) heldPorts(c *secgroup.Cloud, suspects []term) map[string][]t
 			named.Insert(g.ID)
 		}
 	}
-	for _, h := range a.Holdings {
+	for _, h := range a.PortRecords {
 		placed.Insert(h.wanted().UnsortedList()...)
 	}
 	held := map[string][]term{}
 	for _, p := range c.Ports {
-		had, w := a.Holdings[p.ID].wanted(), a.wish(c, p)
+		had, w := a.PortRecords[p.ID].wanted(), a.desire(c, p)
 		lost := had.Intersection(p.Groups).Difference(w.named)
 		// A port that gets another group is being moved.
 		if len(lost) == 0 || !had.IsSuperset(w.named) || w.unnamed {

@@ -28,7 +28,7 @@ func onTag(group, tag string) portplan.Target {
 type fleet struct {
 	portplan.World
 
-	holdings  map[string]portplan.Holding
+	holdings  map[string]portplan.PortRecord
 	selection portplan.Selection
 	// rounds has what the ports carried after each round of writes.
 	rounds []string
@@ -48,8 +48,8 @@ func (f *fleet) String() string {
 
 func (f *fleet) apply(targets ...portplan.Target) portplan.Report {
 	for f.rounds = nil; ; f.rounds = append(f.rounds, f.String()) {
-		plan := replacing(portplan.Attachment{Targets: targets, Holdings: f.holdings, Selection: f.selection}).Plan(f.World)
-		f.holdings, f.selection = plan.HoldingsAhead(), portplan.ParseSelection(plan.Selection.String())
+		plan := replacing(portplan.Attachment{Targets: targets, PortRecords: f.holdings, Selection: f.selection}).Plan(f.World)
+		f.holdings, f.selection = plan.PortRecordsAhead(), portplan.ParseSelection(plan.Selection.String())
 		if len(plan.Writes()) == 0 {
 			return plan.Report()
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
-// A wish is what one attachment wants of one port.
-type wish struct {
+// A desire is what one attachment wants of one port.
+type desire struct {
 	selected bool
 	// named has the groups' ids, and refs the names of their objects.
 	named, refs IDs
@@ -21,15 +21,15 @@ type wish struct {
 	subnet string
 }
 
-func (a Attachment) wish(c *secgroup.Cloud, p secgroup.Port) wish {
-	var w wish
+func (a Attachment) desire(c *secgroup.Cloud, p secgroup.Port) desire {
+	var w desire
 	var passedOver string
 	for _, t := range a.Targets {
 		if !t.selects(c, p) {
 			continue
 		}
 		if !w.selected {
-			w = wish{selected: true, named: IDs{}, refs: IDs{}}
+			w = desire{selected: true, named: IDs{}, refs: IDs{}}
 		}
 		if t.passesOver(p) {
 			passedOver = t.unready(p)
@@ -64,8 +64,8 @@ type party struct {
 // A stake is one attachment's part in one port.
 type stake struct {
 	*Attachment
-	wish
-	was Holding
+	desire
+	was PortRecord
 	// suspects are why the port is not released.
 	suspects []term
 	// barredBy is the attachment of another namespace that keeps this one off the port.
@@ -86,7 +86,7 @@ type stakes []*stake
 func stakesIn(w World, parties []party, p secgroup.Port) (*stake, stakes) {
 	var all stakes
 	for i, each := range parties {
-		s := &stake{Attachment: each.Attachment, wish: each.wish(w.Cloud, p), was: each.Holdings[p.ID], suspects: each.held[p.ID]}
+		s := &stake{Attachment: each.Attachment, desire: each.desire(w.Cloud, p), was: each.PortRecords[p.ID], suspects: each.held[p.ID]}
 		// A record that cannot be verified counts only as far as the port bears it out.
 		if i == 0 || (s.selected || !s.was.empty()) && (!s.Unverified || some(s.was.wanted(), p.Groups.Has)) {
 			all = append(all, s)
@@ -161,7 +161,7 @@ func (all stakes) adder(g string) string {
 
 // guard returns an attachment that would take a group off again.
 func (all stakes) guard(g string) string {
-	return all.who(func(s *stake) bool { return s.guards(g) })
+	return all.who(func(s *stake) bool { return s.excludes(g) })
 }
 
-func (s *stake) guards(g string) bool { return !s.Passive && s.barredBy == "" && s.takes(g) }
+func (s *stake) excludes(g string) bool { return !s.Passive && s.barredBy == "" && s.takes(g) }

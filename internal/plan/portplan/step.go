@@ -31,8 +31,8 @@ type Step struct {
 	Foreign IDs
 	// Drift is set if the write undoes somebody's change.
 	Drift bool
-	// Heir is a peer that has yet to record what this attachment leaves to it.
-	Heir string
+	// NextOwner is a peer that has yet to record what this attachment leaves to it.
+	NextOwner string
 
 	*stake
 	peers stakes
@@ -43,7 +43,7 @@ type Step struct {
 	// clashes maps a named group to one that it cannot share the port with.
 	clashes map[string]string
 	// now is true of the port as it is.
-	now Holding
+	now PortRecord
 }
 
 // Changes reports whether the port needs a write.
@@ -78,16 +78,16 @@ func newStep(w World, parties []party, p secgroup.Port) Step {
 	s.Foreign = where(p.Groups, func(g string) bool {
 		return !s.named.Has(g) && !s.now.Added.Has(g) && s.peers.keeper(g) == "" && s.peers.adder(g) == ""
 	})
-	s.Drift = len(s.Add.Intersection(held)) > 0 || len(held) > 0 && !held.Union(s.was.Spared).IsSuperset(s.Remove)
-	s.Heir = s.heir()
+	s.Drift = len(s.Add.Intersection(held)) > 0 || len(held) > 0 && !held.Union(s.was.Retained).IsSuperset(s.Remove)
+	s.NextOwner = s.nextOwner()
 	return s
 }
 
 // ahead returns a record that is sound whether or not the write lands.
-func (s Step) ahead(w World) Holding {
+func (s Step) ahead(w World) PortRecord {
 	h := s.now
-	h.Added = s.now.Added.Union(s.Add.Difference(s.now.Taken))
-	h.Taken = s.now.Taken.Union(s.Remove.Difference(s.now.Added).Difference(w.Dying))
+	h.Added = s.now.Added.Union(s.Add.Difference(s.now.Removed))
+	h.Removed = s.now.Removed.Union(s.Remove.Difference(s.now.Added).Difference(w.Dying))
 	return h
 }
 
@@ -105,18 +105,18 @@ func (s *Step) settle(w World) {
 	s.now.Found = where(on.Difference(s.now.Added), func(g string) bool {
 		return named.Has(g) || was.Found.Has(g) && (s.unfinished || w.Dying.Has(g))
 	})
-	s.now.Taken = s.owed(w)
-	s.now.Spared = where(on.Difference(named), func(g string) bool {
-		return s.barredBy == "" && s.takes(g) && (s.peers.keeper(g) != "" || s.peers.adder(g) != "" || w.Doubt && was.Spared.Has(g))
+	s.now.Removed = s.owed(w)
+	s.now.Retained = where(on.Difference(named), func(g string) bool {
+		return s.barredBy == "" && s.takes(g) && (s.peers.keeper(g) != "" || s.peers.adder(g) != "" || w.PeersMissing && was.Retained.Has(g))
 	})
 }
 
 // owed returns the taken groups that are still this attachment's to give back.
 func (s *Step) owed(w World) IDs {
-	on, taken := s.Port.Groups, s.was.Taken
+	on, taken := s.Port.Groups, s.was.Removed
 	for _, p := range s.peers {
 		if s.barredBy == "" {
-			taken = taken.Union(where(p.was.Taken.Difference(on), s.takes))
+			taken = taken.Union(where(p.was.Removed.Difference(on), s.takes))
 		}
 	}
 	return where(taken, func(g string) bool {
@@ -126,7 +126,7 @@ func (s *Step) owed(w World) IDs {
 		case on.Has(g):
 			return s.takes(g) && !s.named.Has(g) // The write that takes it is yet to land.
 		}
-		return s.takes(g) || s.peers.who(func(p *stake) bool { return p.guards(g) && p.was.Taken.Has(g) }) == ""
+		return s.takes(g) || s.peers.who(func(p *stake) bool { return p.excludes(g) && p.was.Removed.Has(g) }) == ""
 	})
 }
 
@@ -138,7 +138,7 @@ func (s *Step) owns(w World, g string) bool {
 func (s *Step) choose(w World) {
 	on, ours := s.Port.Groups, func(g string) bool { return s.owns(w, g) }
 	s.Remove = where(on.Difference(s.named).Difference(s.hidden), func(g string) bool {
-		return s.peers.keeper(g) == "" && (ours(g) || s.takes(g) && !s.now.Spared.Has(g))
+		return s.peers.keeper(g) == "" && (ours(g) || s.takes(g) && !s.now.Retained.Has(g))
 	})
 	missing := slices.DeleteFunc(slices.Clone(s.ready), on.Has)
 	coming := slices.DeleteFunc(slices.Clone(missing), w.missing)
@@ -153,7 +153,7 @@ func (s *Step) choose(w World) {
 		s.delay = "its tier has rules for the DHCP servers and resolvers of subnet " + s.subnet
 	}
 	if s.barredBy == "" {
-		free := where(s.now.Taken.Difference(s.named), func(g string) bool { return !s.takes(g) && s.peers.guard(g) == "" })
+		free := where(s.now.Removed.Difference(s.named), func(g string) bool { return !s.takes(g) && s.peers.guard(g) == "" })
 		back, _ := fit(w, s.Groups(), sets.List(free))
 		s.Add = s.Add.Union(back)
 	}
@@ -190,15 +190,15 @@ func fit(w World, groups IDs, candidates []string) (fitting IDs, clashes map[str
 	return fitting, clashes
 }
 
-func (s *Step) heir() string {
-	var heir string
+func (s *Step) nextOwner() string {
+	var nextOwner string
 	for _, g := range sets.List(s.now.Added.Difference(s.named)) {
-		heir = cmp.Or(heir, s.peers.who(func(p *stake) bool { return !p.Passive && p.keeps.Has(g) }))
+		nextOwner = cmp.Or(nextOwner, s.peers.who(func(p *stake) bool { return !p.Passive && p.keeps.Has(g) }))
 	}
-	for _, g := range sets.List(s.now.Taken) {
+	for _, g := range sets.List(s.now.Removed) {
 		if !s.takes(g) {
-			heir = cmp.Or(heir, s.peers.guard(g))
+			nextOwner = cmp.Or(nextOwner, s.peers.guard(g))
 		}
 	}
-	return heir
+	return nextOwner
 }

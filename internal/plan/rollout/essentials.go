@@ -112,15 +112,15 @@ var anyEssentials = sync.OnceValue(func() []rule.Rule {
 	return rules
 })
 
-// awaitEssentials adds lanes for the essentials of a tier whose ports are on their way. Its
+// awaitEssentials adds rule classes for the essentials of a tier whose ports are on their way. Its
 // own rules for them come only once the provider has seen the subnets of those ports.
-func (p *policy) awaitEssentials(t *tier, starting *lanes) {
+func (p *policy) awaitEssentials(t *tier, starting *ruleClasses) {
 	if t.progress == attached || !policyTier(p.Wanted, t.Tier).FollowsSubnets {
 		return
 	}
 	for _, r := range anyEssentials() {
-		starting.add(lane{in: t}, place{rule: r})
-		starting.add(lane{in: t, replies: true}, place{rule: r.Replies()})
+		starting.add(ruleClass{in: t}, place{rule: r})
+		starting.add(ruleClass{in: t, replies: true}, place{rule: r.Replies()})
 	}
 }
 

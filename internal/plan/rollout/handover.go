@@ -11,7 +11,7 @@ import (
 
 // A handover is traffic that a found rule carries now, and a wanted rule will.
 type handover struct {
-	from, to lane
+	from, to ruleClass
 	// successor is one of the wanted rules.
 	successor place
 	// takes is set if joining a tier takes a port out of foreign groups.
@@ -47,7 +47,7 @@ func (p *policy) findHandovers() {
 			entries[at.rule] = at.entry
 		}
 		index := rule.NewIndex(maps.Keys(entries))
-		ending.order = slices.DeleteFunc(ending.order, func(l lane) bool { return l.covered(ending.places[l]) })
+		ending.order = slices.DeleteFunc(ending.order, func(l ruleClass) bool { return l.covered(ending.places[l]) })
 		for _, from := range ending.order {
 			if to.replies && !from.in.wasStateless() || !feeds(from.in, to.in) || from.peer != nil && to.peer != nil && !feeds(from.peer, to.peer) {
 				continue

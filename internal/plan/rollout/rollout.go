@@ -14,7 +14,7 @@
 // most edits, and every plain removal, take one step. Next
 //
 //  1. reads how each tier's rules and ports stand (tier.go, rules.go, ports.go, selector.go, status.go);
-//  2. decides what to hold back where traffic passes from one tier to another (lane.go,
+//  2. decides what to hold back where traffic passes from one tier to another (class.go,
 //     handover.go), between a tier and groups outside the policy (foreign.go, essentials.go),
 //     or to a selector that matches nothing (typo.go);
 //  3. writes that as entries and targets (entries.go, targets.go, name.go).
@@ -52,8 +52,8 @@ type Step struct {
 	Attachment *neutron.PortAttachmentParameters
 	// Holds say why, in order of tier.
 	Holds []Hold
-	// Stranded are the tiers that keep their ports until the user corrects a selector.
-	Stranded []Hold
+	// Unreleased are the tiers that keep their ports until the user corrects a selector.
+	Unreleased []Hold
 	// Overflows name the objects that have no room for what they should hold back. They
 	// go straight to what is wanted, which may cut traffic.
 	Overflows []string
@@ -101,8 +101,8 @@ func (p *policy) step() Step {
 		if rules, differs := t.entries(); differs {
 			s.Rules[t.Tier] = rules
 		}
-		if t.stranded != "" && t.lingers != "" && s.Attachment != nil {
-			s.Stranded = append(s.Stranded, Hold{t.Tier, t.stranded})
+		if t.unreleased != "" && t.lingers != "" && s.Attachment != nil {
+			s.Unreleased = append(s.Unreleased, Hold{t.Tier, t.unreleased})
 		}
 	}
 	p.listRemoved(&s)

@@ -16,7 +16,7 @@ type place struct {
 }
 
 // expand returns the Neutron rules of a tier's entries. A peer tier's id is the name of
-// its object, and a DNS name is a stand-in.
+// its object, and a DNS name is a placeholder.
 func (t *tier) expand(entries []neutron.NamedRule) ([]place, error) {
 	peers := ruleplan.Peers{Self: t.object, ByName: map[string]string{}, AddressGroupsEnforced: true}
 	sources := make([]ruleplan.Source, len(entries))

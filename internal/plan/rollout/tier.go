@@ -40,8 +40,8 @@ type tier struct {
 	// frozen is the reason why its targets stay as they are, and lingers why it keeps its
 	// old ports beside its new ones.
 	frozen, lingers string
-	// stranded tells of ports on which it lingers because a selector may be misspelt.
-	stranded string
+	// unreleased tells of ports on which it lingers because a selector may be misspelt.
+	unreleased string
 	// partners are to admit their ports in the same step as this tier.
 	partners []*tier
 

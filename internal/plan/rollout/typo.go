@@ -29,13 +29,13 @@ func (p *policy) holdForTypos() {
 		return
 	}
 	for _, t := range p.tiers {
-		ports, strands := p.stranded(t)
+		ports, strands := p.unreleased(t)
 		switch {
 		case !strands:
 		case len(vacant) == 0:
 			t.lingers = describePorts(unknown)
 		default:
-			t.lingers, t.stranded = describePorts(vacant[0]), fmt.Sprintf(
+			t.lingers, t.unreleased = describePorts(vacant[0]), fmt.Sprintf(
 				"the attachTo of tier %s selects no port, so this tier's group stays on %s: correct that attachTo, or remove it to release them on purpose",
 				vacant[0].Tier, ports)
 			// The rules stay too, as for any ports that are yet to arrive.
@@ -51,8 +51,8 @@ func (t *tier) marked() bool {
 	return t.wants != nil && !t.gains && slices.ContainsFunc(t.has, func(target neutron.AttachmentTarget) bool { return target.Name == addedName(t.Tier) })
 }
 
-// stranded reports whether a tier may linger on ports that no wanted target has, and names them.
-func (p *policy) stranded(t *tier) (string, bool) {
+// unreleased reports whether a tier may linger on ports that no wanted target has, and names them.
+func (p *policy) unreleased(t *tier) (string, bool) {
 	var ids []string
 	unlisted := false
 	for _, target := range t.has {

@@ -25,7 +25,7 @@ func TestARenameWithATypoReleasesNothing(t *testing.T) {
 			w.want(fields(typo)).settle(seeded(seed))
 			want := []Hold{{"app", "the attachTo of tier api selects no port, so this tier's group stays on the ports " + id(1) +
 				": correct that attachTo, or remove it to release them on purpose"}}
-			if diff := cmp.Diff(want, w.step.Stranded); diff != "" {
+			if diff := cmp.Diff(want, w.step.Unreleased); diff != "" {
 				t.Fatalf("%s, seed %d: -want, +got:\n%s", name, seed, diff)
 			}
 			if tc.want == nil {

@@ -46,7 +46,7 @@ func TestRulesThatShareAnACL(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			tc.state.Sweep = true
+			tc.state.Prune = true
 			p := Make(tc.state)
 			var got []string
 			for _, f := range slices.Concat(p.Before, p.After) {

@@ -18,7 +18,7 @@ import (
 type Entry struct {
 	Marker      Marker
 	Description string
-	// Rules are sorted and distinct. Some may be stand-ins, which are never created
+	// Rules are sorted and distinct. Some may be placeholders, which are never created
 	// but overlap whatever the real rules will.
 	Rules []rule.Rule
 	// Awaits says which remote is not known yet.
@@ -43,7 +43,7 @@ type Peers struct {
 	// AddressGroupsEnforced lets a rule name an address group.
 	AddressGroupsEnforced bool
 	// Names has the addresses of DNS names.
-	Names fqdn.Book
+	Names fqdn.Cache
 }
 
 const notEnforced = "some backends, such as OVN before Neutron 26, accept a rule with an address group and then let everyone through: " +
@@ -217,31 +217,31 @@ func (e *Entry) groups(r v1alpha1.Remote, peers Peers) []rule.Remote {
 	return groups
 }
 
-// refer returns the remote that an object is, or a stand-in until it has an id.
+// refer returns the remote that an object is, or a placeholder until it has an id.
 func (e *Entry) refer(kind, name string, ids map[string]string, from func(id string) rule.Remote) rule.Remote {
 	if id := ids[name]; id != "" {
 		return from(id)
 	}
 	object := fmt.Sprintf("%s %q", kind, name)
 	e.Awaits = "waiting for " + object + " to exist and have an id"
-	return rule.StandIn(object)
+	return rule.Placeholder(object)
 }
 
-// guard swaps an address group that may not be enforced for a stand-in. So its rule
+// guard swaps an address group that may not be enforced for a placeholder. So its rule
 // is never created, and one that exists is not wanted and replaces nothing.
 func (e *Entry) guard(field string, r rule.Remote, peers Peers) rule.Remote {
 	if peers.AddressGroupsEnforced {
 		return r
 	}
 	e.Awaits, e.Refusal = "", "remote."+field+": "+notEnforced
-	return rule.StandIn(r.String())
+	return rule.Placeholder(r.String())
 }
 
-// refusePorts returns a stand-in for a rule whose ports may not be enforced, as
+// refusePorts returns a placeholder for a rule whose ports may not be enforced, as
 // guard does for an address group.
 func (e *Entry) refusePorts(s rule.Spec) (rule.Rule, error) {
 	e.Refusal = cmp.Or(e.Refusal, fmt.Sprintf(
 		"ports: OVN and Open vSwitch accept ports with %s and then open all of them: allow the whole protocol with [\"1-65535\"], or remove the rule", s.Protocol))
-	s.Remote = rule.StandIn(s.Remote.String())
+	s.Remote = rule.Placeholder(s.Remote.String())
 	return rule.New(s)
 }

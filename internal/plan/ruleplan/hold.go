@@ -51,7 +51,7 @@ func holdFor(f Found, needs []need) (Hold, bool) {
 func (s *State) unconfirmed() map[rule.Rule]Want {
 	out := map[rule.Rule]Want{}
 	for _, o := range append([]Owner{s.Actor}, s.Others...) {
-		if !o.Unconfirmed {
+		if !o.InFlight {
 			continue
 		}
 		for w := range o.wants {

@@ -47,7 +47,7 @@ func (j judge) revokes(f Found) bool {
 	}
 	if j.theirs[f.Rule] {
 		if own || actor.isGroup() && !f.Marker.OfObject() {
-			record.Lent.Add(f.ID)
+			record.Shared.Add(f.ID)
 		}
 		return false
 	}
@@ -59,13 +59,13 @@ func (j judge) revokes(f Found) bool {
 	if j.inGrace(f, own) {
 		return false
 	}
-	return own || j.Sweep
+	return own || j.Prune
 }
 
 func (j judge) heldByOthers(f Found) (held, protected bool) {
 	for i := range j.Others {
 		if o := &j.Others[i]; o.holds(f) {
-			held, protected = true, protected || o.Standing == Frozen
+			held, protected = true, protected || o.Mode == ReadOnly
 		}
 	}
 	return held, protected
@@ -73,14 +73,14 @@ func (j judge) heldByOthers(f Found) (held, protected bool) {
 
 // inGrace reports whether the rule still waits for a missing owner to come back.
 func (j judge) inGrace(f Found, own bool) bool {
-	lent := j.Actor.Record.Lent.Has(f.ID)
-	stranded := lent || !own && f.Marker.OfObject()
-	if !stranded || j.Actor.Standing == Leaving {
+	shared := j.Actor.Record.Shared.Has(f.ID)
+	orphaned := shared || !own && f.Marker.OfObject()
+	if !orphaned || j.Actor.Mode == Deleting {
 		return false
 	}
-	if lent {
-		j.plan.Record.Lent.Add(f.ID)
+	if shared {
+		j.plan.Record.Shared.Add(f.ID)
 	}
-	j.plan.Stranded = append(j.plan.Stranded, f)
+	j.plan.Orphaned = append(j.plan.Orphaned, f)
 	return !j.GraceOver.Has(f.ID)
 }

@@ -73,7 +73,7 @@ func TestRecordRoundTrip(t *testing.T) {
 	for _, id := range []string{b, a, b, "short"} {
 		r.Adopted.Add(id)
 	}
-	r.Lent.Add(a)
+	r.Shared.Add(a)
 	r.Defaults.Add(b)
 	data, err := json.Marshal(r)
 	if want := `{"adopted":"6f1c0000-aaaa 6f1c0000-bbbb short","lent":"6f1c0000-aaaa","defaults":"6f1c0000-bbbb"}`; err != nil || string(data) != want {
@@ -83,7 +83,7 @@ func TestRecordRoundTrip(t *testing.T) {
 	if err := json.Unmarshal(data, &back); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(r, back); diff != "" || !back.Lent.Has(a) || back.Lent.Has(b) {
+	if diff := cmp.Diff(r, back); diff != "" || !back.Shared.Has(a) || back.Shared.Has(b) {
 		t.Errorf("got %v: -want, +got:\n%s", back, diff)
 	}
 }

@@ -65,10 +65,10 @@ func families(r v1alpha1.Rule) []rule.Family {
 }
 
 // hosts returns the ends that a rule's names stand for, with at most so many addresses.
-func (e *Entry) hosts(r v1alpha1.Rule, book fqdn.Book, most int) []end {
+func (e *Entry) hosts(r v1alpha1.Rule, cache fqdn.Cache, most int) []end {
 	var all resolution
 	for _, name := range namesOf(r) {
-		all.add(name, families(r), book)
+		all.add(name, families(r), cache)
 	}
 	slices.SortFunc(all.addresses, netip.Addr.Compare)
 	addresses := slices.Compact(all.addresses)
@@ -80,7 +80,7 @@ func (e *Entry) hosts(r v1alpha1.Rule, book fqdn.Book, most int) []end {
 	}
 	e.Awaits, e.Refusal, e.Warning = textfmt.Summarize(all.awaits), textfmt.Summarize(all.refusals), textfmt.Summarize(all.warnings)
 
-	ends := all.standIns
+	ends := all.placeholders
 	for _, a := range addresses {
 		p := netip.PrefixFrom(a, a.BitLen())
 		ends = append(ends, end{rule.FromPrefix(p), rule.FamilyOf(p)})
@@ -91,24 +91,24 @@ func (e *Entry) hosts(r v1alpha1.Rule, book fqdn.Book, most int) []end {
 // A resolution is what some names come to, and what there is to say about them.
 type resolution struct {
 	addresses                  []netip.Addr
-	standIns                   []end
+	placeholders               []end
 	awaits, refusals, warnings []string
 }
 
-func (s *resolution) add(name string, families []rule.Family, book fqdn.Book) {
+func (s *resolution) add(name string, families []rule.Family, cache fqdn.Cache) {
 	var resolved bool
 	absent, before := true, len(s.addresses)
 	for _, family := range families {
-		r := book[fqdn.Question{Name: name, Family: family}]
+		r := cache[fqdn.Question{Name: name, Family: family}]
 		s.addresses = append(s.addresses, r.Addresses()...)
 		resolved, absent = resolved || r.Resolved, absent && r.Absent
 	}
 	for _, family := range families {
 		q := fqdn.Question{Name: name, Family: family}
-		r := book[q]
+		r := cache[q]
 		// A name that has lost its addresses needs none: it would hold them in place.
 		if !resolved || !r.Answered {
-			s.standIns = append(s.standIns, end{rule.StandIn(name), family})
+			s.placeholders = append(s.placeholders, end{rule.Placeholder(name), family})
 		}
 		switch {
 		case !r.Answered && r.Failure == "":

@@ -17,8 +17,8 @@ import (
 
 // bookOf learns each name's answers in turn, an hour apart, with a grace of a minute.
 // An answer is addresses, "fail", or "fail6" after the IPv4 ones.
-func bookOf(names map[string][]string) fqdn.Book {
-	book := fqdn.Book{}
+func bookOf(names map[string][]string) fqdn.Cache {
+	cache := fqdn.Cache{}
 	for name, answers := range names {
 		for i, text := range answers {
 			for _, family := range []rule.Family{rule.IPv4, rule.IPv6} {
@@ -30,16 +30,16 @@ func bookOf(names map[string][]string) fqdn.Book {
 						a.Failure = "SERVFAIL"
 					}
 				}
-				book.Learn(fqdn.Question{Name: name, Family: family}, a, time.Unix(int64(i)*3600, 0), time.Minute)
+				cache.Learn(fqdn.Question{Name: name, Family: family}, a, time.Unix(int64(i)*3600, 0), time.Minute)
 			}
 		}
 	}
-	return book
+	return cache
 }
 
 func TestExpandNamesAndAddressGroups(t *testing.T) {
 	const ssh, v4, v6 = "protocol: tcp, ports: [22], ", "tcp/22 from 192.0.2.1/32", "tcp/22 from 2001:db8::1/128"
-	book := bookOf(map[string][]string{
+	cache := bookOf(map[string][]string{
 		"both.test": {"192.0.2.1 2001:db8::1"}, "four.test": {"192.0.2.1"}, "half.test": {"192.0.2.1 fail6"}, "none.test": {""},
 		"stale.test": {"192.0.2.1", "fail"}, "going.test": {"192.0.2.1", ""}, "gone.test": {"192.0.2.1", "", ""},
 	})
@@ -77,7 +77,7 @@ func TestExpandNamesAndAddressGroups(t *testing.T) {
 			if err := yaml.UnmarshalStrict([]byte("{direction: ingress, "+tc.rule+"}"), &s.Rule); err != nil {
 				t.Fatal(err)
 			}
-			entries, err := Expand([]Source{s}, Peers{Names: book, AddressGroups: map[string]string{"staff": "ab"}, AddressGroupsEnforced: !tc.unenforced})
+			entries, err := Expand([]Source{s}, Peers{Names: cache, AddressGroups: map[string]string{"staff": "ab"}, AddressGroupsEnforced: !tc.unenforced})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -85,7 +85,7 @@ func TestExpandNamesAndAddressGroups(t *testing.T) {
 			var got []string
 			for _, r := range e.Rules {
 				got = append(got, strings.TrimPrefix(r.String(), "ingress "))
-				if tc.unenforced && !r.IsStandIn() {
+				if tc.unenforced && !r.IsPlaceholder() {
 					t.Errorf("%s could be created", r)
 				}
 			}
@@ -110,7 +110,7 @@ func TestDNSPastALimitRefusesOnlyItsEntry(t *testing.T) {
 	for i := range fqdn.MaxPerQuestion + 1 {
 		many = append(many, fmt.Sprint("192.0.2.", i))
 	}
-	book := bookOf(map[string][]string{"many.test": {strings.Join(many, " ")}, "three.test": {"10.0.0.1 10.0.0.2 10.0.0.3"}})
+	cache := bookOf(map[string][]string{"many.test": {strings.Join(many, " ")}, "three.test": {"10.0.0.1 10.0.0.2 10.0.0.3"}})
 	cases := map[string]struct {
 		sources []Source
 		want    int
@@ -121,7 +121,7 @@ func TestDNSPastALimitRefusesOnlyItsEntry(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			entries, err := Expand(tc.sources, Peers{Names: book})
+			entries, err := Expand(tc.sources, Peers{Names: cache})
 			if a, b := entries[0], entries[1]; err != nil || len(a.Rules) != tc.want || !strings.Contains(a.Refusal, tc.refusal) || b.Refusal != "" || len(b.Rules) == 0 {
 				t.Errorf("want %d rules and %q, got %d and %q, %v", tc.want, tc.refusal, len(a.Rules), a.Refusal, err)
 			}

@@ -2,45 +2,45 @@ package ruleplan
 
 import "github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 
-// A Standing is what an owner can be expected to do.
-type Standing int
+// A Mode is what an owner can be expected to do.
+type Mode int
 
 // The standings.
 const (
 	// Active owners add the rules that they want and revoke those that they drop.
-	Active Standing = iota
-	// Frozen owners do not write: they are paused, observe-only or invalid. What
+	Active Mode = iota
+	// ReadOnly owners do not write: they are paused, observe-only or invalid. What
 	// they want or hold is protected, and nobody waits for them.
-	Frozen
-	// Leaving owners are being deleted, and want nothing.
-	Leaving
+	ReadOnly
+	// Deleting owners are being deleted, and want nothing.
+	Deleting
 )
 
 // An Owner is an object that wants rules in a group: the group's own object, or
 // a rule object.
 type Owner struct {
 	// Object is the marker of a rule object, and empty for the group's object.
-	Object   Marker
-	Standing Standing
-	Entries  []Entry
+	Object  Marker
+	Mode    Mode
+	Entries []Entry
 	// IgnoresMarkers is for a group object that has never listed a rule, so that
 	// entry markers in the group are a predecessor's.
 	IgnoresMarkers bool
 	// AddressGroupsEnforced is what the owner's config says of the cloud.
 	AddressGroupsEnforced bool
-	// Unconfirmed is set while a request with its rules has had no answer. Neutron
+	// InFlight is set while a request with its rules has had no answer. Neutron
 	// lists a bulk's rules at once, and only then hands them to its backend.
-	Unconfirmed bool
-	Record      Record
+	InFlight bool
+	Record   Record
 }
 
 // A Record is what an owner must remember about rules whose markers do not say.
 type Record struct {
 	// Adopted rules were wanted and already there. They count as the owner's own.
 	Adopted IDs `json:"adopted,omitempty"`
-	// Lent rules stay only because another owner wants them. Should that owner
+	// Shared rules stay only because another owner wants them. Should that owner
 	// vanish, as it does halfway through a restore, they get a grace period.
-	Lent IDs `json:"lent,omitempty"`
+	Shared IDs `json:"lent,omitempty"`
 	// Defaults are what Neutron put in the group when the provider created it.
 	Defaults IDs `json:"defaults,omitempty"`
 }
@@ -83,7 +83,7 @@ func (o *Owner) distrusts(f Found) bool {
 
 // wants yields each rule that the owner wants, in the order of its spec.
 func (o *Owner) wants(yield func(Want) bool) {
-	if o.Standing == Leaving {
+	if o.Mode == Deleting {
 		return
 	}
 	for i := range o.Entries {

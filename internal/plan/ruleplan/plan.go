@@ -25,8 +25,8 @@ type State struct {
 	Found  []Found
 	Actor  Owner
 	Others []Owner
-	// Sweep lets a group's object revoke rules that nobody holds.
-	Sweep bool
+	// Prune lets a group's object revoke rules that nobody holds.
+	Prune bool
 	// RevokeFirst frees quota before adding, at the price of cutting traffic.
 	RevokeFirst bool
 	// StillStateless is set for a group that is yet to turn stateful. Until it does,
@@ -58,8 +58,8 @@ type Plan struct {
 	Held []Hold
 	// Unmanaged are the rules that no owner wants, but for those left to another.
 	Unmanaged []Found
-	// Stranded are the rules that were kept for an owner that is missing.
-	Stranded []Found
+	// Orphaned are the rules that were kept for an owner that is missing.
+	Orphaned []Found
 	// Record replaces the actor's. It must be saved before any step is taken.
 	Record Record
 }
@@ -115,7 +115,7 @@ func (s *State) missing() (add []Want, awaited map[rule.Rule]Want, pinned map[st
 		switch {
 		case seen[w.Rule]:
 			continue
-		case w.Rule.IsStandIn() || s.Deferred[w.Rule]:
+		case w.Rule.IsPlaceholder() || s.Deferred[w.Rule]:
 			awaited[w.Rule] = w
 		default:
 			add = append(add, w)
@@ -127,7 +127,7 @@ func (s *State) missing() (add []Want, awaited map[rule.Rule]Want, pinned map[st
 	}
 	for _, o := range s.Others {
 		for w := range o.wants {
-			if o.Standing == Active && !seen[w.Rule] {
+			if o.Mode == Active && !seen[w.Rule] {
 				awaited[w.Rule], seen[w.Rule] = w, true
 			}
 		}

@@ -83,8 +83,8 @@ func digest(p Plan) string {
 	note("revoke", idsOf(p.After))
 	note("hold", held)
 	note("unmanaged", idsOf(p.Unmanaged))
-	note("stranded", idsOf(p.Stranded))
-	for i, set := range []IDs{p.Record.Adopted, p.Record.Lent, p.Record.Defaults} {
+	note("stranded", idsOf(p.Orphaned))
+	for i, set := range []IDs{p.Record.Adopted, p.Record.Shared, p.Record.Defaults} {
 		text, _ := set.MarshalText()
 		note([]string{"adopted", "lent", "defaults"}[i], strings.Fields(string(text)))
 	}
@@ -93,46 +93,46 @@ func digest(p Plan) string {
 
 func TestMake(t *testing.T) {
 	group := func(text string) Owner { return Owner{Entries: wants(text)} }
-	object := func(s Standing, text string) Owner { return Owner{Object: "ns/r", Standing: s, Entries: wants(text)} }
+	object := func(s Mode, text string) Owner { return Owner{Object: "ns/r", Mode: s, Entries: wants(text)} }
 	with := func(o Owner, r Record) Owner { o.Record = r; return o }
-	unconfirmed := func(o Owner) Owner { o.Unconfirmed = true; return o }
+	unconfirmed := func(o Owner) Owner { o.InFlight = true; return o }
 	others := func(o ...Owner) []Owner { return o }
 	deferred := map[rule.Rule]bool{service("80-81"): true}
 	unknown := service("80-81").Spec()
-	unknown.Remote = rule.StandIn("db")
-	standIn, err := rule.New(unknown)
+	unknown.Remote = rule.Placeholder("db")
+	placeholder, err := rule.New(unknown)
 	if err != nil {
 		t.Fatal(err)
 	}
-	awaiting := Owner{Entries: []Entry{{Rules: []rule.Rule{standIn}}}}
-	adopted, lent, defaults := Record{Adopted: ids("a")}, Record{Lent: ids("a")}, Record{Defaults: ids("a")}
+	awaiting := Owner{Entries: []Entry{{Rules: []rule.Rule{placeholder}}}}
+	adopted, shared, defaults := Record{Adopted: ids("a")}, Record{Shared: ids("a")}, Record{Defaults: ids("a")}
 
 	cases := map[string]struct {
 		state State
 		want  string
 	}{
-		"InPlaceUnderAnotherName": {State{Found: has("a=80@old"), Actor: group("80 80"), Sweep: true}, ""},
+		"InPlaceUnderAnotherName": {State{Found: has("a=80@old"), Actor: group("80 80"), Prune: true}, ""},
 		"AddedOnce":               {State{Actor: group("80 22 80")}, "add 80,22"},
 		"OwnGoesUnderReport":      {State{Found: has("a=80@e b=22")}, "revoke a; unmanaged a,b"},
-		"ForeignGoesUnderSweep":   {State{Found: has("a=22 b=? c=proto0"), Sweep: true}, "revoke a,b,c; unmanaged a,b,c"},
+		"ForeignGoesUnderSweep":   {State{Found: has("a=22 b=? c=proto0"), Prune: true}, "revoke a,b,c; unmanaged a,b,c"},
 		"PredecessorsMarkers":     {State{Found: has("a=80@e"), Actor: Owner{IgnoresMarkers: true}}, "unmanaged a"},
-		"TwinsAllStay":            {State{Found: has("a=80 b=80@e c=80@ns/gone"), Actor: group("80"), Sweep: true}, "adopted a,c"},
+		"TwinsAllStay":            {State{Found: has("a=80 b=80@e c=80@ns/gone"), Actor: group("80"), Prune: true}, "adopted a,c"},
 		"AdoptedGoesUnderReport":  {State{Found: has("a=80"), Actor: with(group(""), adopted)}, "revoke a; unmanaged a; adopted a"},
 		"RecordForgetsWhatIsGone": {State{Actor: with(group(""), Record{ids("a"), ids("b"), ids("c")})}, ""},
 
 		"ReplacementsComeFirst": {State{Found: has("a=80@e"), Actor: group("53 80-81")}, "add 80-81,53; revoke a; unmanaged a"},
 		"OnlyOverlapIsHeld":     {State{Found: has("a=80@e b=22@e"), Actor: group("80-81"), Deferred: deferred}, "revoke b; hold a for 80-81; unmanaged a,b"},
 		"HeldForAPeer":          {State{Found: has("a=80@e b=22@e"), Actor: awaiting}, "revoke b; hold a for 80-81; unmanaged a,b"},
-		"DoubtIsHeld":           {State{Found: has("a=? b=proto0"), Actor: awaiting, Sweep: true}, "hold a for 80-81,b for 80-81; unmanaged a,b"},
+		"DoubtIsHeld":           {State{Found: has("a=? b=proto0"), Actor: awaiting, Prune: true}, "hold a for 80-81,b for 80-81; unmanaged a,b"},
 		"ProtocolZeroIsNotAny":  {State{Found: has("a=proto0"), Actor: group("1-65535")}, "add 1-65535; unmanaged a"},
 		"RevokeFirst":           {State{Found: has("a=80@e"), Actor: group("80-81"), RevokeFirst: true}, "first revoke a; add 80-81; unmanaged a"},
 		"RevokeFirstHoldsNone":  {State{Found: has("a=80@e"), Actor: awaiting, RevokeFirst: true}, "first revoke a; unmanaged a"},
 		"PinnedByADuplicate": {
-			State{Found: has("a=22"), Actor: group("80"), Sweep: true, RevokeFirst: true, Duplicates: map[rule.Rule]string{service("80"): "a"}},
+			State{Found: has("a=22"), Actor: group("80"), Prune: true, RevokeFirst: true, Duplicates: map[rule.Rule]string{service("80"): "a"}},
 			"add 80; hold a for 80; unmanaged a",
 		},
 		"PinEndsOnceInPlace": {
-			State{Found: has("a=22 b=80@e"), Actor: group("80"), Sweep: true, Duplicates: map[rule.Rule]string{service("80"): "a"}},
+			State{Found: has("a=22 b=80@e"), Actor: group("80"), Prune: true, Duplicates: map[rule.Rule]string{service("80"): "a"}},
 			"revoke a; unmanaged a",
 		},
 
@@ -157,23 +157,23 @@ func TestMake(t *testing.T) {
 			"hold a for 80-81; unmanaged a; adopted a",
 		},
 
-		"LentToAnother":        {State{Found: has("a=80@e b=22 c=53@ns/r"), Others: others(object(Active, "80 22 53")), Sweep: true}, "lent a,b"},
-		"LentGetsGrace":        {State{Found: has("a=80@e"), Actor: with(group(""), lent)}, "unmanaged a; stranded a; lent a"},
-		"LentGoesAfterGrace":   {State{Found: has("a=80@e"), Actor: with(group(""), lent), GraceOver: ids("a")}, "revoke a; unmanaged a; stranded a; lent a"},
-		"OrphanGetsGrace":      {State{Found: has("a=80@ns/gone"), Sweep: true}, "unmanaged a; stranded a"},
-		"OrphanSweptLater":     {State{Found: has("a=80@ns/gone"), Sweep: true, GraceOver: ids("a")}, "revoke a; unmanaged a; stranded a"},
+		"LentToAnother":        {State{Found: has("a=80@e b=22 c=53@ns/r"), Others: others(object(Active, "80 22 53")), Prune: true}, "lent a,b"},
+		"LentGetsGrace":        {State{Found: has("a=80@e"), Actor: with(group(""), shared)}, "unmanaged a; stranded a; lent a"},
+		"LentGoesAfterGrace":   {State{Found: has("a=80@e"), Actor: with(group(""), shared), GraceOver: ids("a")}, "revoke a; unmanaged a; stranded a; lent a"},
+		"OrphanGetsGrace":      {State{Found: has("a=80@ns/gone"), Prune: true}, "unmanaged a; stranded a"},
+		"OrphanSweptLater":     {State{Found: has("a=80@ns/gone"), Prune: true, GraceOver: ids("a")}, "revoke a; unmanaged a; stranded a"},
 		"OrphanReportedLater":  {State{Found: has("a=80@ns/gone"), GraceOver: ids("a")}, "unmanaged a; stranded a"},
-		"LeftToItsOwnObject":   {State{Found: has("a=80@ns/r"), Others: others(object(Active, "22")), Sweep: true}, ""},
+		"LeftToItsOwnObject":   {State{Found: has("a=80@ns/r"), Others: others(object(Active, "22")), Prune: true}, ""},
 		"HeldForAnothersRule":  {State{Found: has("a=80@e"), Others: others(object(Active, "80-81"))}, "hold a for 80-81; unmanaged a"},
-		"ObjectMindsItsOwn":    {State{Found: has("a=80@ns/r b=22 c=53@e d=54@ns/x"), Actor: object(Active, ""), Sweep: true}, "revoke a; unmanaged a"},
+		"ObjectMindsItsOwn":    {State{Found: has("a=80@ns/r b=22 c=53@e d=54@ns/x"), Actor: object(Active, ""), Prune: true}, "revoke a; unmanaged a"},
 		"LastOwnerRevokes":     {State{Found: has("a=80@e"), Actor: with(object(Active, ""), adopted), Others: others(group(""))}, "revoke a; unmanaged a; adopted a"},
-		"FrozenProtectsWanted": {State{Found: has("a=80"), Others: others(object(Frozen, "80")), Sweep: true}, "lent a"},
-		"FrozenProtectsHeld":   {State{Found: has("a=80@e"), Others: others(with(object(Frozen, ""), adopted)), Sweep: true}, ""},
-		"FrozenIsNotAwaited":   {State{Found: has("a=80@e"), Others: others(object(Frozen, "80-81"))}, "revoke a; unmanaged a"},
-		"FrozenActorSeesDrift": {State{Found: has("a=80@ns/r"), Actor: object(Frozen, "22")}, "add 22; revoke a; unmanaged a"},
-		"LeavingRevokesAtOnce": {State{Found: has("a=80@ns/r"), Actor: with(object(Leaving, "80 22"), lent)}, "revoke a; unmanaged a"},
-		"LeavingSparesShared":  {State{Found: has("a=80@ns/r"), Actor: object(Leaving, "80"), Others: others(group("80"))}, "lent a"},
-		"LeavingWantsNothing":  {State{Found: has("a=80@e"), Others: others(object(Leaving, "80 80-81"))}, "revoke a; unmanaged a"},
+		"FrozenProtectsWanted": {State{Found: has("a=80"), Others: others(object(ReadOnly, "80")), Prune: true}, "lent a"},
+		"FrozenProtectsHeld":   {State{Found: has("a=80@e"), Others: others(with(object(ReadOnly, ""), adopted)), Prune: true}, ""},
+		"FrozenIsNotAwaited":   {State{Found: has("a=80@e"), Others: others(object(ReadOnly, "80-81"))}, "revoke a; unmanaged a"},
+		"FrozenActorSeesDrift": {State{Found: has("a=80@ns/r"), Actor: object(ReadOnly, "22")}, "add 22; revoke a; unmanaged a"},
+		"LeavingRevokesAtOnce": {State{Found: has("a=80@ns/r"), Actor: with(object(Deleting, "80 22"), shared)}, "revoke a; unmanaged a"},
+		"LeavingSparesShared":  {State{Found: has("a=80@ns/r"), Actor: object(Deleting, "80"), Others: others(group("80"))}, "lent a"},
+		"LeavingWantsNothing":  {State{Found: has("a=80@e"), Others: others(object(Deleting, "80 80-81"))}, "revoke a; unmanaged a"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

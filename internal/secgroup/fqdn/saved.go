@@ -14,7 +14,7 @@ func (q Question) key() string { return q.Name + "/" + q.Type() }
 
 // Save writes what must outlive the process, as in {"example.org/A":"192.0.2.1"},
 // or "" if there is nothing. It holds no time, so it changes only when rules do.
-func (b Book) Save() string {
+func (b Cache) Save() string {
 	saved := map[string]string{}
 	for q, r := range b {
 		var words []string
@@ -37,8 +37,8 @@ func (b Book) Save() string {
 
 // Load reads what Save wrote about some questions. Every grace starts afresh, and
 // what cannot be read has never been answered.
-func Load(text string, questions []Question) Book {
-	b := Book{}
+func Load(text string, questions []Question) Cache {
+	b := Cache{}
 	var saved map[string]string
 	if json.Unmarshal([]byte(text), &saved) != nil {
 		return b

@@ -57,7 +57,7 @@ func (t *Index) search(r *Rule, b *bounds) *Rule {
 
 // bounds hold all the traffic of some rules, and maybe more.
 type bounds struct {
-	// lanes number each protocol of ingress, and then each of egress.
+	// buckets number each protocol of ingress, and then each of egress.
 	firstLane, lastLane int
 	ports               PortRange
 	addresses           netipx.IPRange

@@ -18,7 +18,7 @@ const (
 	byAddressGroup
 	byGroupRef
 	byFQDN
-	standIn
+	placeholder
 )
 
 // A Remote is the other end of a rule's traffic. The zero value is no remote,
@@ -45,9 +45,9 @@ func FromGroupRef(name string) Remote { return Remote{kind: byGroupRef, id: name
 // FromFQDN returns the addresses of a DNS name. Like FromGroupRef, it is never sent.
 func FromFQDN(name string) Remote { return Remote{kind: byFQDN, id: name} }
 
-// StandIn returns a remote that takes the place of one that is unknown or may not
+// Placeholder returns a remote that takes the place of one that is unknown or may not
 // be used. It may overlap any other, and equals none that is read from Neutron.
-func StandIn(what string) Remote { return Remote{kind: standIn, id: what} }
+func Placeholder(what string) Remote { return Remote{kind: placeholder, id: what} }
 
 // Prefix returns the remote's prefix, if it is one.
 func (r Remote) Prefix() (netip.Prefix, bool) { return r.prefix, r.kind == byPrefix }
@@ -78,7 +78,7 @@ func (r Remote) String() string {
 		return "address group " + r.id
 	case byGroupRef:
 		return "SecurityGroup/" + r.id
-	case byFQDN, standIn:
+	case byFQDN, placeholder:
 		return r.id
 	}
 	return "nowhere"

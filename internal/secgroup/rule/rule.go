@@ -126,8 +126,8 @@ func (s Spec) check() error {
 // IsValid reports whether the rule came from New.
 func (r Rule) IsValid() bool { return r != Rule{} }
 
-// IsStandIn reports whether the rule's remote is a stand-in, so that it cannot be created.
-func (r Rule) IsStandIn() bool { return r.s.Remote.kind == standIn }
+// IsPlaceholder reports whether the rule's remote is a placeholder, so that it cannot be created.
+func (r Rule) IsPlaceholder() bool { return r.s.Remote.kind == placeholder }
 
 // Spec returns the rule's parts in their canonical form. Ports is AllPorts for
 // a protocol without ports.

@@ -30,12 +30,12 @@ func (e *Edit) findGroupObjects(ctx context.Context) ([]index.Identified, error)
 
 // admit checks that a rule object may have rules in the group, and records the group.
 // Nothing keeps it from taking its own rules out of the group that it was admitted to.
-func (e *Edit) admit(ctx context.Context, mode Mode) error {
+func (e *Edit) admit(ctx context.Context, intent Intent) error {
 	candidates, err := e.findGroupObjects(ctx)
 	if err != nil {
 		return err
 	}
-	g, leaving := e.group, mode != Sync && e.State.ID == e.groupID
+	g, leaving := e.group, intent != Sync && e.State.ID == e.groupID
 	// An admin sees every project's groups, and a member those that are shared.
 	project, established := e.Conn.ProjectID, e.State.ID == g.ID && e.State.Ready
 	if len(e.groupObjects) > 0 {
@@ -55,7 +55,7 @@ func (e *Edit) admit(ctx context.Context, mode Mode) error {
 		case err != nil:
 			return err
 		}
-		if tier := closedTo(e.Object, e.State, g.ID, e.groupObjects); tier != nil && mode == Sync {
+		if tier := closedTo(e.Object, e.State, g.ID, e.groupObjects); tier != nil && intent == Sync {
 			return status.Is(v1alpha1.ReasonConflict,
 				"SecurityGroup %s is a policy's tier, and takes only the policy's rules: write this rule as a flow, or set unmanagedRules: Report on the tier", tier.Name)
 		}

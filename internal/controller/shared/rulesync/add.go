@@ -75,7 +75,7 @@ func (e *Edit) create(ctx context.Context, batch []ruleplan.Want) error {
 	stored, err := e.api.CreateRules(ctx, e.group, rules)
 	if err != nil {
 		if errors.Is(err, neutron.ErrUnanswered) {
-			e.unanswered, e.input.Actor.Unconfirmed = true, true
+			e.unanswered, e.input.Actor.InFlight = true, true
 		}
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 // AwaitInFlight postpones the reconcile while a bulk of rules that got no answer may yet land,
 // unless that would only delay revocations that do not depend on it.
 func (e *Edit) AwaitInFlight(ctx context.Context) error {
-	if !e.Writes() || !e.input.Actor.Unconfirmed || len(e.plan.Add) == 0 && e.due() {
+	if !e.Writes() || !e.input.Actor.InFlight || len(e.plan.Add) == 0 && e.due() {
 		return nil
 	}
 	return cmp.Or[error](e.SaveProgress(ctx), queue.Postponed{For: max(e.engine.inFlight.left(e.Object), 1), Fresh: true})

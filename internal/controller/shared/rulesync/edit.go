@@ -56,7 +56,7 @@ type Edit struct {
 	// What is planned. groupObjects are the namespace's objects for the group, the
 	// owner first, and addresses is what the object's DNS names stand for.
 	groupObjects  []*v1alpha1.SecurityGroup
-	addresses     fqdn.Book
+	addresses     fqdn.Cache
 	invalid       error
 	input         ruleplan.State
 	othersLeftOut bool
@@ -122,7 +122,7 @@ func (e *Edit) Group() *neutron.Group { return e.group }
 func (e *Edit) Unread() bool { return e.unread }
 
 // Writes reports whether the object may change rules in this reconcile.
-func (e *Edit) Writes() bool { return e.invalid == nil && e.input.Actor.Standing != ruleplan.Frozen }
+func (e *Edit) Writes() bool { return e.invalid == nil && e.input.Actor.Mode != ruleplan.ReadOnly }
 
 // StaysStateless says why the group cannot turn stateful, for the report.
 func (e *Edit) StaysStateless(why error) { e.whyStateless = why }

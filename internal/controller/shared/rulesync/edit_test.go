@@ -50,7 +50,7 @@ func newBench(t *testing.T, has, wants string) *bench {
 	for _, e := range entries(t, has) {
 		b.put(neutron.Rule{Fields: e.Rules[0].Fields(), Description: e.Marker.Describe("")})
 	}
-	b.state = ruleplan.State{Actor: ruleplan.Owner{Entries: entries(t, wants)}, Sweep: true}
+	b.state = ruleplan.State{Actor: ruleplan.Owner{Entries: entries(t, wants)}, Prune: true}
 	return b
 }
 
@@ -200,7 +200,7 @@ func TestApply(t *testing.T) {
 			requests: "DELETE GET", ends: "80", reason: "Applying", message: "unwanted", err: "still lists it",
 		},
 		"Left": {
-			has: "80", wants: "80", setup: func(b *bench) { b.state.Actor.Standing = ruleplan.Leaving },
+			has: "80", wants: "80", setup: func(b *bench) { b.state.Actor.Mode = ruleplan.Deleting },
 			requests: "DELETE GET", reason: "Applying", message: "nothing is left to revoke",
 		},
 	}

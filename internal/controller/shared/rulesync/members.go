@@ -64,7 +64,7 @@ func (e *Edit) collectBatch(ctx context.Context) error {
 		taken[w.Rule] = true
 	}
 	for _, o := range e.input.Others {
-		if members[o.Object] == nil || o.Standing != ruleplan.Active {
+		if members[o.Object] == nil || o.Mode != ruleplan.Active {
 			continue
 		}
 		before := len(e.lacking.rules)

@@ -52,7 +52,7 @@ func (n *names) source(kind string) source.Source {
 }
 
 // follow returns what an object's names stand for now.
-func (n *names) follow(mg index.Managed) fqdn.Book {
+func (n *names) follow(mg index.Managed) fqdn.Cache {
 	questions := ruleplan.Questions(sourcesOf(mg))
 	if len(questions) == 0 || meta.WasDeleted(mg) {
 		n.forget(mg)
@@ -66,13 +66,13 @@ func (n *names) follow(mg index.Managed) fqdn.Book {
 		n.followers[mg.GetUID()] = f
 	}
 	n.mu.Unlock()
-	book := f.Follow(kind.life, questions)
+	cache := f.Follow(kind.life, questions)
 	// An object that has vanished during this reconcile was forgotten too early.
 	if cached, err := n.index.Get(kind.life, index.KindOf(mg), mg.GetNamespace(), mg.GetName()); err == nil && (cached == nil || cached.GetUID() != mg.GetUID()) {
 		f.Stop()
 		n.forget(mg)
 	}
-	return book
+	return cache
 }
 
 func (n *names) forget(mg index.Managed) {
@@ -85,12 +85,12 @@ func (n *names) forget(mg index.Managed) {
 }
 
 // savedAddresses returns the addresses that an object last relied on.
-func savedAddresses(mg index.Managed) fqdn.Book {
+func savedAddresses(mg index.Managed) fqdn.Cache {
 	return fqdn.Load(mg.GetAnnotations()[AddressesAnnotation], ruleplan.Questions(sourcesOf(mg)))
 }
 
-// saveAddresses puts a book on the object in memory, and reports whether that changed it.
-func saveAddresses(mg index.Managed, b fqdn.Book) bool {
+// saveAddresses puts a cache on the object in memory, and reports whether that changed it.
+func saveAddresses(mg index.Managed, b fqdn.Cache) bool {
 	text := b.Save()
 	switch text {
 	case mg.GetAnnotations()[AddressesAnnotation]:

@@ -50,13 +50,13 @@ func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, st *state.State,
 	o.Entries, o.invalid = ruleplan.Expand(sources, peers)
 	switch {
 	case meta.IsPaused(mg):
-		o.Standing = ruleplan.Frozen
+		o.Mode = ruleplan.ReadOnly
 	case meta.WasDeleted(mg) && permit.Allowed(mg, permit.Delete) && o.Object != "":
-		o.Standing, o.invalid = ruleplan.Leaving, nil
+		o.Mode, o.invalid = ruleplan.Deleting, nil
 	case meta.WasDeleted(mg) || !permit.Allowed(mg, action) || o.invalid != nil:
-		o.Standing = ruleplan.Frozen
+		o.Mode = ruleplan.ReadOnly
 	default:
-		o.Unconfirmed = e.inFlight.left(mg) > 0
+		o.InFlight = e.inFlight.left(mg) > 0
 	}
 	return o, nil
 }
@@ -150,8 +150,8 @@ func (e *Engine) ruleOwners(ctx context.Context, actor index.Managed, id string,
 		if err != nil {
 			return nil, err
 		}
-		if target.ID != id && o.Standing == ruleplan.Active {
-			o.Standing = ruleplan.Frozen // It has lost its group, or is on its way to another.
+		if target.ID != id && o.Mode == ruleplan.Active {
+			o.Mode = ruleplan.ReadOnly // It has lost its group, or is on its way to another.
 		}
 		owners = append(owners, o.Owner)
 	}

@@ -14,13 +14,13 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
-// A Mode is what a rule object plans to do in a group.
-type Mode int
+// A Intent is what a rule object plans to do in a group.
+type Intent int
 
 // The modes.
 const (
 	// Sync brings the object's rules in line with its spec.
-	Sync Mode = iota
+	Sync Intent = iota
 	// Remove takes them out of the group.
 	Remove
 	// Inspect only finds them.
@@ -38,23 +38,23 @@ func (e *Edit) PlanGroup(ctx context.Context, sg *v1alpha1.SecurityGroup, invali
 		return err
 	}
 	e.invalid = cmp.Or(actor.invalid, invalid)
-	return e.planFresh(ctx, sg, ruleplan.State{Actor: actor.Owner, Sweep: prunes(sg, e.State)})
+	return e.planFresh(ctx, sg, ruleplan.State{Actor: actor.Owner, Prune: prunes(sg, e.State)})
 }
 
 // PlanRule does the same for a SecurityGroupRule. It returns a status.Outcome if the object
 // may have no rule in that group.
-func (e *Edit) PlanRule(ctx context.Context, mode Mode) error {
-	if err := e.admit(ctx, mode); err != nil {
+func (e *Edit) PlanRule(ctx context.Context, intent Intent) error {
+	if err := e.admit(ctx, intent); err != nil {
 		return err
 	}
 	actor, err := e.actor(ctx)
 	switch {
 	case err != nil:
 		return err
-	case mode == Inspect:
-		actor.Standing = ruleplan.Frozen
-	case mode == Remove && permit.Allowed(e.Object, permit.Update):
-		actor.Standing, actor.invalid = ruleplan.Leaving, nil
+	case intent == Inspect:
+		actor.Mode = ruleplan.ReadOnly
+	case intent == Remove && permit.Allowed(e.Object, permit.Update):
+		actor.Mode, actor.invalid = ruleplan.Deleting, nil
 	}
 	var sg *v1alpha1.SecurityGroup
 	if len(e.groupObjects) > 0 {
@@ -124,7 +124,7 @@ func (e *Edit) planFromRead() {
 		e.input.Found[i] = found(r)
 	}
 	e.replan(nil)
-	e.backoff.keepOnly(e.input.Found, e.plan.Stranded, e.now())
+	e.backoff.keepOnly(e.input.Found, e.plan.Orphaned, e.now())
 }
 
 func found(r neutron.Rule) ruleplan.Found {

@@ -42,7 +42,7 @@ type party struct {
 func (p *party) wanted() []traffic {
 	var out []traffic
 	for _, r := range p.rules {
-		if p.Standing != ruleplan.Leaving {
+		if p.Mode != ruleplan.Deleting {
 			out = append(out, askedBy(r)...)
 		}
 	}
@@ -82,7 +82,7 @@ func TestEditsKeepThePromises(t *testing.T) {
 		steps := []func(){w.edit, w.edit, w.edit, w.refuse, w.meddle, w.shift}
 		for range 30 {
 			pick(t, steps...)()
-			if p := pick(t, w.parties...); p.Standing != ruleplan.Frozen {
+			if p := pick(t, w.parties...); p.Mode != ruleplan.ReadOnly {
 				w.reconcile(p, pick(t, time.Hour, time.Hour, time.Hour, 2*time.Second))
 			}
 		}
@@ -153,8 +153,8 @@ func (w *world) meddle() {
 func (w *world) shift() {
 	p := pick(w.t, w.parties...)
 	w.peerKnown, w.time = pick(w.t, true, false), w.time.Add(pick(w.t, poll, 20*poll))
-	if p.Standing = pick(w.t, ruleplan.Active, ruleplan.Frozen, ruleplan.Leaving); p.Object == "" && p.Standing == ruleplan.Leaving {
-		p.Standing, p.backoff = ruleplan.Active, newBackoff()
+	if p.Mode = pick(w.t, ruleplan.Active, ruleplan.ReadOnly, ruleplan.Deleting); p.Object == "" && p.Mode == ruleplan.Deleting {
+		p.Mode, p.backoff = ruleplan.Active, newBackoff()
 	}
 }
 
@@ -188,17 +188,17 @@ func (w *world) inPlace() []traffic {
 	return out
 }
 
-func (w *world) wantedBy(standings ...ruleplan.Standing) []traffic {
+func (w *world) wantedBy(modes ...ruleplan.Mode) []traffic {
 	var out []traffic
 	for _, p := range w.parties {
-		if slices.Contains(standings, p.Standing) {
+		if slices.Contains(modes, p.Mode) {
 			out = append(out, p.wanted()...)
 		}
 	}
 	return out
 }
 
-func (w *world) wanted() []traffic { return w.wantedBy(ruleplan.Active, ruleplan.Frozen) }
+func (w *world) wanted() []traffic { return w.wantedBy(ruleplan.Active, ruleplan.ReadOnly) }
 
 // exclusive reports whether nobody but p has ever wanted a rule.
 func (w *world) exclusive(p *party, r neutron.Rule) bool {
@@ -245,7 +245,7 @@ func (w *world) ownerOf(p *party) ruleplan.Owner {
 			sources[i].Marker = ruleplan.Marker(fmt.Sprint("entry", i))
 		}
 	}
-	peers.Names = fqdn.Book{}
+	peers.Names = fqdn.Cache{}
 	for _, q := range ruleplan.Questions(sources) {
 		var answer fqdn.Answer
 		for _, a := range zone[v1alpha1.FQDN(q.Name)] {
@@ -265,7 +265,7 @@ func (w *world) ownerOf(p *party) ruleplan.Owner {
 }
 
 func (w *world) reconcile(p *party, phase time.Duration) *Edit {
-	s := ruleplan.State{Actor: w.ownerOf(p), Sweep: w.sweep && p.Object == "", RevokeFirst: w.revokeFirst}
+	s := ruleplan.State{Actor: w.ownerOf(p), Prune: w.sweep && p.Object == "", RevokeFirst: w.revokeFirst}
 	for _, q := range w.parties {
 		if q != p {
 			s.Others = append(s.Others, w.ownerOf(q))
@@ -318,7 +318,7 @@ func (w *world) checkReport(job *Edit, finished bool) {
 			continue
 		}
 		unwanted = true
-		if (p.made(r) || job.input.Sweep && r.Description == "") && w.exclusive(p, r) {
+		if (p.made(r) || job.input.Prune && r.Description == "") && w.exclusive(p, r) {
 			overdue = true
 			if _, refused := p.backoff.stuck[r.ID]; finished && !refused && (w.revokeFirst || !t.meets(awaited)) {
 				w.t.Fatalf("%s is still in force, and overlaps nothing that is missing", r.Meaning())
@@ -334,7 +334,7 @@ func (w *world) checkReport(job *Edit, finished bool) {
 	case v1alpha1.ReasonRevocationBlocked:
 		truthful = unwanted
 	case v1alpha1.ReasonApplying:
-		truthful = p.Standing == ruleplan.Leaving || !finished && (!whole || unwanted)
+		truthful = p.Mode == ruleplan.Deleting || !finished && (!whole || unwanted)
 	default:
 		truthful = !whole
 	}
@@ -356,8 +356,8 @@ func (w *world) lacking(rules []traffic) []traffic {
 func (w *world) converge() {
 	w.flaky, w.quota, w.peerKnown, w.banned, w.stuck = false, 0, true, nil, nil
 	for _, p := range w.parties {
-		if p.Standing == ruleplan.Frozen {
-			p.Standing = ruleplan.Active
+		if p.Mode == ruleplan.ReadOnly {
+			p.Mode = ruleplan.Active
 		}
 	}
 	// One round each to add, to revoke and to end a grace, and one to be idle.
@@ -365,7 +365,7 @@ func (w *world) converge() {
 		w.time = w.time.Add(slowestRetry * poll)
 		for _, p := range w.parties {
 			job := w.reconcile(p, time.Hour)
-			if o := job.outcome(job.survey()); round == 3 && (len(w.requests) > 0 || p.Standing == ruleplan.Active && o.Reason != v1alpha1.ReasonApplied) {
+			if o := job.outcome(job.survey()); round == 3 && (len(w.requests) > 0 || p.Mode == ruleplan.Active && o.Reason != v1alpha1.ReasonApplied) {
 				w.t.Fatalf("not at rest: %v, %s: %s", w.requests, o.Reason, o.Message)
 			}
 		}

@@ -39,26 +39,26 @@ func TestAnUnenforcedRuleIsNeverAppliedAndReplacesNothing(t *testing.T) {
 	cases := map[string]struct {
 		description string
 		adopted     bool
-		standing    ruleplan.Standing
+		mode        ruleplan.Mode
 		left        int
 	}{
 		"MarkedIsRevoked":       {description: "[xp:staff]", left: 1},
 		"AdoptedIsRevoked":      {adopted: true, left: 1},
 		"AStrangersIsHeld":      {left: 4},
-		"AnObserverOnlyReports": {description: "[xp:staff]", standing: ruleplan.Frozen, left: 4},
+		"AnObserverOnlyReports": {description: "[xp:staff]", mode: ruleplan.ReadOnly, left: 4},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, "2", "")
 			old := b.rules[0].ID
-			b.state.Actor.Entries, b.state.Actor.Standing = []ruleplan.Entry{fromAddressGroup(t, false)}, tc.standing
+			b.state.Actor.Entries, b.state.Actor.Mode = []ruleplan.Entry{fromAddressGroup(t, false)}, tc.mode
 			for _, r := range fromAddressGroup(t, true).Rules {
 				if id := b.put(neutron.Rule{Fields: r.Fields(), Description: tc.description}); tc.adopted {
 					b.state.Actor.Record.Adopted.Add(id)
 				}
 			}
 			w := plannedEdit(b.fakeCloud, timing{now: b.now, poll: poll, phase: b.phase}, b.backoff, b.group(), b.state)
-			if tc.standing == ruleplan.Active {
+			if tc.mode == ruleplan.Active {
 				if err := w.apply(t.Context()); err != nil {
 					t.Fatal(err)
 				}

@@ -50,7 +50,7 @@ func describeFound(f ruleplan.Found) string {
 	return fmt.Sprintf("rule %q (%s, id %s)", f.Marker, f.Rule, f.ID)
 }
 
-const unconfirmed = "waiting briefly, since a request to add rules got no answer, and Neutron lists rules before they are in force"
+const bulkInFlight = "waiting briefly, since a request to add rules got no answer, and Neutron lists rules before they are in force"
 
 // A survey is how the actor's entries stand against the last read.
 type survey struct {
@@ -58,8 +58,8 @@ type survey struct {
 	// Each of these has one line for an entry, however many rules it stands for.
 	rejected, overQuota, waiting, missing, warnings []string
 	// present is whether the group has any rule that the actor wants, and
-	// unconfirmed whether some entry lacks nothing but time.
-	present, unconfirmed bool
+	// bulkInFlight whether some entry lacks nothing but time.
+	present, bulkInFlight bool
 }
 
 func (e *Edit) survey() survey {
@@ -88,7 +88,7 @@ func (e *Edit) surveyEntry(s *survey, entry *ruleplan.Entry, byRule map[rule.Rul
 	text, _ := ruleplan.SplitDescription(entry.Marker.Describe(entry.Description))
 	var missing []ruleplan.Want
 	for _, r := range entry.Rules {
-		if len(byRule[r]) == 0 && !r.IsStandIn() {
+		if len(byRule[r]) == 0 && !r.IsPlaceholder() {
 			missing = append(missing, ruleplan.Want{Rule: r, Entry: entry})
 		}
 		for _, f := range byRule[r] {
@@ -115,15 +115,15 @@ func (e *Edit) surveyEntry(s *survey, entry *ruleplan.Entry, byRule map[rule.Rul
 		*list = append(*list, fmt.Sprintf("%s: %s", describe(want), e.whyMissing(want)))
 	case len(missing) > 0:
 		st.State, st.Message = v1alpha1.RulePending, fmt.Sprintf("Neutron lacks %d of its %d rules", len(missing), len(entry.Rules))
-		if st.Reason = v1alpha1.ReasonApplying; e.input.Actor.Standing == ruleplan.Frozen {
+		if st.Reason = v1alpha1.ReasonApplying; e.input.Actor.Mode == ruleplan.ReadOnly {
 			st.Reason = v1alpha1.ReasonDrifted
 		}
 		s.missing = append(s.missing, describe(missing[0]))
 	case entry.Awaits != "":
 		st.State, st.Reason, st.Message = v1alpha1.RulePending, v1alpha1.ReasonWaitingForReference, ""
 		s.waiting = append(s.waiting, about(entry, entry.Awaits))
-	case e.input.Actor.Unconfirmed:
-		st.State, st.Reason, st.Message, s.unconfirmed = v1alpha1.RulePending, v1alpha1.ReasonApplying, unconfirmed, true
+	case e.input.Actor.InFlight:
+		st.State, st.Reason, st.Message, s.bulkInFlight = v1alpha1.RulePending, v1alpha1.ReasonApplying, bulkInFlight, true
 	}
 	if entry.Warning != "" {
 		s.warnings = append(s.warnings, about(entry, entry.Warning))
@@ -144,7 +144,7 @@ func sentences(texts ...string) string {
 func (e *Edit) whyMissing(want ruleplan.Want) string {
 	err := e.backoff.refused[want.Rule].err
 	switch {
-	case want.Rule.IsStandIn():
+	case want.Rule.IsPlaceholder():
 		return cmp.Or(want.Entry.Awaits, want.Entry.Refusal)
 	case errors.Is(err, neutron.ErrOverQuota) && len(e.plan.Held) > 0:
 		return fmt.Sprintf("%v: raise the quota, or set updateStrategy: RevokeFirst on the group and accept a short cut in traffic", err)
@@ -203,20 +203,20 @@ func (e *Edit) outcome(s survey) status.Outcome {
 // closed one that should be open.
 func (e *Edit) worst(s survey) status.Outcome {
 	unwanted := e.unwanted()
-	if e.input.Actor.Standing == ruleplan.Frozen && len(s.missing)+len(unwanted) > 0 {
+	if e.input.Actor.Mode == ruleplan.ReadOnly && len(s.missing)+len(unwanted) > 0 {
 		return status.Is(v1alpha1.ReasonDrifted, "the management policies forbid correcting this: %s", differences(s.missing, unwanted))
 	}
 	switch blocked := e.blocked(); {
 	case len(blocked) > 0:
 		return status.StillInForce(len(blocked), "%s", textfmt.Summarize(blocked))
-	case e.input.Actor.Standing == ruleplan.Leaving:
+	case e.input.Actor.Mode == ruleplan.Deleting:
 		return status.Is(v1alpha1.ReasonApplying, "%s", differences(nil, unwanted))
 	case len(s.rejected) > 0:
 		return status.Is(v1alpha1.ReasonRejected, "%s", textfmt.Summarize(slices.Concat(s.rejected, s.overQuota)))
 	case len(s.overQuota) > 0:
 		return status.Is(v1alpha1.ReasonQuotaExceeded, "%s", withCount(s.overQuota))
-	case s.unconfirmed && len(s.missing) == 0:
-		return status.Is(v1alpha1.ReasonApplying, unconfirmed)
+	case s.bulkInFlight && len(s.missing) == 0:
+		return status.Is(v1alpha1.ReasonApplying, bulkInFlight)
 	case len(s.missing)+len(unwanted) > 0:
 		return status.Is(v1alpha1.ReasonApplying, "%s", differences(s.missing, unwanted))
 	case len(s.waiting) > 0:

@@ -13,7 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
-// A Span is a stretch of the line on which all services lie in order, by protocol
+// A ServiceRange is a stretch of the line on which all services lie in order, by protocol
 // and then by port, or by ICMP type and code. So the services of any rule are one
 // span, and subtracting rules is subtracting intervals:
 //
@@ -22,7 +22,7 @@ import (
 //	tcp/22    060016-060016      vrrp      700000-70ffff
 //
 // Port 0 goes with port 1, since Neutron takes 1-65535 for all ports.
-type Span struct{ first, last int }
+type ServiceRange struct{ first, last int }
 
 const (
 	perType     = 1 << 8
@@ -31,7 +31,7 @@ const (
 )
 
 // Any returns every service.
-func Any() Span { return Span{0, perLine - 1} }
+func Any() ServiceRange { return ServiceRange{0, perLine - 1} }
 
 // A Service is what one rule says of a packet, beside its addresses. Ports and
 // ICMP are as in rule.Spec.
@@ -42,27 +42,27 @@ type Service struct {
 }
 
 // SpanOf returns the services of a rule.
-func SpanOf(r rule.Rule) Span {
+func SpanOf(r rule.Rule) ServiceRange {
 	s := r.Spec()
-	return Service{s.Protocol, s.Ports, s.ICMP}.Span()
+	return Service{s.Protocol, s.Ports, s.ICMP}.ServiceRange()
 }
 
-// Span returns the service's place on the line.
-func (s Service) Span() Span {
+// ServiceRange returns the service's place on the line.
+func (s Service) ServiceRange() ServiceRange {
 	base := int(s.Protocol) * perProtocol
 	switch typ, code := s.ICMP.Type(), s.ICMP.Code(); {
 	case s.Protocol == rule.AnyProtocol:
 		return Any()
 	case code != nil:
-		return Span{base + *typ*perType + *code, base + *typ*perType + *code}
+		return ServiceRange{base + *typ*perType + *code, base + *typ*perType + *code}
 	case typ != nil:
-		return Span{base + *typ*perType, base + (*typ+1)*perType - 1}
+		return ServiceRange{base + *typ*perType, base + (*typ+1)*perType - 1}
 	case !s.Protocol.HasPorts() || s.Ports == rule.PortRange{}:
-		return Span{base, base + perProtocol - 1}
+		return ServiceRange{base, base + perProtocol - 1}
 	case s.Ports.First == 1:
-		return Span{base, base + int(s.Ports.Last)}
+		return ServiceRange{base, base + int(s.Ports.Last)}
 	}
-	return Span{base + int(s.Ports.First), base + int(s.Ports.Last)}
+	return ServiceRange{base + int(s.Ports.First), base + int(s.Ports.Last)}
 }
 
 // String returns the service as a policy spells it, such as "tcp/22".
@@ -87,7 +87,7 @@ func (s Service) String() string {
 // exactly when the protocol has them.
 //
 //nolint:gosec // Each conversion is of a remainder that fits.
-func (s Span) Service() (Service, bool) {
+func (s ServiceRange) Service() (Service, bool) {
 	if s == Any() {
 		return Service{Protocol: rule.AnyProtocol}, true
 	}
@@ -106,57 +106,57 @@ func (s Span) Service() (Service, bool) {
 	return Service{}, false
 }
 
-func (s Span) protocol() rule.Protocol { return rule.Protocol(s.first / perProtocol) } //nolint:gosec // It is below 256.
+func (s ServiceRange) protocol() rule.Protocol { return rule.Protocol(s.first / perProtocol) } //nolint:gosec // It is below 256.
 
 // IsPorts reports whether the span is ports of one protocol. Any part of such a
 // span fits a rule, whereas no rule says "any but tcp" or "icmp but type 8".
-func (s Span) IsPorts() bool {
+func (s ServiceRange) IsPorts() bool {
 	return s.first/perProtocol == s.last/perProtocol && s.protocol().HasPorts()
 }
 
 // Overlaps reports whether the spans share a service.
-func (s Span) Overlaps(t Span) bool { return s.first <= t.last && t.first <= s.last }
+func (s ServiceRange) Overlaps(t ServiceRange) bool { return s.first <= t.last && t.first <= s.last }
 
 // Contains reports whether s has every service of t.
-func (s Span) Contains(t Span) bool { return s.first <= t.first && t.last <= s.last }
+func (s ServiceRange) Contains(t ServiceRange) bool { return s.first <= t.first && t.last <= s.last }
 
 // Intersect returns the services of both spans, if there are any.
-func (s Span) Intersect(t Span) (Span, bool) {
-	return Span{max(s.first, t.first), min(s.last, t.last)}, s.Overlaps(t)
+func (s ServiceRange) Intersect(t ServiceRange) (ServiceRange, bool) {
+	return ServiceRange{max(s.first, t.first), min(s.last, t.last)}, s.Overlaps(t)
 }
 
 // Before reports whether all of s lies before t.
-func (s Span) Before(t Span) bool { return s.last < t.first }
+func (s ServiceRange) Before(t ServiceRange) bool { return s.last < t.first }
 
 // After returns what is left of s once t has covered its start. It reports false
 // if t does not cover the start, or leaves nothing.
-func (s Span) After(t Span) (Span, bool) {
-	return Span{t.last + 1, s.last}, t.first <= s.first && s.first <= t.last && t.last < s.last
+func (s ServiceRange) After(t ServiceRange) (ServiceRange, bool) {
+	return ServiceRange{t.last + 1, s.last}, t.first <= s.first && s.first <= t.last && t.last < s.last
 }
 
 // Join returns both spans as one range of ports, if they overlap or touch.
-func (s Span) Join(t Span) (Span, bool) {
-	both := Span{min(s.first, t.first), max(s.last, t.last)}
+func (s ServiceRange) Join(t ServiceRange) (ServiceRange, bool) {
+	both := ServiceRange{min(s.first, t.first), max(s.last, t.last)}
 	return both, both.IsPorts() && s.first <= t.last+1 && t.first <= s.last+1
 }
 
 // Compare orders spans by their start, and puts a span before those that it contains.
-func (s Span) Compare(t Span) int {
+func (s ServiceRange) Compare(t ServiceRange) int {
 	return cmp.Or(cmp.Compare(s.first, t.first), cmp.Compare(t.last, s.last))
 }
 
 // Example returns one port, one ICMP code or one other protocol out of the span,
 // a familiar one if it can.
-func (s Span) Example() Span {
+func (s ServiceRange) Example() ServiceRange {
 	for _, p := range []rule.Protocol{rule.TCP, rule.UDP, s.protocol(), s.protocol() + 1} {
-		whole := Service{Protocol: p}.Span()
+		whole := Service{Protocol: p}.ServiceRange()
 		part, ok := s.Intersect(whole)
 		switch {
 		case !ok, p == 0 && s.last > whole.last:
 		case p.HasPorts() && part.first == whole.first:
-			return Span{part.first, part.first + 1}
+			return ServiceRange{part.first, part.first + 1}
 		case p.HasPorts() || p.IsICMP():
-			return Span{part.first, part.first}
+			return ServiceRange{part.first, part.first}
 		default:
 			return part
 		}
@@ -165,12 +165,12 @@ func (s Span) Example() Span {
 }
 
 // String returns the span as a policy spells it, or else its two ends.
-func (s Span) String() string {
+func (s ServiceRange) String() string {
 	if service, ok := s.Service(); ok {
 		return service.String()
 	}
 	end := func(at int) string {
-		point := Span{at, at}
+		point := ServiceRange{at, at}
 		if service, ok := point.Service(); ok {
 			return service.String()
 		}
@@ -181,9 +181,9 @@ func (s Span) String() string {
 
 // Merge returns the services of some rules in order, with no overlap and in as few
 // spans as still fit one rule each.
-func Merge(spans []Span) []Span {
-	var out []Span
-	for _, s := range slices.SortedFunc(slices.Values(spans), Span.Compare) {
+func Merge(spans []ServiceRange) []ServiceRange {
+	var out []ServiceRange
+	for _, s := range slices.SortedFunc(slices.Values(spans), ServiceRange.Compare) {
 		if n := len(out) - 1; n >= 0 {
 			if out[n].Contains(s) {
 				continue
@@ -200,7 +200,7 @@ func Merge(spans []Span) []Span {
 
 // Overlap reports whether two results of Merge share a service. It searches the
 // longer once for each span of the shorter.
-func Overlap(a, b []Span) bool {
+func Overlap(a, b []ServiceRange) bool {
 	if len(a) > len(b) {
 		a, b = b, a
 	}

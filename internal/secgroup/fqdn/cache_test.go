@@ -54,10 +54,10 @@ func TestLearn(t *testing.T) {
 	}
 	for name, steps := range cases {
 		t.Run(name, func(t *testing.T) {
-			book := Book{}
+			cache := Cache{}
 			for _, s := range steps {
-				changed := book.Learn(api, answer(s.answer), start.Add(time.Duration(s.minute)*time.Minute), grace)
-				if got := book[api].Addresses(); changed != s.changed || !slices.Equal(got, answer(s.want).Addresses) {
+				changed := cache.Learn(api, answer(s.answer), start.Add(time.Duration(s.minute)*time.Minute), grace)
+				if got := cache[api].Addresses(); changed != s.changed || !slices.Equal(got, answer(s.want).Addresses) {
 					t.Fatalf("minute %d: want [%s] and changed %t, got %v and %t", s.minute, s.want, s.changed, got, changed)
 				}
 			}
@@ -66,11 +66,11 @@ func TestLearn(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	book := Book{}
+	cache := Cache{}
 	expect := func(why string, minute int, a, want Answer, overflows bool) {
 		t.Helper()
-		book.Learn(api, a, start.Add(time.Duration(minute)*time.Minute), grace)
-		if r := book[api]; r.Overflows != overflows || !slices.Equal(r.Addresses(), want.Addresses) {
+		cache.Learn(api, a, start.Add(time.Duration(minute)*time.Minute), grace)
+		if r := cache[api]; r.Overflows != overflows || !slices.Equal(r.Addresses(), want.Addresses) {
 			t.Fatalf("%s: got %v, overflows %t", why, r.Addresses(), r.Overflows)
 		}
 	}
@@ -82,8 +82,8 @@ func TestLimits(t *testing.T) {
 	total := MaxPerQuestion
 	for i := range MaxNames {
 		q := Question{Name: fmt.Sprint("n", i), Family: rule.IPv4}
-		book.Learn(q, hosts(0, MaxPerQuestion), start, grace)
-		total += len(book[q].Addresses())
+		cache.Learn(q, hosts(0, MaxPerQuestion), start, grace)
+		total += len(cache[q].Addresses())
 	}
 	if total != MaxPerBook {
 		t.Errorf("want %d addresses in all, got %d", MaxPerBook, total)
@@ -91,37 +91,37 @@ func TestLimits(t *testing.T) {
 }
 
 func TestDue(t *testing.T) {
-	book, last := Book{}, answer("192.0.2.2")
+	cache, last := Cache{}, answer("192.0.2.2")
 	last.Expires = start.Add(time.Hour)
-	book.Learn(api, answer("192.0.2.1"), start, grace)
-	if got := book.Due(api, last, grace); !got.Equal(last.Expires) {
+	cache.Learn(api, answer("192.0.2.1"), start, grace)
+	if got := cache.Due(api, last, grace); !got.Equal(last.Expires) {
 		t.Errorf("want the answer's expiry, got %v", got)
 	}
-	book.Learn(api, last, start, grace)
-	if got := book.Due(api, last, grace); !got.Equal(start.Add(grace)) {
+	cache.Learn(api, last, start, grace)
+	if got := cache.Due(api, last, grace); !got.Equal(start.Add(grace)) {
 		t.Errorf("want the end of the grace, got %v", got)
 	}
 	last.Failure = "no answer"
-	if got := book.Due(api, last, grace); !got.Equal(last.Expires) {
+	if got := cache.Due(api, last, grace); !got.Equal(last.Expires) {
 		t.Errorf("a failure ends no grace: want its expiry, got %v", got)
 	}
 }
 
 func TestSaveAndLoad(t *testing.T) {
-	book, questions := Book{}, []Question{}
+	cache, questions := Cache{}, []Question{}
 	for name, answers := range map[string][]string{"a": {"192.0.2.2 192.0.2.1"}, "emptied": {"192.0.2.1", ""}, "none": {""}, "failed": {"fail"}} {
 		q := Question{Name: name, Family: rule.IPv4}
 		for _, a := range answers {
-			book.Learn(q, answer(a), start, 0)
+			cache.Learn(q, answer(a), start, 0)
 		}
 		questions = append(questions, q)
 	}
 	const want = `{"a/A":"192.0.2.1 192.0.2.2","emptied/A":"-","none/A":""}`
-	if got := book.Save(); got != want {
+	if got := cache.Save(); got != want {
 		t.Fatalf("want %s, got %s", want, got)
 	}
 	loaded := Load(want, questions)
-	for q, r := range book {
+	for q, r := range cache {
 		if r.Failure = ""; !r.equal(loaded[q]) {
 			t.Errorf("%s: want %+v, got %+v", q.Name, r, loaded[q])
 		}

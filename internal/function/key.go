@@ -11,32 +11,32 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
-// A slot is the place of one object among a policy's composed resources.
-type slot struct {
+// A resourceKey is the place of one object among a policy's composed resources.
+type resourceKey struct {
 	kind *kind
 	// tier is empty for an object that serves the whole policy.
 	tier string
 }
 
-func (s slot) key() string { return s.kind.key + s.tier }
+func (s resourceKey) key() string { return s.kind.key + s.tier }
 
-// slotOf returns the slot of a composed resource, if it may be this function's.
-func slotOf(key string, r *structpb.Struct) (slot, bool) {
+// slotOf returns the key of a composed resource, if it may be this function's.
+func slotOf(key string, r *structpb.Struct) (resourceKey, bool) {
 	if !strings.HasPrefix(r.GetFields()["apiVersion"].GetStringValue(), neutron.Group+"/") {
-		return slot{}, false
+		return resourceKey{}, false
 	}
 	for _, k := range []*kind{groupKind, attachmentKind, logKind} {
 		tier, ok := strings.CutPrefix(key, k.key)
 		if ok && k.perTier == (tier != "") && r.GetFields()["kind"].GetStringValue() == k.name {
-			return slot{k, tier}, true
+			return resourceKey{k, tier}, true
 		}
 	}
-	return slot{}, false
+	return resourceKey{}, false
 }
 
 // readChildren returns the objects that this step composed before.
-func readChildren(req *fnv1.RunFunctionRequest) (map[slot]object, error) {
-	children := map[slot]object{}
+func readChildren(req *fnv1.RunFunctionRequest) (map[resourceKey]object, error) {
+	children := map[resourceKey]object{}
 	for key, r := range req.GetObserved().GetResources() {
 		s, ours := slotOf(key, r.GetResource())
 		if _, fromEarlierStep := req.GetDesired().GetResources()[key]; !ours || fromEarlierStep {
@@ -52,7 +52,7 @@ func readChildren(req *fnv1.RunFunctionRequest) (map[slot]object, error) {
 }
 
 // manifest returns what Crossplane is to apply of an object.
-func (s slot) manifest(o object) (*structpb.Struct, error) {
+func (s resourceKey) manifest(o object) (*structpb.Struct, error) {
 	out := s.kind.owned(o)
 	out.GetObjectKind().SetGroupVersionKind(neutron.GroupVersion.WithKind(s.kind.name))
 	out.SetName(o.GetName())

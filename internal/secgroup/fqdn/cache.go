@@ -13,7 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
-// The limits keep a book small enough for an annotation, whatever DNS answers.
+// The limits keep a cache small enough for an annotation, whatever DNS answers.
 const (
 	// MaxNames is the most distinct names in one object.
 	MaxNames = 100
@@ -80,13 +80,13 @@ func (r Record) equal(s Record) bool {
 		r.Absent == s.Absent && r.Overflows == s.Overflows && slices.Equal(r.Addresses(), s.Addresses())
 }
 
-// A Book is what one object knows of its names. Its records are replaced and
+// A Cache is what one object knows of its names. Its records are replaced and
 // never changed, so a shallow copy is a snapshot.
-type Book map[Question]Record
+type Cache map[Question]Record
 
 // Learn takes in an answer, and reports whether a rule or a status may change.
 // Only an answer ends a grace, so a failure keeps every address.
-func (b Book) Learn(q Question, a Answer, now time.Time, grace time.Duration) bool {
+func (b Cache) Learn(q Question, a Answer, now time.Time, grace time.Duration) bool {
 	old := b[q]
 	r := old
 	if r.Failure = a.Failure; a.Failure == "" {
@@ -128,7 +128,7 @@ func (r Record) merge(answer []netip.Addr, now time.Time, grace time.Duration, r
 }
 
 // room returns how many addresses a question may have.
-func (b Book) room(q Question) int {
+func (b Cache) room(q Question) int {
 	room := MaxPerBook
 	for other, r := range b {
 		if other != q {
@@ -140,7 +140,7 @@ func (b Book) room(q Question) int {
 
 // Due returns when to learn of a question again, given its last answer: when that
 // expires, or sooner if a grace ends.
-func (b Book) Due(q Question, last Answer, grace time.Duration) time.Time {
+func (b Cache) Due(q Question, last Answer, grace time.Duration) time.Time {
 	due := last.Expires
 	for _, since := range b[q].left {
 		if end := since.Add(grace); last.Failure == "" && !since.IsZero() && end.Before(due) {

@@ -13,8 +13,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
-// A vocabulary is what policies call addresses and services, and where their tiers are.
-type vocabulary struct {
+// A symbols is what policies call addresses and services, and where their tiers are.
+type symbols struct {
 	networks textfmt.Places
 	services []service
 	subnets  map[string]traffic.Addresses
@@ -27,7 +27,7 @@ type vocabulary struct {
 
 type service struct {
 	name  string
-	spans map[rule.Family][]traffic.Span
+	spans map[rule.Family][]traffic.ServiceRange
 }
 
 var (
@@ -35,9 +35,9 @@ var (
 	broadcast = textfmt.Place{Name: "broadcast", Addresses: traffic.Broadcast}
 )
 
-// newVocabulary gives each name the meaning that it has in the first policy to declare it.
-func newVocabulary(policies ...*Policy) *vocabulary {
-	v := &vocabulary{subnets: map[string]traffic.Addresses{}, portCounts: map[string]int{}, elsewhere: map[rule.Family]traffic.Addresses{}, uses: map[rule.Family]bool{}}
+// newSymbols gives each name the meaning that it has in the first policy to declare it.
+func newSymbols(policies ...*Policy) *symbols {
+	v := &symbols{subnets: map[string]traffic.Addresses{}, portCounts: map[string]int{}, elsewhere: map[rule.Family]traffic.Addresses{}, uses: map[rule.Family]bool{}}
 	for _, f := range rule.Families() {
 		v.elsewhere[f] = traffic.Everywhere(f)
 	}
@@ -75,7 +75,7 @@ func newVocabulary(policies ...*Policy) *vocabulary {
 	return v
 }
 
-func (v *vocabulary) learn(declared map[string]bool, name string, literals []string) {
+func (v *symbols) learn(declared map[string]bool, name string, literals []string) {
 	if declared[name] {
 		return
 	}
@@ -84,7 +84,7 @@ func (v *vocabulary) learn(declared map[string]bool, name string, literals []str
 }
 
 // noteFamilies learns the families that a policy uses, and where in each it puts a host with no subnets.
-func (v *vocabulary) noteFamilies(p *Policy) {
+func (v *symbols) noteFamilies(p *Policy) {
 	if p.Model == nil {
 		return
 	}
@@ -100,7 +100,7 @@ func (v *vocabulary) noteFamilies(p *Policy) {
 }
 
 // home returns the addresses of a tier's hosts, and whether a policy declares them.
-func (v *vocabulary) home(tier string, f rule.Family) (traffic.Addresses, bool) {
+func (v *symbols) home(tier string, f rule.Family) (traffic.Addresses, bool) {
 	if subnets := v.subnets[tier].In(f); !subnets.IsEmpty() {
 		return subnets, true
 	}
@@ -108,7 +108,7 @@ func (v *vocabulary) home(tier string, f rule.Family) (traffic.Addresses, bool) 
 }
 
 // usesOtherThan reports whether a reader may have the other family in mind.
-func (v *vocabulary) usesOtherThan(f rule.Family) bool {
+func (v *symbols) usesOtherThan(f rule.Family) bool {
 	return slices.ContainsFunc(rule.Families(), func(other rule.Family) bool {
 		return other != f && (v.uses[other] || slices.ContainsFunc(v.networks, func(n textfmt.Place) bool {
 			return n.Name != metadata.Name && n.Name != broadcast.Name && !n.Addresses.In(other).IsEmpty()
@@ -117,7 +117,7 @@ func (v *vocabulary) usesOtherThan(f rule.Family) bool {
 }
 
 // addressWords names addresses, and reports whether a name has more in another family.
-func (v *vocabulary) addressWords(a traffic.Addresses, in []rule.Family) (string, bool) {
+func (v *symbols) addressWords(a traffic.Addresses, in []rule.Family) (string, bool) {
 	var everywhere traffic.Addresses
 	for _, f := range in {
 		everywhere = everywhere.Union(traffic.Everywhere(f))
@@ -133,7 +133,7 @@ func (v *vocabulary) addressWords(a traffic.Addresses, in []rule.Family) (string
 }
 
 // partWords follows a tier's name, to narrow it to a part of its subnets.
-func (v *vocabulary) partWords(part, subnets traffic.Addresses) string {
+func (v *symbols) partWords(part, subnets traffic.Addresses) string {
 	direct, _ := v.cover(part, subnets)
 	if rest, _ := v.cover(subnets.Subtract(part), subnets); len(rest) < len(direct) {
 		return " except (" + strings.Join(rest, ", ") + ")"
@@ -142,7 +142,7 @@ func (v *vocabulary) partWords(part, subnets traffic.Addresses) string {
 }
 
 // cover lists networks in order of name, and then prefixes.
-func (v *vocabulary) cover(a, within traffic.Addresses) (words []string, wide bool) {
+func (v *symbols) cover(a, within traffic.Addresses) (words []string, wide bool) {
 	names, prefixes, wide := v.networks.Cover(a, within)
 	return append(sorted(names), prefixes...), wide
 }
@@ -150,11 +150,11 @@ func (v *vocabulary) cover(a, within traffic.Addresses) (words []string, wide bo
 const protocols = 256
 
 // serviceWords names services. A name is used only for exactly its own ports.
-func (v *vocabulary) serviceWords(s reach.Services, f rule.Family) []string {
-	var spans []traffic.Span
+func (v *symbols) serviceWords(s reach.Services, f rule.Family) []string {
+	var spans []traffic.ServiceRange
 	whole := 0
 	for n := range rule.Protocol(protocols) {
-		protocol := traffic.Service{Protocol: n}.Span()
+		protocol := traffic.Service{Protocol: n}.ServiceRange()
 		parts := s.Within(protocol).Spans()
 		if spans = append(spans, parts...); slices.Contains(parts, protocol) {
 			whole++
@@ -169,14 +169,14 @@ func (v *vocabulary) serviceWords(s reach.Services, f rule.Family) []string {
 
 	var words []string
 	for _, named := range v.services {
-		if own := named.spans[f]; len(own) > 0 && !slices.ContainsFunc(own, func(span traffic.Span) bool { return !slices.Contains(spans, span) }) {
-			words, spans = append(words, named.name), slices.DeleteFunc(spans, func(span traffic.Span) bool { return slices.Contains(own, span) })
+		if own := named.spans[f]; len(own) > 0 && !slices.ContainsFunc(own, func(span traffic.ServiceRange) bool { return !slices.Contains(spans, span) }) {
+			words, spans = append(words, named.name), slices.DeleteFunc(spans, func(span traffic.ServiceRange) bool { return slices.Contains(own, span) })
 		}
 	}
 	slices.Sort(words)
 	for _, span := range spans {
 		// In a policy, icmp stands for the ICMP of each family.
-		if f == rule.IPv6 && span == (traffic.Service{Protocol: rule.ICMPv6}).Span() {
+		if f == rule.IPv6 && span == (traffic.Service{Protocol: rule.ICMPv6}).ServiceRange() {
 			words = append(words, "icmp")
 		} else {
 			words = append(words, span.String())

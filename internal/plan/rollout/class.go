@@ -6,8 +6,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
-// A lane is rules of one group that have the same peer, and stand alike.
-type lane struct {
+// A ruleClass is rules of one group that have the same peer, and stand alike.
+type ruleClass struct {
 	// peer is nil unless the remote is one of the policy's tiers.
 	in, peer *tier
 	// foreign is set if the remote is some other group.
@@ -19,15 +19,15 @@ type lane struct {
 	replies bool
 }
 
-// lanes are in the order in which they were first seen.
-type lanes struct {
-	order  []lane
-	places map[lane][]place
+// ruleClasses are in the order in which they were first seen.
+type ruleClasses struct {
+	order  []ruleClass
+	places map[ruleClass][]place
 }
 
-func (ls *lanes) add(l lane, at place) {
+func (ls *ruleClasses) add(l ruleClass, at place) {
 	if ls.places == nil {
-		ls.places = map[lane][]place{}
+		ls.places = map[ruleClass][]place{}
 	}
 	if ls.places[l] == nil {
 		ls.order = append(ls.order, l)
@@ -35,15 +35,15 @@ func (ls *lanes) add(l lane, at place) {
 	ls.places[l] = append(ls.places[l], at)
 }
 
-func (p *policy) laneOf(t *tier, r rule.Rule) lane {
+func (p *policy) laneOf(t *tier, r rule.Rule) ruleClass {
 	id, isGroup := r.Spec().Remote.Group()
 	peer := p.byObject[id]
-	return lane{in: t, peer: peer, foreign: isGroup && peer == nil}
+	return ruleClass{in: t, peer: peer, foreign: isGroup && peer == nil}
 }
 
 // changingLanes returns the found rules that may stop carrying some traffic, and the wanted
 // ones that do not yet carry all of theirs.
-func (p *policy) changingLanes() (ending, starting lanes) {
+func (p *policy) changingLanes() (ending, starting ruleClasses) {
 	someStateless := slices.ContainsFunc(p.tiers, (*tier).wasStateless)
 	for _, t := range p.tiers {
 		if t.revokesFirst() {
@@ -76,7 +76,7 @@ func (p *policy) changingLanes() (ending, starting lanes) {
 }
 
 // covered reports whether all that could be held back for some found rules already is.
-func (l lane) covered(places []place) bool {
+func (l ruleClass) covered(places []place) bool {
 	moves := func(t *tier) bool { return t != nil && t.loses && t.frozen == "" }
 	free := func(at place) bool { return l.revoked && l.in.held[at] == "" }
 	return !l.foreign && !moves(l.in) && !moves(l.peer) && !slices.ContainsFunc(places, free)
