@@ -115,7 +115,7 @@ func settle(tb testing.TB, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRe
 	req.Observed.Resources = map[string]*fnv1.Resource{}
 	req.Observed.Composite.Resource.Fields["status"] = rsp.GetDesired().GetComposite().GetResource().GetFields()["status"]
 	for key, r := range rsp.GetDesired().GetResources() {
-		at, _ := slotOf(key, r.GetResource())
+		at, _ := keyOf(key, r.GetResource())
 		o := at.kind.empty()
 		if err := decode(r.GetResource(), &o); err != nil {
 			tb.Fatal(err)

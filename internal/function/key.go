@@ -20,8 +20,8 @@ type resourceKey struct {
 
 func (s resourceKey) key() string { return s.kind.key + s.tier }
 
-// slotOf returns the key of a composed resource, if it may be this function's.
-func slotOf(key string, r *structpb.Struct) (resourceKey, bool) {
+// keyOf returns the key of a composed resource, if it may be this function's.
+func keyOf(key string, r *structpb.Struct) (resourceKey, bool) {
 	if !strings.HasPrefix(r.GetFields()["apiVersion"].GetStringValue(), neutron.Group+"/") {
 		return resourceKey{}, false
 	}
@@ -38,7 +38,7 @@ func slotOf(key string, r *structpb.Struct) (resourceKey, bool) {
 func readChildren(req *fnv1.RunFunctionRequest) (map[resourceKey]object, error) {
 	children := map[resourceKey]object{}
 	for key, r := range req.GetObserved().GetResources() {
-		s, ours := slotOf(key, r.GetResource())
+		s, ours := keyOf(key, r.GetResource())
 		if _, fromEarlierStep := req.GetDesired().GetResources()[key]; !ours || fromEarlierStep {
 			continue
 		}

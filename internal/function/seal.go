@@ -53,9 +53,9 @@ func keepSeal(desired *structpb.Struct, o object) {
 	}
 }
 
-// corrected returns the observed objects for a step of an edit to start from, with changes by
+// restored returns the observed objects for a step of an edit to start from, with changes by
 // hand undone. Nothing can undo those of a removed tier, so no step keeps it.
-func (c composer) fixed(wanted []composedResource) map[resourceKey]object {
+func (c composer) restored(wanted []composedResource) map[resourceKey]object {
 	objects := maps.Clone(c.observed)
 	for s, e := range c.edits {
 		if !e.Broken {

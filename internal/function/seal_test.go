@@ -23,7 +23,7 @@ var (
 func desiredObject(t *testing.T, rsp *fnv1.RunFunctionResponse, key string) object {
 	t.Helper()
 	r := rsp.GetDesired().GetResources()[key].GetResource()
-	at, ok := slotOf(key, r)
+	at, ok := keyOf(key, r)
 	if !ok {
 		t.Fatalf("%s is not desired", key)
 	}

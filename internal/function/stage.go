@@ -15,7 +15,7 @@ import (
 
 // stage turns a composition into the next step towards it.
 func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) error {
-	c.observed = c.fixed(out.children)
+	c.observed = c.restored(out.children)
 	step := rollout.Next(c.edit(out.children))
 	out.overflows = step.Overflows
 	if len(step.Rules) == 0 && step.Attachment == nil {

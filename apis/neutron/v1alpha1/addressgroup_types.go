@@ -129,21 +129,3 @@ func (mg *AddressGroup) Identity() Identity {
 
 // References returns the objects that the spec needs the ids of.
 func (mg *AddressGroup) References() []KindReference { return nil }
-
-// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
-func (mg *AddressGroup) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
-	return mg.Spec.ReconciliationPolicy
-}
-
-// ManagedStatus returns the part of the status that all managed resources share.
-func (mg *AddressGroup) ManagedStatus() *xpv2.ManagedResourceStatus {
-	return &mg.Status.ManagedResourceStatus
-}
-
-// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
-func (mg *AddressGroup) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
-
-// SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *AddressGroup) SetLastHandledReconcileAt(token string) {
-	mg.Status.LastHandledReconcileAt = token
-}

@@ -262,21 +262,3 @@ func (mg *PortAttachment) References() []KindReference {
 	}
 	return refs
 }
-
-// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
-func (mg *PortAttachment) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
-	return mg.Spec.ReconciliationPolicy
-}
-
-// ManagedStatus returns the part of the status that all managed resources share.
-func (mg *PortAttachment) ManagedStatus() *xpv2.ManagedResourceStatus {
-	return &mg.Status.ManagedResourceStatus
-}
-
-// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
-func (mg *PortAttachment) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
-
-// SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *PortAttachment) SetLastHandledReconcileAt(token string) {
-	mg.Status.LastHandledReconcileAt = token
-}

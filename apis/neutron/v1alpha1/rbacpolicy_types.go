@@ -127,21 +127,3 @@ func (mg *RBACPolicy) Identity() Identity {
 func (mg *RBACPolicy) References() []KindReference {
 	return []KindReference{{SecurityGroupKind, mg.Spec.ForProvider.SecurityGroupRef}, {AddressGroupKind, mg.Spec.ForProvider.AddressGroupRef}}
 }
-
-// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
-func (mg *RBACPolicy) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
-	return mg.Spec.ReconciliationPolicy
-}
-
-// ManagedStatus returns the part of the status that all managed resources share.
-func (mg *RBACPolicy) ManagedStatus() *xpv2.ManagedResourceStatus {
-	return &mg.Status.ManagedResourceStatus
-}
-
-// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
-func (mg *RBACPolicy) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
-
-// SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *RBACPolicy) SetLastHandledReconcileAt(token string) {
-	mg.Status.LastHandledReconcileAt = token
-}

@@ -239,21 +239,3 @@ func (mg *SecurityGroup) References() []KindReference {
 	}
 	return refs
 }
-
-// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
-func (mg *SecurityGroup) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
-	return mg.Spec.ReconciliationPolicy
-}
-
-// ManagedStatus returns the part of the status that all managed resources share.
-func (mg *SecurityGroup) ManagedStatus() *xpv2.ManagedResourceStatus {
-	return &mg.Status.ManagedResourceStatus
-}
-
-// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
-func (mg *SecurityGroup) GetLastHandledReconcileAt() string { return mg.Status.LastHandledReconcileAt }
-
-// SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *SecurityGroup) SetLastHandledReconcileAt(token string) {
-	mg.Status.LastHandledReconcileAt = token
-}

@@ -155,23 +155,3 @@ func (mg *SecurityGroupLog) Identity() Identity {
 func (mg *SecurityGroupLog) References() []KindReference {
 	return []KindReference{{SecurityGroupKind, mg.Spec.ForProvider.SecurityGroupRef}}
 }
-
-// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
-func (mg *SecurityGroupLog) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
-	return mg.Spec.ReconciliationPolicy
-}
-
-// ManagedStatus returns the part of the status that all managed resources share.
-func (mg *SecurityGroupLog) ManagedStatus() *xpv2.ManagedResourceStatus {
-	return &mg.Status.ManagedResourceStatus
-}
-
-// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
-func (mg *SecurityGroupLog) GetLastHandledReconcileAt() string {
-	return mg.Status.LastHandledReconcileAt
-}
-
-// SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *SecurityGroupLog) SetLastHandledReconcileAt(token string) {
-	mg.Status.LastHandledReconcileAt = token
-}

@@ -96,23 +96,3 @@ type SecurityGroupRuleList struct {
 func (mg *SecurityGroupRule) References() []KindReference {
 	return append(mg.Spec.ForProvider.Remote.references(), KindReference{SecurityGroupKind, mg.Spec.ForProvider.SecurityGroupRef})
 }
-
-// GetReconciliationPolicy returns the resource's own retry policy, if it has one.
-func (mg *SecurityGroupRule) GetReconciliationPolicy() *upjet.ReconciliationPolicy {
-	return mg.Spec.ReconciliationPolicy
-}
-
-// ManagedStatus returns the part of the status that all managed resources share.
-func (mg *SecurityGroupRule) ManagedStatus() *xpv2.ManagedResourceStatus {
-	return &mg.Status.ManagedResourceStatus
-}
-
-// GetLastHandledReconcileAt returns the last request to reconcile that was handled.
-func (mg *SecurityGroupRule) GetLastHandledReconcileAt() string {
-	return mg.Status.LastHandledReconcileAt
-}
-
-// SetLastHandledReconcileAt notes that a request to reconcile was handled.
-func (mg *SecurityGroupRule) SetLastHandledReconcileAt(token string) {
-	mg.Status.LastHandledReconcileAt = token
-}

@@ -38,15 +38,24 @@ func rewriteLists(kinds []crds.Kind) error {
 		if at == nil {
 			return fmt.Errorf("%s has no list of kinds that matches %s", l.file, l.pattern)
 		}
-		var list string
-		for _, k := range v1alpha1.Kinds() {
-			if _, managed := k.Object.(resource.Managed); managed && k.Name != v1alpha1.SecurityGroupKind {
-				list += fmt.Sprintf(l.format, k.Name, strings.ToLower(k.Name), plurals[k.Name])
-			}
+		list := text[:at[0]:at[0]]
+		for _, kind := range managedKinds()[1:] {
+			list = fmt.Appendf(list, l.format, kind, strings.ToLower(kind), plurals[kind])
 		}
-		if err := write(l.file, fmt.Appendf(nil, "%s%s%s", text[:at[0]], list, text[at[1]:])); err != nil {
+		if err := write(l.file, append(list, text[at[1]:]...)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// managedKinds starts with SecurityGroup.
+func managedKinds() []string {
+	var names []string
+	for _, k := range v1alpha1.Kinds() {
+		if _, ok := k.Object.(resource.Managed); ok {
+			names = append(names, k.Name)
+		}
+	}
+	return names
 }

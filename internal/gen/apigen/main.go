@@ -1,8 +1,9 @@
 // Command apigen finishes the provider's CRDs, and writes from all the kinds the
-// API reference, the JSON Schemas for editors, and the lists of kinds. It runs at the checkout's root.
+// API reference, the JSON Schemas for editors, and what repeats for each kind. It runs at the checkout's root.
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -47,7 +48,7 @@ func run() error {
 			return fmt.Errorf("cannot write the schema of %s: %w", k.Name, err)
 		}
 	}
-	if err := rewriteLists(kinds); err != nil {
+	if err := errors.Join(writeAccessors(), rewriteLists(kinds)); err != nil {
 		return err
 	}
 	text, err := reference(kinds)

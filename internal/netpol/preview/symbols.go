@@ -13,7 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
-// A symbols is what policies call addresses and services, and where their tiers are.
+// symbols are what policies call addresses and services, and where their tiers are.
 type symbols struct {
 	networks textfmt.Places
 	services []service

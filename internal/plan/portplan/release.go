@@ -12,7 +12,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
-// A misspelt selector looks like a desire to release its ports, which would put them back on
+// A misspelt selector looks like a wish to release its ports, which would put them back on
 // the default group. So an edit releases no port while something that it added matches none.
 
 // SelectionAnnotation holds a PortAttachment's Selection.
