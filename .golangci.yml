@@ -91,6 +91,7 @@ linters:
           allow:
             - github.com/provider-neutron/provider-neutron/apis/
             - github.com/provider-neutron/provider-neutron/internal/clients/
+            - github.com/provider-neutron/provider-neutron/internal/controller/portattachment/portwatch$
             - github.com/provider-neutron/provider-neutron/internal/controller/shared/
             - github.com/provider-neutron/provider-neutron/internal/enforce$
             - github.com/provider-neutron/provider-neutron/internal/plan$
@@ -151,6 +152,7 @@ linters:
           list-mode: strict
           allow:
             - github.com/provider-neutron/provider-neutron/apis/
+            - github.com/provider-neutron/provider-neutron/internal/enforce$
             - github.com/provider-neutron/provider-neutron/internal/plan
             - github.com/provider-neutron/provider-neutron/internal/policy$
             - github.com/provider-neutron/provider-neutron/internal/reach$
@@ -162,9 +164,11 @@ linters:
             - github.com/crossplane/crossplane/apis/
             - github.com/d2lang/dagro$
             - go4.org/netipx$
+            - golang.org/x/text/unicode/norm$
             - k8s.io/api/
             - k8s.io/apimachinery/pkg/apis/meta/v1$
             - k8s.io/apimachinery/pkg/labels$
+            - k8s.io/apimachinery/pkg/runtime$
             - k8s.io/apimachinery/pkg/types$
             - k8s.io/apimachinery/pkg/util/intstr$
             - k8s.io/apimachinery/pkg/util/sets$
@@ -176,6 +180,7 @@ linters:
             - encoding
             - errors
             - fmt
+            - hash/crc32
             - html$
             - iter
             - maps

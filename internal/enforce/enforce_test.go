@@ -47,7 +47,8 @@ func TestViolations(t *testing.T) {
 		"InPlace": {spec: shop + noSSH, change: func(*site) {}},
 		"NoPorts": {spec: shop + hasSQL, change: func(s *site) { s.Ports = nil }},
 		"Opened": {
-			shop, openSSH("debug"), []string{"PortOpen db-0 debug"},
+			shop, openSSH("debug"),
+			[]string{"PortOpen db-0 debug"},
 			[]string{"tcp/22 from 198.51.100.1 to port db-0 (tier db) at 10.0.0.1", "rule debug-0", "add it to keepGroups"},
 		},
 		"OpenedInItsOwnGroup": {shop, openSSH("db"), []string{"PortOpen db-0 db"}, []string{"the policy has no such rule"}},
@@ -71,7 +72,9 @@ func TestViolations(t *testing.T) {
 		},
 		"InTwoTiers": {
 			"tiers: [{name: web, egress: Open}, {name: db}, {name: admin}], flows: [{name: ssh, from: [anywhere], to: [admin], services: [ssh]}], " + noSSH,
-			func(s *site) { s.give("db-0", "admin") }, []string{"TestFailed db-0 admin"}, []string{"take the port out of a tier"},
+			func(s *site) { s.give("db-0", "admin") },
+			[]string{"TestFailed db-0 admin"},
+			[]string{"take the port out of a tier"},
 		},
 		"KeptPastADeny": {banned + `keepGroups: [{name: "lb-*"}]`, openSSH("lb-1"), []string{"DenyBypassed db-0 lb-1"}, []string{`flow "ban" does not hold`, "from 203.0.113."}},
 		"BesideADeny":   {spec: banned + additive, change: func(s *site) { s.give("db-0", "debug", tcp(rule.Ingress, 22, "192.0.2.0/24")) }},
@@ -86,7 +89,9 @@ func TestViolations(t *testing.T) {
 		},
 		"WidePair": {
 			shop + "tests: [{name: closed, from: 192.0.2.7, to: db, service: postgres, expect: Deny}]",
-			func(s *site) { s.port("web-0").Pairs = prefixes(anywhere) }, []string{"TestFailed db-0 db"}, []string{"allowed address pair 0.0.0.0/0"},
+			func(s *site) { s.port("web-0").Pairs = prefixes(anywhere) },
+			[]string{"TestFailed db-0 db"},
+			[]string{"allowed address pair 0.0.0.0/0"},
 		},
 		"VirtualIP":         {spec: virtual, change: func(s *site) { s.port("db-0").Pairs = prefixes("10.0.9.9/32") }},
 		"VirtualIPUnpaired": {virtual, func(*site) {}, []string{"TestFailed db-0"}, []string{"no port of tier db has virtual IP 10.0.9.9"}},
@@ -123,7 +128,7 @@ func TestSubnets(t *testing.T) {
 		ID: "lan", Prefix: prefixes("10.0.0.0/16")[0], DHCP: true, Gateway: netip.MustParseAddr("10.0.0.254"), Resolvers: []netip.Addr{netip.MustParseAddr("192.0.2.53")},
 	}}
 	// A tier's subnets are known before it has a group.
-	delete(s.Policy.Groups, "db")
+	delete(s.Groups, "db")
 	want := []v1alpha1.SubnetObservation{
 		{
 			ID: "lan", CIDR: "10.0.0.0/16", Tiers: []string{"db"}, Resolvers: []string{"192.0.2.53"},
@@ -131,7 +136,7 @@ func TestSubnets(t *testing.T) {
 		},
 		{ID: "unshared", Tiers: []string{"web"}},
 	}
-	if diff := cmp.Diff(want, s.Policy.Subnets(s.Cloud)); diff != "" {
+	if diff := cmp.Diff(want, s.Subnets(s.Cloud)); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }

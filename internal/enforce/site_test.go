@@ -47,9 +47,9 @@ func newSite(t failer, text string) *site {
 	s.Attachment = portplan.FromSpec(parameters, func(name string) portplan.Group { return portplan.Group{Ref: name, ID: name, Ready: true} })
 	ids := map[string]string{}
 	for _, g := range result.Groups {
-		ids[g.Tier], s.Policy.Groups[g.Tier] = g.Tier, enforce.Group{ID: g.Tier, Rules: g.Parameters(same).Rules}
+		ids[g.Tier], s.Groups[g.Tier] = g.Tier, enforce.Group{ID: g.Tier, Rules: g.Parameters(same).Rules}
 	}
-	for name, g := range s.Policy.Groups {
+	for name, g := range s.Groups {
 		var sources []ruleplan.Source
 		for _, r := range g.Rules {
 			sources = append(sources, ruleplan.Source{Marker: ruleplan.Marker(r.Name), Rule: r.Rule})

@@ -98,6 +98,7 @@ func callValid(t *testing.T, req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResp
 // The changelog tells how to write out the defaults that a stored policy had.
 func TestStoredPoliciesWithTheirDefaultsDesireTheSameObjects(t *testing.T) {
 	eachStoredPolicy(t, func(t *testing.T, req *fnv1.RunFunctionRequest) {
+		t.Helper()
 		spec := req.GetObserved().GetComposite().GetResource().GetFields()["spec"].GetStructValue().GetFields()
 		if spec["attachmentMode"] == nil {
 			spec["attachmentMode"] = structpb.NewStringValue(string(neutron.Additive))
@@ -122,6 +123,7 @@ func TestStoredPoliciesWithTheirDefaultsDesireTheSameObjects(t *testing.T) {
 
 func TestAnUpgradeTakesNothingFromAStoredPolicy(t *testing.T) {
 	eachStoredPolicy(t, func(t *testing.T, req *fnv1.RunFunctionRequest) {
+		t.Helper()
 		rsp := callValid(t, req)
 		want, got := composedIn(req.GetObserved()), composedIn(rsp.GetDesired())
 		for _, each := range got {

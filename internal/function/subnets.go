@@ -42,7 +42,7 @@ func notedSubnets(observed map[resourceKey]object) []neutron.SubnetObservation {
 			continue
 		}
 		for _, s := range noted {
-			s.Tiers = append(byID[s.ID].Tiers, tier)
+			s.Tiers = slices.Concat(byID[s.ID].Tiers, []string{tier})
 			byID[s.ID] = s
 		}
 	}

@@ -95,7 +95,11 @@ func (a *allowance) grant(p *peer) {
 			deny.flow.used = !decided.IsEmpty()
 		}
 	}
+	a.grantLeft(p, left)
+}
 
+// grantLeft writes what the Denies have left.
+func (a *allowance) grantLeft(p *peer, left traffic.Set) {
 	granted := left
 	for _, span := range a.clause.spans {
 		part := left.Within(span)

@@ -59,7 +59,7 @@ func (h *Host) dhcp(ctx context.Context, to, held netip.Addr, want byte, options
 		return Lease{}, err
 	}
 	id, request := []byte(rand.Text()[:4]), make([]byte, dhcpOptionsAt)
-	copy(request, []byte{1, 1, byte(len(mac))}) // A request, from an Ethernet address.
+	copy(request, []byte{1, 1, 6}) // A request, from an Ethernet address.
 	copy(request[dhcpIDAt:], id)
 	copy(request[dhcpClientAt:], held.AsSlice())
 	copy(request[dhcpMACAt:], mac)

@@ -166,7 +166,7 @@ func (n *Network) Float(ctx context.Context, a netip.Addr, to *Host) (*Host, err
 	}
 	virtual := &Host{Name: to.Name, PortID: to.PortID, NetworkID: n.ID, MAC: to.MAC, Addresses: []netip.Addr{a}, namespace: to.namespace}
 	// Each holder of the address takes other source ports, since a peer's switch remembers them.
-	virtual.dialled.Store(uint32(slices.Index(n.hosts, to) * sourcePorts / len(n.hosts)))
+	virtual.dialled.Store(uint32(slices.Index(n.hosts, to) * sourcePorts / len(n.hosts))) //nolint:gosec // It is below sourcePorts.
 	for _, h := range n.hosts {
 		if err := h.namespace.addNeighbour(to.MAC, virtual.Addresses); err != nil {
 			return nil, err

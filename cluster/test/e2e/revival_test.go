@@ -81,8 +81,8 @@ func hasUnreadRequest(pid int) error {
 	if err != nil {
 		return err
 	}
-	v4, err := network.NetTCP()
-	v6, _ := network.NetTCP6() // A machine may have no IPv6.
+	v4, err := network.NetTCP() //nolint:staticcheck // netlink sees only the test's own namespace.
+	v6, _ := network.NetTCP6()  //nolint:staticcheck // Likewise. A machine may have no IPv6.
 	for _, s := range slices.Concat(v4, v6) {
 		if s.RxQueue > ping && slices.Contains(files, fmt.Sprintf("socket:[%d]", s.Inode)) {
 			return nil

@@ -84,7 +84,7 @@ func (x *mix) open(name string) string {
 			r.RemoteIPPrefix, remote = new(end.peer.Address(false).String()+"/32"), "address"
 		}
 		x.foreign[end.host] = append(x.foreign[end.host], x.foreignGroup(name+"-"+end.direction, r))
-		text += fmt.Sprintf(", %s by %s", end.direction, remote)
+		text = fmt.Sprintf("%s, %s by %s", text, end.direction, remote)
 	}
 	return text
 }

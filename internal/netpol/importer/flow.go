@@ -83,9 +83,7 @@ func (d *draft) strands(policy families) []flow {
 			if spec.Direction == rule.Egress {
 				s.items[from], s.items[to], side = t.name, peer, v1alpha1.SidesEgress
 			}
-			// One flow for both sides of VRRP within a tier would add a rule for its multicast.
-			if other := d.tierOf(spec.Remote); other != nil && (!other.has(t.mirror(r)) || other == t && service == "vrrp") &&
-				(spec.Direction == rule.Egress || !open[other] || !meant) {
+			if other := d.tierOf(spec.Remote); t.oneSided(other, r, service) && (spec.Direction == rule.Egress || !open[other] || !meant) {
 				s.sides = side
 			}
 
@@ -102,6 +100,12 @@ func (d *draft) strands(policy families) []flow {
 		}
 	}
 	return out
+}
+
+// oneSided reports whether a rule for another tier, which may be nil, needs a flow for its side
+// alone. One flow for both sides of VRRP within a tier would add a rule for its multicast.
+func (t *tier) oneSided(other *tier, r rule.Rule, service string) bool {
+	return other != nil && (!other.has(t.mirror(r)) || other == t && service == "vrrp")
 }
 
 // mirror returns the rule that the other side of a tier's rule would be.
