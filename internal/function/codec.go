@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
@@ -12,7 +11,7 @@ import (
 // passes over unknown fields, such as those in a newer provider's status, and
 // over managedFields, which are half of a large object.
 func decode[T any](s *structpb.Struct, into *T) error {
-	raw, err := protojson.Marshal(without(s, "metadata", "managedFields"))
+	raw, err := json.Marshal(without(s, "metadata", "managedFields").AsMap())
 	if err != nil {
 		return err
 	}
@@ -31,12 +30,16 @@ func without(s *structpb.Struct, parent, name string) *structpb.Struct {
 	return &structpb.Struct{Fields: outer}
 }
 
-// encode is the reverse of decode.
+// encode is the reverse of decode. Both go by way of a map: with protojson, the largest
+// policy's call takes longer than its target.
 func encode[T any](from T) (*structpb.Struct, error) {
 	raw, err := json.Marshal(from)
 	if err != nil {
 		return nil, err
 	}
-	s := &structpb.Struct{}
-	return s, protojson.Unmarshal(raw, s)
+	var fields map[string]any
+	if err := json.Unmarshal(raw, &fields); err != nil {
+		return nil, err
+	}
+	return structpb.NewStruct(fields)
 }

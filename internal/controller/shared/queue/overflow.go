@@ -16,7 +16,8 @@ const (
 )
 
 // addOverflowWorkers starts a second controller on the same queue. controller-runtime
-// cannot add workers later, and starting them all would cost idle stacks.
+// cannot add workers later, and starting them all would keep some 1,400 idle stacks in a
+// provider that is already at its target for memory.
 func (o Options) addOverflowWorkers(name string, p *pools, q priorityqueue.PriorityQueue[reconcile.Request]) {
 	_, err := controller.New(name+"/reserve", o.Manager, controller.Options{
 		Reconciler:              p,
