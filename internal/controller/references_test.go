@@ -5,9 +5,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
 // The poll is an hour in these tests, so only a watch explains their progress.
@@ -84,10 +87,10 @@ func TestASelectorPicksExactlyOneGroupAndFollowsIt(t *testing.T) {
 	r := rig.New(t)
 	const label, selector = "labels: {tier: web}", "securityGroupSelector: {matchLabels: {tier: web}}"
 	blue := r.Group("blue").Metadata(label).Apply("unmanagedRules: Report").Await(rig.Settled)
-	first := r.Rule("first").Apply(selector, rig.AllowTCP("80", "cidrs: ["+lan+"]")).Await(rig.Settled)
+	first := r.Rule("first").Apply(selectsWeb, rig.AllowTCP("80", "cidrs: ["+lan+"]")).Await(rig.Settled)
 
 	green := r.Group("green").Metadata(label).Apply().Await(rig.Settled)
-	second := r.Rule("second").Apply(selector, rig.AllowTCP("81", "cidrs: ["+lan+"]"))
+	second := r.Rule("second").Apply(selectsWeb, rig.AllowTCP("81", "cidrs: ["+lan+"]"))
 	second.Await("Ready=False SubResourcesReady=False/NotFound Synced=False", "blue", "green")
 	first.Reconcile().Await(rig.Settled)
 	blue.Holds(rig.In(80, lan))
@@ -100,9 +103,8 @@ func TestASelectorPicksExactlyOneGroupAndFollowsIt(t *testing.T) {
 
 func TestARuleObjectThatLosesItsGroupSaysWhatIsStillInForce(t *testing.T) {
 	r := rig.New(t)
-	const selector = "securityGroupSelector: {matchLabels: {tier: web}}"
 	web := r.Group("web").Metadata("labels: {tier: web}").Apply().Await(rig.Settled)
-	rule := r.Rule("http").Apply(selector, fromLAN("80")).Await(rig.Settled)
+	rule := r.Rule("http").Apply(selectsWeb, fromLAN("80")).Await(rig.Settled)
 
 	web.Metadata().Apply()
 	rule.Await("Ready=False SubResourcesReady=False/WaitingForReference", "stays in force", web.ID())
@@ -110,10 +112,42 @@ func TestARuleObjectThatLosesItsGroupSaysWhatIsStillInForce(t *testing.T) {
 		t.Errorf("want the group and the rule's id in the status, got %+v", at)
 	}
 
-	rule.Apply(selector, fromLAN("81")).Await("SubResourcesReady=False/RevocationBlocked Synced=False", "tcp/80", "securityGroupSelector")
+	rule.Apply(selectsWeb, fromLAN("81")).Await("SubResourcesReady=False/RevocationBlocked Synced=False", "tcp/80", "securityGroupSelector")
 	web.Holds(rig.In(80, lan))
 
 	web.Metadata("labels: {tier: web}").Apply()
 	rule.Await(rig.Settled)
 	web.Holds(rig.In(81, lan))
+}
+
+const selectsWeb = "securityGroupSelector: {matchLabels: {tier: web}}"
+
+func TestARuleObjectThatMayNotMoveStaysWhereItCanBeRevoked(t *testing.T) {
+	r := rig.New(t)
+	old := r.Group("old").Metadata("labels: {tier: web}").Apply("unmanagedRules: Report").Await(rig.Settled)
+	rule := r.Rule("http").Spec("managementPolicies: [Observe, Create, Delete]").Apply(selectsWeb, fromLAN("80")).Await(rig.Settled)
+
+	next := r.Group("next").Metadata("labels: {tier: web}").Apply().Await(rig.Settled)
+	old.Metadata().Apply("unmanagedRules: Report")
+	rule.Await("SubResourcesReady=False/Drifted", "stays in force", old.ID()).Delete().AwaitGone()
+	old.Holds()
+	next.Holds()
+}
+
+func TestARuleObjectThatMovesRevokesARuleThatLandsLate(t *testing.T) {
+	r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.SettleTime = 3 * time.Second }))
+	old := r.Group("old").Metadata("labels: {tier: web}").Apply("unmanagedRules: Report").Await(rig.Settled)
+	next := r.Group("next").Apply().Await(rig.Settled)
+	release := make(chan struct{})
+	r.Neutron.Before(proxy.Once(rig.AddsRules, proxy.DeliverLate(release)))
+	rule := r.Rule("http").Apply(selectsWeb, fromLAN("80")).Await("Synced=False")
+
+	next.Metadata("labels: {tier: web}").Apply()
+	old.Metadata().Apply("unmanagedRules: Report")
+	landed := time.After(1500 * time.Millisecond)
+	time.AfterFunc(time.Second, func() { close(release) })
+	rule.Await(rig.Settled)
+	<-landed
+	old.Holds()
+	next.Holds(rig.In(80, lan))
 }

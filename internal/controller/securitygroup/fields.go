@@ -34,14 +34,14 @@ func checkTags(sg *v1alpha1.SecurityGroup) error {
 	return nil
 }
 
-// fields are the values to set. Nil means that one is right.
+// fields are the values to set. A nil one needs no change.
 type fields struct {
 	name, description *string
 	stateful          *bool
 	tags              *[]string
 }
 
-// fieldsToSet also notes them in diff.
+// fieldsToSet returns the fields that differ, and notes them in diff.
 func fieldsToSet(diff *identity.Diff, sg *v1alpha1.SecurityGroup, g *neutron.Group) fields {
 	spec := &sg.Spec.ForProvider
 	var f fields
@@ -74,8 +74,8 @@ func (e *external) updateFields(ctx context.Context, sg *v1alpha1.SecurityGroup)
 	return cmp.Or(errText, e.errStateful, errTags)
 }
 
-// turnStateful comes before the rules, since those for replies must outlast it.
-// The other way round, they must be there first.
+// turnStateful comes before the rules, so that reply rules are revoked only once the
+// group needs none. A group turns stateless after the rules, with the other fields.
 func (e *external) turnStateful(ctx context.Context, sg *v1alpha1.SecurityGroup) error {
 	if !rulesync.Stateful(sg) || e.group.Current.IsStateful() {
 		return nil

@@ -51,12 +51,11 @@ func (e *external) Observe(ctx context.Context, r *v1alpha1.SecurityGroupRule) (
 	if err != nil {
 		return managed.ExternalObservation{}, err
 	}
-	if e.State.ID != groupID && permit.Allowed(r, permit.Update) {
-		old, err := e.planOldGroup(ctx, r, rulesync.Remove)
-		if err != nil {
+	if e.State.ID != groupID {
+		if err := e.leaveOldGroup(ctx, r); err != nil {
 			return managed.ExternalObservation{}, err
 		}
-		if e.moving = len(old.Unwanted) > 0; e.moving {
+		if e.moving {
 			return managed.ExternalObservation{ResourceExists: true, Diff: e.setStatus(r).Message}, nil
 		}
 	}

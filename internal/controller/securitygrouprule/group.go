@@ -12,6 +12,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -59,6 +60,22 @@ func (e *external) reportNoGroup(ctx context.Context, r *v1alpha1.SecurityGroupR
 	return why
 }
 
+// leaveOldGroup plans to take the rule out of the group that it was in before its spec led to
+// another. If the management policies forbid that, it stays there, where a deletion will find it.
+func (e *external) leaveOldGroup(ctx context.Context, r *v1alpha1.SecurityGroupRule) error {
+	if permit.Allowed(r, permit.Update) {
+		old, err := e.planOldGroup(ctx, r, rulesync.Remove)
+		e.moving = len(old.Unwanted) > 0
+		return err
+	}
+	old, err := e.planOldGroup(ctx, r, rulesync.Inspect)
+	if err != nil || permit.ObserveOnly(r) || !old.Present && len(old.Unwanted) == 0 {
+		return err
+	}
+	e.setStatus(r)
+	return status.Is(v1alpha1.ReasonDrifted, "the rule stays in force in group %s, as the management policies forbid moving it to its new group: allow Update", e.State.ID)
+}
+
 // waiting sets status.atProvider for a rule that has no group to work on, and returns the outcome.
 func waiting(r *v1alpha1.SecurityGroupRule, why status.Outcome) status.Outcome {
 	state := v1alpha1.RulePending
@@ -79,7 +96,7 @@ func missing(r *v1alpha1.SecurityGroupRule, id string) status.Outcome {
 
 // planOldGroup plans in the group that the object was last in. The state names it, so no
 // SecurityGroup is needed. The report is empty if there is no such group.
-func (e *external) planOldGroup(ctx context.Context, r *v1alpha1.SecurityGroupRule, mode rulesync.Intent) (rulesync.Report, error) {
+func (e *external) planOldGroup(ctx context.Context, r *v1alpha1.SecurityGroupRule, intent rulesync.Intent) (rulesync.Report, error) {
 	id, deleted := e.State.ID, meta.WasDeleted(r)
 	if id == "" && deleted { // The annotation may have been lost.
 		target, err := e.engine.Target(ctx, r)
@@ -91,7 +108,7 @@ func (e *external) planOldGroup(ctx context.Context, r *v1alpha1.SecurityGroupRu
 	if !neutron.IsID(id) {
 		return rulesync.Report{}, nil
 	}
-	switch _, err := e.rules.Read(ctx, id); {
+	switch _, err := e.rules.ReadTo(ctx, id, intent); {
 	case errors.Is(err, neutron.ErrNotFound) && deleted:
 		return rulesync.Report{}, xperrors.Wrap(e.State.TrustGone(e.Conn.Session), "cannot find the group")
 	case errors.Is(err, neutron.ErrNotFound):
@@ -99,7 +116,7 @@ func (e *external) planOldGroup(ctx context.Context, r *v1alpha1.SecurityGroupRu
 	case err != nil:
 		return rulesync.Report{}, fmt.Errorf("cannot read the group: %w", err)
 	}
-	if err := e.rules.PlanRule(ctx, mode); err != nil {
+	if err := e.rules.PlanRule(ctx, intent); err != nil {
 		// A group that never admitted this object has nothing of its own.
 		return rulesync.Report{}, resource.Ignore(func(err error) bool { return errors.As(err, &status.Outcome{}) }, err)
 	}

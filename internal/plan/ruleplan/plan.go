@@ -37,7 +37,7 @@ type State struct {
 	// Duplicates are the ids that Neutron said missing rules duplicate. Whatever
 	// we make of such a rule, to Neutron it is the wanted one, so it stays.
 	Duplicates map[rule.Rule]string
-	// GraceOver are stranded rules whose owner has not come back in time.
+	// GraceOver are orphaned rules whose owner has not come back in time.
 	GraceOver IDs
 }
 
@@ -50,6 +50,7 @@ type Want struct {
 // A Plan is the steps that bring the actor's rules about: Before, Add, After.
 // If any of Add fails, defer it and plan again before revoking.
 type Plan struct {
+	// Before are revoked first, as under RevokeFirst.
 	Before []Found
 	Add    []Want
 	After  []Found
@@ -67,7 +68,7 @@ type Plan struct {
 // Empty reports whether the plan has no step.
 func (p Plan) Empty() bool { return len(p.Before)+len(p.Add)+len(p.After) == 0 }
 
-// Make plans for the actor. For a frozen actor it plans what an active one would do.
+// Make plans for the actor. For a read-only actor it plans what an active one would do.
 func Make(s State) Plan {
 	var p Plan
 	add, awaited, pinned := s.missing()

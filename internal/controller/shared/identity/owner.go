@@ -55,8 +55,8 @@ func (r *Resource[R]) conflict(ctx context.Context, id string) error {
 	return status.Is(v1alpha1.ReasonConflict, "%s already manages %s %s: delete one of the two objects, or set managementPolicies: [Observe] on one", owner, r.Noun, id)
 }
 
-// ownedElsewhere reports whether another object has a resource for its own. To observe a
-// predecessor is not to keep it: it is a share or a log that must end.
+// ownedElsewhere reports whether another object has a resource for its own. An observer
+// does not keep a replaced resource from being deleted.
 func (r *Resource[R]) ownedElsewhere(ctx context.Context, id string) (bool, error) {
 	others, err := ownership.Candidates(ctx, r.Scope, index.KindOf(r.Object), id)
 	others = slices.DeleteFunc(others, func(o index.Identified) bool { return o.GetUID() == r.Object.GetUID() })

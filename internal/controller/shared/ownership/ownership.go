@@ -69,7 +69,8 @@ func (o Owner) String() string {
 
 // Find returns the owner. A candidate that cannot be checked keeps the resource for good
 // if it was verified before. If not, it keeps it for the grace period, so that a forged
-// claim with a dead login cannot block for ever. The caller's object notes both.
+// claim with a dead login cannot block for ever. The verified owner and the start of
+// the grace period go in the caller's dispute annotation.
 func Find(ctx context.Context, s *reconciler.Scope, q Question) Owner {
 	was, now := readDispute(s.Object, q.ID), dispute{ID: q.ID}
 	defer func() { now.write(s.Object, was) }()

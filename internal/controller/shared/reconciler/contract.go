@@ -54,7 +54,7 @@ func (a *adapter[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserva
 }
 
 // translate is the one place where the managed reconciler's contract is bent. A kind
-// observes truthfully and writes nothing to the API server. This saves what it noted,
+// observes truthfully, and saves only before it postpones. This saves what it noted,
 // and turns what the reconciler has no word for into what it acts on:
 //
 //	The kind says                      The reconciler hears  Because
@@ -127,7 +127,7 @@ func (a *adapter[T]) Disconnect(ctx context.Context) error {
 	return a.kind.Disconnect(ctx)
 }
 
-// fail sets the conditions for an error. It tells a deletion that waiting will not help how to get out.
+// fail sets the conditions for an error. If a deletion fails for good, the error says how to release the object.
 func fail(mg index.Managed, err error) error {
 	transient := kerrors.IsConflict(err) || errors.Is(err, neutron.ErrUnavailable) || errors.Is(err, neutron.ErrUnanswered)
 	if status.Fail(mg, err) != nil && meta.WasDeleted(mg) && !transient {

@@ -18,8 +18,8 @@ import (
 
 // Reasons of the events that name a change.
 const (
-	reasonChanged        event.Reason = "Changed"
-	reasonDriftCorrected event.Reason = "DriftMended"
+	reasonChanged     event.Reason = "Changed"
+	reasonDriftMended event.Reason = "DriftMended"
 )
 
 // A Scope is what one reconcile of one object works with.
@@ -33,8 +33,8 @@ type Scope struct {
 	State *state.State
 
 	savedAnnotations map[string]string
-	// drift is whether the spec was fully in place when the reconcile began.
-	drift bool
+	// wasSettled is whether the spec was fully in place when the reconcile began.
+	wasSettled bool
 	// edited is whether the status has yet to speak of this generation.
 	edited bool
 	// wasApplied is whether the stored status says that all rules or addresses are in place.
@@ -44,7 +44,7 @@ type Scope struct {
 func newScope(ctx context.Context, o Options, mg index.Managed) *Scope {
 	return &Scope{
 		Options: o, Object: mg, Request: queue.MetadataOf(ctx), State: state.Read(mg), savedAnnotations: maps.Clone(mg.GetAnnotations()),
-		drift: status.Settled(mg), edited: mg.ManagedStatus().ObservedGeneration != mg.GetGeneration(), wasApplied: status.Applied(mg),
+		wasSettled: status.Settled(mg), edited: mg.ManagedStatus().ObservedGeneration != mg.GetGeneration(), wasApplied: status.Applied(mg),
 	}
 }
 
@@ -78,7 +78,7 @@ func (s *Scope) Save(ctx context.Context) error {
 // SaveProgress saves the state and the status before work that may be slow. A retry of
 // failed work leaves the status alone, or the conditions would flap.
 func (s *Scope) SaveProgress(ctx context.Context) error {
-	if err := s.Save(ctx); err != nil || !s.edited && !s.drift && !s.lapsed() {
+	if err := s.Save(ctx); err != nil || !s.edited && !s.wasSettled && !s.lapsed() {
 		return err
 	}
 	return s.saveStatus(ctx)
@@ -102,12 +102,12 @@ func (s *Scope) RecordChanges(changes ...string) {
 		return
 	}
 	reason := reasonChanged
-	if s.drift {
-		reason = reasonDriftCorrected
+	if s.wasSettled {
+		reason = reasonDriftMended
 		status.CountDrift(s.Object)
 	}
 	s.Recorder.Event(s.Object, event.Normal(reason, strings.Join(changes, ". ")))
 }
 
 // NotDrift says that this reconcile's changes are no drift, though the spec is as it was.
-func (s *Scope) NotDrift() { s.drift, s.edited = false, s.edited || s.drift }
+func (s *Scope) NotDrift() { s.wasSettled, s.edited = false, s.edited || s.wasSettled }

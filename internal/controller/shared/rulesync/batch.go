@@ -16,7 +16,7 @@ import (
 // rules with their markers. Those members then find their rules in place. It is
 // only a saving: a member whose rule is not there adds it as if there were no batch.
 const (
-	// A batch closes once no object has joined it for a window, or after so many.
+	// A batch closes once no object has joined it for a window, or after mostWindows windows.
 	mostWindows = 12
 	// slowestLook spaces out the reconciles of an object that waits.
 	slowestLook = time.Second

@@ -14,10 +14,10 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
-// A Intent is what a rule object plans to do in a group.
+// An Intent is what a rule object plans to do in a group.
 type Intent int
 
-// The modes.
+// The intents.
 const (
 	// Sync brings the object's rules in line with its spec.
 	Sync Intent = iota

@@ -17,11 +17,15 @@ import (
 // Read locks a group, in place of any that the edit holds, and reads it. The read
 // may be a shared one, which a plan replaces before anything is written.
 func (e *Edit) Read(ctx context.Context, id string) (*neutron.Group, error) {
+	return e.ReadTo(ctx, id, Sync)
+}
+
+// ReadTo is Read for a rule object with any intent.
+func (e *Edit) ReadTo(ctx context.Context, id string, intent Intent) (*neutron.Group, error) {
 	e.release() // Prefetch may wait for a list.
 	e.Request.NextPoll = e.Conn.Reads.NextPoll
 	// What is to be deleted, created or adopted is always read afresh.
-	deleted := meta.WasDeleted(e.Object)
-	mayShare := !deleted && e.State.ID == id
+	mayShare := !meta.WasDeleted(e.Object) && intent != Remove && e.State.ID == id
 	if mayShare && e.Request.Resync {
 		e.Conn.Reads.Prefetch(ctx, id, e.Request.Since, func() []cloud.PolledGroup { return e.polled(ctx) })
 	}
@@ -31,9 +35,9 @@ func (e *Edit) Read(ctx context.Context, id string) (*neutron.Group, error) {
 	}
 	e.groupID, e.unlock = id, unlock
 
-	// A rule that landed after its object had gone would stay. This comes after the
+	// A rule that landed after its object had left would stay. This comes after the
 	// lock, as its last holder may have sent that rule.
-	if left := e.engine.inFlight.left(e.Object); left > 0 && deleted && index.KindOf(e.Object) == v1alpha1.SecurityGroupRuleKind {
+	if left := e.engine.inFlight.left(e.Object); left > 0 && intent != Sync {
 		return nil, queue.Postponed{For: left, Fresh: true}
 	}
 	if e.group = e.Conn.Reads.Group(id, e.Request.Since); e.group == nil || !mayShare {
