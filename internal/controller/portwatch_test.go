@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -98,12 +99,19 @@ func TestAServersSubportsAreItsPorts(t *testing.T) {
 	r.Must(err)
 	_, err = r.Project.UpdatePort(t.Context(), parent, raw.Port{DeviceID: server, DeviceOwner: "compute:nova"})
 	r.Must(err)
+	// A backend sets a subport's owner when it binds the port, and the lab has none.
+	bind := func(id, owner string) {
+		r.Must(r.Project.Neutron(t.Context(), http.MethodPut, "/ports/"+id, map[string]map[string]string{"port": {"device_owner": owner}}, nil))
+	}
+	bind(first, "trunk:subport")
 	r.attachment("vm").Apply(replaceDefault, portTargets("{name: vm, groupIDs: ["+web+"], serverIDs: ["+server+"]}")).Await(rig.Settled)
 	r.carries(first, web)
 	r.carries(second, def)
 
 	r.Must(r.Project.AddSubport(t.Context(), trunk.ID, second, 200))
+	bind(second, "trunk:subport")
 	r.Await(func() error { return r.differs(second, web) })
 	r.Must(r.Project.RemoveSubport(t.Context(), trunk.ID, first))
+	bind(first, "")
 	r.Await(func() error { return r.differs(first, def) })
 }

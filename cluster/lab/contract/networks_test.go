@@ -77,9 +77,10 @@ func testTrunks(t *testing.T, f fixture) {
 
 	changed := f.watchPorts(t)
 	check(t, f.AddSubport(ctx, trunk.ID, second, 2))
-	same(t, "changed by a new subport", []string{"second"}, changed())
+	// Only a backend that binds a subport gives it an owner, and so a new revision.
+	same(t, "changed by a new subport", 0, len(changed()))
 	sub := must(f.GetPort(ctx, second))(t)
-	same(t, "a subport's owner and device", []string{"trunk:subport", ""}, []string{sub.DeviceOwner, sub.DeviceID})
+	same(t, "a subport's owner and device", []string{"", ""}, []string{sub.DeviceOwner, sub.DeviceID})
 	refused(t, "delete the parent", refusal{status: 409, kind: "PortInUseAsTrunkParent"}, f.DeletePort(ctx, parent))
 	refused(t, "delete a subport", refusal{status: 409, kind: "PortInUseAsSubPort"}, f.DeletePort(ctx, first))
 

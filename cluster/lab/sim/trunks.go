@@ -5,8 +5,6 @@ import (
 	"slices"
 )
 
-const subportOwner = "trunk:subport"
-
 type trunk struct {
 	record
 
@@ -44,20 +42,11 @@ func (c *Cloud) checkFree(caller *token, id string) error {
 
 // setSubports makes the trunk and its ports agree on the subports.
 func (c *Cloud) setSubports(t *trunk, subports []subport) {
-	carry := func(id, trunkID, owner string) {
-		p := c.ports[id]
-		p.carrier, p.DeviceOwner = trunkID, owner
-		c.touch(&p.record)
-	}
 	for _, s := range t.Subports {
-		if !slices.Contains(subports, s) {
-			carry(s.PortID, "", "")
-		}
+		c.ports[s.PortID].carrier = ""
 	}
 	for _, s := range subports {
-		if !slices.Contains(t.Subports, s) {
-			carry(s.PortID, t.ID, subportOwner)
-		}
+		c.ports[s.PortID].carrier = t.ID
 	}
 	t.Subports = append([]subport{}, subports...)
 	c.ports[t.PortID].Trunk = &trunkDetails{t.ID, t.Subports}

@@ -108,7 +108,8 @@ func (p *Project) reread(ctx context.Context, ids []string) error {
 		}
 	}
 	ports := slices.Collect(maps.Values(found))
-	// Only its parent says whose a subport is, and the parent's revision stays as it was.
+	// Only its parent says whose a subport is, and the parent's revision stays as it was. What
+	// shows is the owner that a backend gives the subport once it binds it.
 	if slices.ContainsFunc(ports, p.changesTrunk) {
 		return p.listAll(ctx)
 	}
