@@ -45,14 +45,15 @@ func (e essential) spans(f rule.Family) []traffic.ServiceRange {
 	return *spans.in(f)
 }
 
-// resolveEssentials gives each tier its own, or else the default.
+// resolveEssentials gives each tier its own, or else the default. Management policies have no
+// say, so that observing a policy shows what managing it would do.
 func (c *compiler) resolveEssentials(spec *v1alpha1.PolicySpec, a *Attachment) {
 	for _, given := range spec.Tiers {
 		t := c.policy.tiers[string(given.Name)]
 		for i, e := range given.Essentials {
 			checkEnum(c, t.at.Child("essentials").Index(i), cmp.Or(e, `""`), allEssentials...)
 		}
-		byDefault := given.Essentials == nil && t.ports != nil && a.takesDefault() && t.mayWrite()
+		byDefault := given.Essentials == nil && t.ports != nil && a.takesDefault()
 		t.essentials = slices.DeleteFunc(slices.Clone(allEssentials), func(e v1alpha1.Essential) bool {
 			return t.open || !byDefault && !slices.Contains(given.Essentials, e)
 		})

@@ -35,7 +35,7 @@ func TestEssentials(t *testing.T) {
 		"DefaultIsKept":     {attachedTier + `keepGroups: [{name: "def*"}]`, nil},
 		"OthersAreKept":     {attachedTier + `keepGroups: [{name: "lb-sg-*"}, {tag: default}]`, all},
 		"NoAttachTo":        {`tiers: [{name: a}]`, nil},
-		"OnlyObserved":      {attachedTier + `managementPolicies: [Observe]`, nil},
+		"OnlyObserved":      {attachedTier + `managementPolicies: [Observe]`, all},
 		"Off":               {tier(`essentials: []`), nil},
 		"Some":              {tier(`essentials: [DNS, Metadata]`), slices.Concat(boot, dns)},
 		"AskedFor":          {`attachmentMode: Additive, tiers: [{name: a, essentials: [DHCP]}]`, dhcp},

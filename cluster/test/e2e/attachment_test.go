@@ -25,7 +25,7 @@ func TestPortsFollowThePolicy(t *testing.T) {
 			"  flows:\n", fmt.Sprintf("  flows:\n    - {name: app-cache, from: [app], to: [%s], services: [redis]}\n", name))
 	}
 
-	t.Log("Exclusive puts each tier's group in place of the default.")
+	t.Log("Each tier's group takes the place of the default.")
 	f.RollOut(f.Policy(shopClaim, withTier("cache")...))
 	f.wantWrites("app: shop-app", "cache: shop-cache", "db: shop-db", "web: shop-web")
 
@@ -52,7 +52,7 @@ func TestPortsFollowThePolicy(t *testing.T) {
 	f.RollOut(claim)
 	f.wantWrites("cache: default")
 	f.awaitNoGroup("shop-store")
-	f.WantRules(shopRules(3306))
+	f.WantRules(shopRules(3306, subnetRules...))
 
 	t.Log("So do all when the claim is deleted.")
 	start := time.Now()
@@ -67,7 +67,7 @@ func TestWhatAPolicyLacksReachesTheClaim(t *testing.T) {
 	policy := func(tiers string) *unstructured.Unstructured {
 		claim := f.Policy(shopClaim)
 		spec := claim.Object["spec"].(map[string]any)
-		delete(spec, "attachmentMode")
+		spec["attachmentMode"] = "Additive"
 		f.Must(yaml.Unmarshal([]byte(`{ipFamilies: [IPv4], tiers: [`+tiers+`], networks: [{name: front, groupRef: {name: web}}],
  flows: [{name: sql, from: [front], to: [data], services: [postgres]}]}`), &spec))
 		claim.Object["spec"] = spec
@@ -89,7 +89,7 @@ func TestWhatAPolicyLacksReachesTheClaim(t *testing.T) {
 	unstructured.RemoveNestedField(web.Object, "spec", "forProvider", "rules")
 	f.Apply(web)
 	live := f.Await(claim, "Ready", tenant.Status.Ready)
-	f.wantOnce(live.GetCondition(v1alpha1.TypePolicyApplied).Message, "tier data: ", "default", "Exclusive")
+	f.wantOnce(live.GetCondition(v1alpha1.TypePolicyApplied).Message, "tier data: ", "default", "ReplaceDefault")
 	f.WantRules(tenant.Rules{"web": nil, "shop-data": {"ingress IPv4 tcp 5432-5432 web"}})
 	f.wantWrites("db: default shop-data")
 
@@ -103,7 +103,7 @@ func TestWhatAPolicyLacksReachesTheClaim(t *testing.T) {
 	})
 	f.wantWrites()
 
-	t.Log("The last attachTo takes the attachment with it.")
+	t.Log("Without its attachTo, the tier releases the port.")
 	claim = policy(`{name: data}`)
 	f.RollOut(claim)
 	f.Eventually("the port to be written", func() error {

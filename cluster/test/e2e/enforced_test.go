@@ -131,7 +131,7 @@ func TestASecondPolicyOnAPort(t *testing.T) {
 	claim := f.store("shop-db", "postgres", "")
 	f.RollOut(claim)
 	second := func(in *tenant.Tenant, name, service string) *unstructured.Unstructured {
-		o := in.PolicyOf(`{tiers: [{name: all, attachTo: {portTags: [shop-db]}}], flows: [{name: in, from: [192.0.2.0/24], to: [all], services: [` + service + `]}]}`)
+		o := in.PolicyOf(`{attachmentMode: Additive, tiers: [{name: all, attachTo: {portTags: [shop-db]}}], flows: [{name: in, from: [192.0.2.0/24], to: [all], services: [` + service + `]}]}`)
 		o.SetName(name)
 		return o
 	}

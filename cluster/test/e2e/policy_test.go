@@ -20,8 +20,12 @@ const shopClaim, shopXR = tenant.ShopClaim, "shop/xr.yaml"
 // openEgress is the pair that Neutron gives a new group, which an Open tier keeps.
 func openEgress() []string { return []string{"egress IPv4 * *-* *", "egress IPv6 * *-* *"} }
 
+// subnetRules lead to the DHCP server and the resolver of a fleet's subnet.
+var subnetRules = []string{"egress IPv4 udp 67-67 10.0.0.1/32", "egress IPv4 tcp 53-53 192.0.2.53/32", "egress IPv4 udp 53-53 192.0.2.53/32"}
+
 // shopRules returns the shop's rules, with its database on the given port.
-func shopRules(dbPort int) tenant.Rules {
+// onSubnet are the rules of each Restricted tier for the subnet of its ports.
+func shopRules(dbPort int, onSubnet ...string) tenant.Rules {
 	tcp := func(direction, ports, peer string) []string {
 		return []string{fmt.Sprintf("%s IPv4 tcp %s %s", direction, ports, peer), fmt.Sprintf("%s IPv6 tcp %s %s", direction, ports, peer)}
 	}
@@ -30,8 +34,8 @@ func shopRules(dbPort int) tenant.Rules {
 	boot := []string{
 		"egress IPv4 udp 67-67 255.255.255.255/32", "egress IPv6 udp 547-547 ff02::1:2/128",
 		"egress IPv4 tcp 80-80 169.254.169.254/32", "egress IPv6 tcp 80-80 fe80::a9fe:a9fe/128",
-		"egress IPv4 tcp 53-53 10.0.0.2/32", "egress IPv4 udp 53-53 10.0.0.2/32",
 	}
+	boot = append(boot, onSubnet...)
 	return tenant.Rules{
 		"shop-web": slices.Concat(office, openEgress(), []string{"ingress IPv4 tcp 443-443 0.0.0.0/0", "ingress IPv6 tcp 443-443 ::/0"}),
 		"shop-app": slices.Concat(office, boot, tcp("ingress", "8080-8080", "shop-web"), tcp("ingress", "9000-9100", "shop-web"), tcp("egress", db, "shop-db")),
@@ -50,8 +54,8 @@ func TestShop(t *testing.T) {
 			tn.WantRules(shopRules(5432))
 			before := tn.Groups()
 			tiers := []v1alpha1.TierStatus{
-				{Name: "app", GroupID: before["shop-app"].ID, Rules: 13, Ready: true},
-				{Name: "db", GroupID: before["shop-db"].ID, Rules: 9, Ready: true},
+				{Name: "app", GroupID: before["shop-app"].ID, Rules: 11, Ready: true},
+				{Name: "db", GroupID: before["shop-db"].ID, Rules: 7, Ready: true},
 				{Name: "web", GroupID: before["shop-web"].ID, Rules: 5, Ready: true},
 			}
 			if diff := cmp.Diff(tiers, created.Tiers); diff != "" {

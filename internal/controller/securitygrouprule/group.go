@@ -72,7 +72,7 @@ func (e *external) leaveOldGroup(ctx context.Context, r *v1alpha1.SecurityGroupR
 	if err != nil || permit.ObserveOnly(r) || !old.Present && len(old.Unwanted) == 0 {
 		return err
 	}
-	e.setStatus(r)
+	r.Status.AtProvider.SecurityGroupID, r.Status.AtProvider.RuleStatus = e.State.ID, old.Rules[0]
 	return status.Is(v1alpha1.ReasonDrifted, "the rule stays in force in group %s, as the management policies forbid moving it to its new group: allow Update", e.State.ID)
 }
 
