@@ -84,12 +84,12 @@ func TestWhatAPolicyLacksReachesTheClaim(t *testing.T) {
 	})
 	f.wantWrites()
 
-	t.Log("Additive leaves the default group, and says so.")
+	t.Log("Additive leaves the default group, and the attachment says so.")
 	web := f.Example("provider/securitygroup.yaml")[0]
 	unstructured.RemoveNestedField(web.Object, "spec", "forProvider", "rules")
 	f.Apply(web)
-	live := f.Await(claim, "Ready", tenant.Status.Ready)
-	f.wantOnce(live.GetCondition(v1alpha1.TypePolicyApplied).Message, "tier data: ", "default", "ReplaceDefault")
+	f.Await(claim, "Ready", tenant.Status.Ready)
+	f.wantOnce(f.Kubectl("get", "portattachments", "-o", `jsonpath={..conditions[?(@.type=="SubResourcesReady")].message}`), `"default"`, "ReplaceDefault")
 	f.WantRules(tenant.Rules{"web": nil, "shop-data": {"ingress IPv4 tcp 5432-5432 web"}})
 	f.wantWrites("db: default shop-data")
 
