@@ -11,8 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/tenant"
 )
@@ -89,7 +91,9 @@ func TestWhatAPolicyLacksReachesTheClaim(t *testing.T) {
 	unstructured.RemoveNestedField(web.Object, "spec", "forProvider", "rules")
 	f.Apply(web)
 	f.Await(claim, "Ready", tenant.Status.Ready)
-	f.wantOnce(f.Kubectl("get", "portattachments", "-o", `jsonpath={..conditions[?(@.type=="SubResourcesReady")].message}`), `"default"`, "ReplaceDefault")
+	var attachments neutron.PortAttachmentList
+	f.Must(shared.Kube.List(t.Context(), &attachments, client.InNamespace(f.Namespace)))
+	f.wantOnce(attachments.Items[0].GetCondition(neutron.TypeSubResourcesReady).Message, `"default"`, "ReplaceDefault")
 	f.WantRules(tenant.Rules{"web": nil, "shop-data": {"ingress IPv4 tcp 5432-5432 web"}})
 	f.wantWrites("db: default shop-data")
 
