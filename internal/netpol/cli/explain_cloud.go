@@ -159,7 +159,7 @@ func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction)
 		return nil, err
 	}
 	for id, read := range groups {
-		g := groupModel(read)
+		g := read.Model()
 		in.read.Groups[id] = g
 		for _, r := range g.Rules {
 			if s := r.Meaning.Spec(); s.Direction == d || g.Stateless {
@@ -169,7 +169,7 @@ func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction)
 			}
 		}
 	}
-	return new(portModel(p)), nil
+	return new(p.Model()), nil
 }
 
 func (in *inspector) readRemote(ctx context.Context, r rule.Remote) (err error) {
@@ -197,7 +197,7 @@ func (in *inspector) members(ctx context.Context, id string) (name string, whole
 	}
 	ports, err := in.PortsUsing(ctx, id)
 	for _, p := range ports {
-		in.read.Ports = append(in.read.Ports, portModel(p))
+		in.read.Ports = append(in.read.Ports, p.Model())
 		// Only an admin sees the ports of another project, and then sees them all.
 		whole = whole || p.ProjectID != in.ProjectID
 	}

@@ -65,6 +65,7 @@ func newOutage(t *testing.T, admin *raw.Client) outage {
 		"10.9.0.15": {Name: "edge-0", Groups: []string{edge}},
 		"10.9.0.16": {Name: "twin"},
 		"10.9.0.17": {Name: "twin"},
+		"10.9.0.18": {Name: "sriov", Groups: []string{db}, VNICType: "direct"},
 		"10.9.0.99": {Name: "vip", AdminStateUp: new(false)},
 	} {
 		port.NetworkID, port.FixedIPs = network.ID, []raw.PortAddress{{IP: address}}
@@ -99,6 +100,7 @@ func (o outage) check(t *testing.T) {
 		"InAddressGroup":    {"192.0.2.1 web-0 https", 0, []string{"address group partners"}},
 		"NotInAddressGroup": {"192.0.2.200 web-0 https", 1, []string{"OVN before Neutron 26"}},
 		"Unfiltered":        {"anywhere open any", 0, []string{"port security is off"}},
+		"Passthrough":       {"anywhere sriov ssh", 0, []string{"vnic_type is direct"}},
 		"Down":              {"web-0 down postgres", 1, []string{"admin state is down"}},
 		"StatelessServer":   {"web-0 edge-0 https", 0, []string{"reply egress passes"}},
 		"StatelessClient":   {"edge-0 192.0.2.1 https", 1, []string{"reply ingress stopped"}},

@@ -115,7 +115,7 @@ func (e *Env) projectSource(ctx context.Context, flags cloudFlags) (importer.Sou
 		return s, fmt.Errorf("cannot list security groups: %w", err)
 	}
 	for _, g := range groups {
-		s.Groups = append(s.Groups, importer.Group{Group: *groupModel(g)})
+		s.Groups = append(s.Groups, importer.Group{Group: *g.Model()})
 	}
 	return s, nil
 }
