@@ -16,6 +16,7 @@ import (
 
 // breaks lists the changes that could fail a manifest, a stored object or a script.
 // A change that it does not know to be harmless counts as one.
+// crdify would not do: it checks neither short names nor columns, nor an XRD's claim.
 func breaks(before, after []crds.Kind) []string {
 	var r report
 	for _, was := range before {
