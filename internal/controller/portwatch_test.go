@@ -52,6 +52,10 @@ func TestOneSmallListWatchesAProject(t *testing.T) {
 	t.Log("idle, the attachments share each list")
 	r.AwaitQuiet()
 	began, requests := time.Now(), r.nextRequests(5)
+	// After a slow list, the watch asks only for ports with the default group, which it looks up once.
+	if i := slices.IndexFunc(requests, func(req proxy.Request) bool { return req.Query.Get("name") == "default" }); i >= 0 {
+		requests = slices.Delete(requests, i, i+1)
+	}
 	for _, req := range requests {
 		if !slices.Equal(req.Query["fields"], []string{"id", "revision_number"}) {
 			t.Errorf("want only lists of revisions, got %s", req)
