@@ -84,14 +84,13 @@ func (e *external) Observe(ctx context.Context, pa *v1alpha1.PortAttachment) (ma
 	if err := e.read(ctx); err != nil {
 		return managed.ExternalObservation{}, err
 	}
-	writes := e.plan.Writes()
 	if deleted {
-		return managed.ExternalObservation{ResourceExists: len(writes) > 0 || e.awaitNextOwner() != nil}, nil
+		return managed.ExternalObservation{ResourceExists: len(e.plan.Writes()) > 0 || e.awaitNextOwner() != nil}, nil
 	}
 	if err := e.judge(ctx); err != nil {
 		return managed.ExternalObservation{}, err
 	}
-	if writes = e.plan.Writes(); len(writes) > 0 && !slices.ContainsFunc(writes, func(s portplan.Step) bool { return s.Drift }) {
+	if writes := e.plan.Writes(); len(writes) > 0 && !slices.ContainsFunc(writes, func(s portplan.Step) bool { return s.Drift }) {
 		e.NotDrift()
 	}
 
