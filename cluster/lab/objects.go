@@ -57,6 +57,7 @@ func createProviderConfig(ctx context.Context, kube client.Client) error {
 // its lease back at once.
 func configureRuntime(ctx context.Context, kube client.Client, poll time.Duration) error {
 	env := []corev1.EnvVar{{Name: "POD_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"}}}}
+	env = append(env, corev1.EnvVar{Name: "TENANT_HOSTS", Value: "127.0.0.0/8"})
 	if poll != 0 {
 		env = append(env, corev1.EnvVar{Name: "POLL_INTERVAL", Value: poll.String()})
 	}

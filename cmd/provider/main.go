@@ -51,6 +51,7 @@ type cli struct {
 	TLSServerCertsDir string `env:"TLS_SERVER_CERTS_DIR" help:"Directory that holds the webhook's tls.crt and tls.key. Crossplane sets it. Without it there is no webhook." placeholder:"DIR"`
 
 	RequestLimit []string `env:"REQUEST_LIMIT" help:"Most requests a second to each Neutron, or with a URL to that one. 0 is no limit, which is the default." placeholder:"[URL=]RATE"`
+	TenantHosts  []string `env:"TENANT_HOSTS" help:"The only hosts that a namespaced ProviderConfig may lead to. The default is all but loopback, link-local, multicast and metadata addresses." placeholder:"NAME|PREFIX"`
 
 	DNSServer      []string      `env:"DNS_SERVER"    help:"Addresses of the resolvers for remote.fqdns, in place of those in /etc/resolv.conf." name:"dns-server" placeholder:"IP[:PORT]"`
 	DNSMinTTL      time.Duration `default:"30s" env:"DNS_MIN_TTL" help:"Shortest time between two look-ups of a name, whatever its TTL." name:"dns-min-ttl"`
@@ -96,6 +97,10 @@ func (c *cli) Run() error {
 	if err != nil {
 		return fmt.Errorf("--request-limit: %w", err)
 	}
+	tenantHosts, err := neutron.ParseGuard(c.TenantHosts)
+	if err != nil {
+		return fmt.Errorf("--tenant-hosts: %w", err)
+	}
 	cfg, err := ctrl.GetConfig()
 	if err != nil {
 		return err
@@ -116,6 +121,7 @@ func (c *cli) Run() error {
 		PortWatchInterval:  c.PortWatchInterval,
 		RequestTimeout:     c.RequestTimeout,
 		RequestLimits:      limits,
+		TenantHosts:        tenantHosts,
 		OwnerGracePeriod:   c.OwnerGracePeriod,
 		ReconcilesPerCloud: c.ReconcilesPerCloud,
 		SettleTime:         c.RequestTimeout / 4,

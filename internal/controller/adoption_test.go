@@ -248,6 +248,6 @@ func TestAComposedObjectWaitsUntilTheFunctionHasSeenIt(t *testing.T) {
 	r.NoWrites()
 
 	web.Metadata(owner, seen(string(web.Get().GetUID()))).Apply(rig.Rules(ssh)).Await(rig.Settled)
-	// Nobody would ever see a copy that has no policy.
-	r.Group("copy").Metadata(seen("none")).Apply().Await(rig.Settled)
+	// The message gives the way out for a copy that has no policy.
+	r.Group("copy").Metadata(seen("none")).Apply().Await("Ready=False", "remove its annotation").Metadata().Apply().Await(rig.Settled)
 }

@@ -76,7 +76,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 		Metrics:   recorder,
 		Gate:      new(gate.Gate[schema.GroupVersionKind]),
 		Index:     index.New(mgr.GetCache(), mgr.GetScheme()),
-		Connector: cloud.NewConnector(mgr.GetClient(), mgr.GetAPIReader(), s.RequestTimeout, neutron.NewLimiter(s.RequestLimits)),
+		Connector: cloud.NewConnector(mgr.GetClient(), mgr.GetAPIReader(), s.RequestTimeout, neutron.NewLimiter(s.RequestLimits), s.TenantHosts),
 		Fatal:     stop,
 	}
 	for _, probe := range probes {

@@ -32,7 +32,7 @@ func explain(ch composedResource, got object, message string) string {
 }
 
 func underWay(parts xpv2.Condition) bool {
-	return parts.Reason == neutron.ReasonWaitingForReference || parts.Reason == neutron.ReasonApplying
+	return parts.Reason == neutron.ReasonWaitingForReference || parts.Reason == neutron.ReasonApplying || parts.Reason == neutron.ReasonMoving
 }
 
 // blamedFlows returns the flows of the entries that were refused, have drifted or block a

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -72,11 +74,21 @@ func (c composer) settleImport(g policy.Group) (*neutron.Import, policy.Findings
 		fmt.Sprintf("tier %q already has group %s, and cannot change to another: leave import out, or import under a new tier name", g.Tier, groupID(sg)))}
 }
 
+// keptItsName reports whether a tier's group was imported with its own name, which it keeps once the import is removed.
+func (c composer) keptItsName(g policy.Group) bool {
+	sg, ok := c.observed[resourceKey{groupKind, g.Tier}].(*neutron.SecurityGroup)
+	return ok && sg.Spec.ForProvider.Name == "" && meta.GetExternalName(sg) != "" && c.spec.Tiers[c.tierIndex(g.Tier)].GroupName == ""
+}
+
 func matches(i neutron.Import, g neutron.SecurityGroupObservation) bool {
 	return (i.ID == "" || string(i.ID) == g.ID) && (i.Name == "" || i.Name == g.Name) &&
 		!slices.ContainsFunc(i.Tags, func(t neutron.Tag) bool { return !slices.Contains(g.Tags, string(t)) })
 }
 
 func (c composer) tierPath(tier string) string {
-	return fmt.Sprintf("spec.tiers[%d]", slices.IndexFunc(c.spec.Tiers, func(t v1alpha1.Tier) bool { return string(t.Name) == tier }))
+	return fmt.Sprintf("spec.tiers[%d]", c.tierIndex(tier))
+}
+
+func (c composer) tierIndex(tier string) int {
+	return slices.IndexFunc(c.spec.Tiers, func(t v1alpha1.Tier) bool { return string(t.Name) == tier })
 }

@@ -37,9 +37,8 @@ type composition struct {
 	children []composedResource
 	// tiers are those of the first children.
 	tiers []v1alpha1.TierStatus
-	// holds, stranded and overflows are as in rollout.Step.
+	// holds and unreleased are as in rollout.Step.
 	holds, unreleased []rollout.Hold
-	overflows         []string
 
 	result policy.Result
 	// reason and message are those of PolicyApplied.
@@ -69,6 +68,7 @@ func (c composer) compose(result policy.Result) (composition, error) {
 		var findings policy.Findings
 		g.Import, findings = c.settleImport(g)
 		out.findings = append(out.findings, findings...)
+		g.KeepsName = g.KeepsName || c.keptItsName(g)
 
 		group := c.composedResource(resourceKey{groupKind, g.Tier}, g.ManagementPolicies,
 			&neutron.SecurityGroup{Spec: neutron.SecurityGroupSpec{ForProvider: g.Parameters(c.groupName)}})

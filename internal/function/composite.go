@@ -31,8 +31,9 @@ type composite struct {
 		v1alpha1.PolicyStatus  `json:",inline"`
 	} `json:"status"`
 
-	// claim is the zero value for a namespaced composite.
-	claim types.NamespacedName
+	// claim and claimKind are the zero value for a namespaced composite.
+	claim     types.NamespacedName
+	claimKind metav1.TypeMeta
 }
 
 func readComposite(s *structpb.Struct) (*composite, error) {
@@ -41,7 +42,7 @@ func readComposite(s *structpb.Struct) (*composite, error) {
 		return nil, err
 	}
 	if ref, ok := xr.Spec["claimRef"]; ok && xr.Namespace == "" {
-		if err := json.Unmarshal(ref, &xr.claim); err != nil {
+		if err := errors.Join(json.Unmarshal(ref, &xr.claim), json.Unmarshal(ref, &xr.claimKind)); err != nil {
 			return nil, fmt.Errorf("cannot read spec.claimRef: %w", err)
 		}
 	}
@@ -50,6 +51,14 @@ func readComposite(s *structpb.Struct) (*composite, error) {
 
 // policyName is the name that the user gave: the claim's, if there is one.
 func (xr *composite) policyName() string { return cmp.Or(xr.claim.Name, xr.Name) }
+
+// policyID is KIND/NAME of what the user wrote.
+func (xr *composite) policyID() string {
+	if xr.claim.Name != "" {
+		return cmp.Or(xr.claimKind.Kind, v1alpha1.ClaimKind) + "/" + xr.claim.Name
+	}
+	return xr.Kind + "/" + xr.Name
+}
 
 // groupNamespace is where the policy's SecurityGroups go.
 func (xr *composite) groupNamespace() string { return cmp.Or(xr.Namespace, xr.claim.Namespace) }

@@ -44,14 +44,14 @@ func (c composer) enforcement(children []composedResource, trouble string) enfor
 	return c.xr.unjudged(trouble)
 }
 
-// enforcementInForce returns the condition of an invalid policy, whose last valid spec stays in force.
+// enforcementInForce returns the condition of a policy that is held, so that an earlier spec stays in force.
 func enforcementInForce(xr *composite, observed map[resourceKey]object, trouble string) enforcement {
 	verdict, ok := currentVerdict(observed, true)
 	switch {
 	case !ok:
 		return xr.unjudged(trouble)
 	case verdict.status == corev1.ConditionTrue:
-		verdict.message = "what is in force holds on its ports, but it is not the present spec: see " + v1alpha1.TypePolicyValid
+		verdict.message = "what is in force holds on its ports, but it is not the present spec: see " + v1alpha1.TypePolicyApplied
 	}
 	return verdict
 }

@@ -78,12 +78,13 @@ func call(tb testing.TB, req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResponse
 	return rsp
 }
 
-// unsealed returns an answer less its seals, which have tests of their own.
+// unsealed returns an answer less its seals and its policy's name, which have tests of their own.
 func unsealed(rsp *fnv1.RunFunctionResponse) *fnv1.RunFunctionResponse {
 	rsp = proto.CloneOf(rsp)
 	for _, r := range rsp.GetDesired().GetResources() {
 		metadata := r.GetResource().GetFields()["metadata"].GetStructValue().GetFields()
 		annotations := metadata["annotations"].GetStructValue().GetFields()
+		delete(annotations, v1alpha1.AnnotationPolicy)
 		if delete(annotations, seal.Annotation); len(annotations) == 0 {
 			delete(metadata, "annotations")
 		}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -60,33 +61,62 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 	if err != nil {
 		return err
 	}
-	edits := unseal(observed)
-	now, polled := f.now(), false
+	forgot := false
+	if len(observed) == 0 {
+		if observed, err = xr.forgotten(req, rsp); err != nil {
+			return err
+		}
+		forgot = len(observed) > 0
+	}
+	c := composer{xr: xr, observed: observed, edits: unseal(observed), subnets: readSubnets(observed)}
+	now, polled := f.now(), true
 	defer func() {
 		rsp.Meta.Ttl = durationpb.New(f.ttlLimiter.ttl(now, xr, len(rsp.GetDesired().GetResources()), polled))
 	}()
-
-	spec, findings := xr.policy()
-	guardrails, faults := readGuardrails(req.GetInput())
-	if spec == nil || len(faults) > 0 {
-		return hold(rsp, xr, held(observed, edits), faults, findings)
+	switch s, err := c.superseded(req, rsp); {
+	case err != nil:
+		return err
+	case s != nil:
+		polled = len(observed) > 0
+		return c.retire(rsp, s)
+	case forgot: // Crossplane deletes only what it refers to, so the edit waits for the next run.
+		return c.hold(rsp, v1alpha1.ReasonApplying, "finding the policy's objects again", "they are found")
 	}
-	c := composer{xr: xr, spec: spec, observed: observed, edits: edits, subnets: readSubnets(observed)}
+	polled, err = c.answer(req, rsp, now)
+	return err
+}
+
+// answer composes the policy, and reports whether news is to be expected soon.
+func (c composer) answer(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, now time.Time) (polled bool, _ error) {
+	var findings policy.Findings
+	c.spec, findings = c.xr.policy()
+	guardrails, faults := readGuardrails(req.GetInput())
+	if c.spec == nil || len(faults) > 0 {
+		return false, c.refuse(rsp, faults, findings)
+	}
 	out, err := c.evaluateOnSubnets(req, guardrails)
 	if err != nil {
-		return err
+		return false, err
 	}
 	findings = slices.Concat(findings, out.findings)
 	if errs := findings.Of(policy.Error); len(out.faults)+len(errs) > 0 {
-		return hold(rsp, xr, held(observed, edits), out.faults, errs)
+		return false, c.refuse(rsp, out.faults, errs)
 	}
+	setValid(rsp, findings)
+	if leaving := c.leaving(); len(leaving) > 0 {
+		return true, c.move(rsp, leaving)
+	}
+	before := c
+	before.observed = maps.Clone(c.observed)
 	c.withhold(out.children)
-	if err := c.stage(req, &out); err != nil {
-		return err
+	switch overflows, err := c.stage(req, &out); {
+	case err != nil:
+		return false, err
+	case len(overflows) > 0:
+		return false, before.hold(rsp, v1alpha1.ReasonEditNotOrdered, describeOverflows(overflows), "the edit fits")
 	}
-	warnOfOverflows(rsp, out.overflows)
 	polled = c.conclude(&out, now)
-	return c.apply(rsp, out, findings)
+	return polled, c.apply(rsp, out)
 }
 
 // conclude works out a composition's status, and reports whether news is to be expected soon.

@@ -25,7 +25,7 @@ func keyOf(key string, r *structpb.Struct) (resourceKey, bool) {
 	if !strings.HasPrefix(r.GetFields()["apiVersion"].GetStringValue(), neutron.Group+"/") {
 		return resourceKey{}, false
 	}
-	for _, k := range []*kind{groupKind, attachmentKind, logKind} {
+	for _, k := range kinds {
 		tier, ok := strings.CutPrefix(key, k.key)
 		if ok && k.perTier == (tier != "") && r.GetFields()["kind"].GetStringValue() == k.name {
 			return resourceKey{k, tier}, true

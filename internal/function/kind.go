@@ -68,6 +68,8 @@ var (
 		})
 )
 
+var kinds = []*kind{groupKind, attachmentKind, logKind}
+
 // typed completes a kind whose objects are of the type P.
 func typed[T any, P interface {
 	*T

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/google/go-cmp/cmp"
@@ -170,7 +172,10 @@ func TestWhatMayLeakIsToldWhichObjectWasSeen(t *testing.T) {
 	const spec = `tiers: [{name: kept, managementPolicies: [Observe, Create, Update]}, {name: owned},
 		{name: watched, import: {name: old}, managementPolicies: [Observe]}]`
 	first := namespaced(t, spec)
-	second := settle(t, first, call(t, first), func(tier string, o object) { o.SetUID(types.UID("uid-of-" + tier)) })
+	second := settle(t, first, call(t, first), func(tier string, o object) {
+		o.SetUID(types.UID("uid-of-" + tier))
+		meta.RemoveAnnotations(o, meta.AnnotationKeyExternalName) // It has yet to create anything.
+	})
 	invalid := namespaced(t, faulty)
 	invalid.Observed.Resources = second.GetObserved().GetResources()
 

@@ -28,7 +28,8 @@ func newCounter(fn fnv1.FunctionRunnerServiceServer) counter {
 	// Prometheus sees no increase in a series' first sample.
 	for _, reason := range []string{
 		v1alpha1.ReasonApplied, v1alpha1.ReasonApplying, v1alpha1.ReasonGroupFailed, v1alpha1.ReasonAttachmentFailed,
-		v1alpha1.ReasonLogFailed, v1alpha1.ReasonInvalid, v1alpha1.ReasonInvalidComposition, reasonFatal,
+		v1alpha1.ReasonLogFailed, v1alpha1.ReasonInvalid, v1alpha1.ReasonInvalidComposition, v1alpha1.ReasonEditNotOrdered,
+		v1alpha1.ReasonSuperseded, reasonFatal,
 	} {
 		runs.WithLabelValues(reason)
 	}

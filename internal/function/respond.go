@@ -5,22 +5,19 @@ import (
 	"fmt"
 	"slices"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/crossplane/function-sdk-go/response"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 	corev1 "k8s.io/api/core/v1"
 
-	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
 // apply answers a valid policy. It leaves the composite's readiness for
 // Crossplane to derive, so that the resources of other steps count too.
-func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition, warnings policy.Findings) error {
+func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition) error {
 	xr := c.xr
 	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash, Tiers: out.tiers}
 	// No composed resource is unready for these.
@@ -41,14 +38,10 @@ func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition, warnings
 		if err != nil {
 			return err
 		}
-		acknowledge(desired, each.want, c.observed[each.resourceKey])
+		xr.acknowledge(desired, each.want, c.observed[each.resourceKey], c.compiledOnItsPorts(each.resourceKey))
 		setResource(rsp, each.key(), &fnv1.Resource{Resource: desired, Ready: ready})
 	}
 
-	valid := response.ConditionTrue(rsp, v1alpha1.TypePolicyValid, v1alpha1.ReasonCompiled).TargetCompositeAndClaim()
-	if len(warnings) > 0 {
-		valid.WithMessage(describeFindings(warnings))
-	}
 	done, set := out.reason == v1alpha1.ReasonApplied, response.ConditionFalse
 	if done {
 		set = response.ConditionTrue
@@ -70,10 +63,29 @@ func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition, warnings
 	return setStatus(rsp, status)
 }
 
-// hold answers an invalid policy with the children as they are. Leaving them out
-// would delete them, and a fatal result would never reach the claim. faults are the
-// Composition's, and errs the policy's.
-func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[resourceKey]object, faults, errs policy.Findings) error {
+func setValid(rsp *fnv1.RunFunctionResponse, warnings policy.Findings) {
+	valid := response.ConditionTrue(rsp, v1alpha1.TypePolicyValid, v1alpha1.ReasonCompiled).TargetCompositeAndClaim()
+	if len(warnings) > 0 {
+		valid.WithMessage(describeFindings(warnings))
+	}
+}
+
+// refuse answers an invalid policy. faults are the Composition's, and errs the policy's.
+func (c composer) refuse(rsp *fnv1.RunFunctionResponse, faults, errs policy.Findings) error {
+	all := slices.Concat(faults, errs)
+	reason, causes, culprit := v1alpha1.ReasonInvalid, describeFindings(all), "spec"
+	if len(faults) > 0 {
+		reason, causes, culprit = v1alpha1.ReasonInvalidComposition, "the Composition is at fault, so ask its owner to fix it: "+causes, "Composition"
+	}
+	response.ConditionFalse(rsp, v1alpha1.TypePolicyValid, reason).WithMessage(causes).TargetCompositeAndClaim()
+	until := "the " + culprit + " is valid"
+	return c.hold(rsp, reason, describeRefusal(all, until), until)
+}
+
+// hold answers with the children as they are, until something happens. Leaving them out
+// would delete them, and a fatal result would never reach the claim.
+func (c composer) hold(rsp *fnv1.RunFunctionResponse, reason, cause, until string) error {
+	xr, observed := c.xr, held(c.observed, c.edits)
 	rules := map[string]int{}
 	for _, t := range xr.Status.Tiers {
 		rules[t.Name] = t.Rules
@@ -84,7 +96,7 @@ func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[resourceKey
 		if err != nil {
 			return err
 		}
-		acknowledge(desired, o, o)
+		xr.acknowledge(desired, o, o, reason != v1alpha1.ReasonSuperseded && c.heldSpecIsWhole(s))
 		keepSeal(desired, o)
 		// Each unready resource would cost an event on every run. The
 		// composite's own readiness, set below, overrides these.
@@ -95,17 +107,8 @@ func hold(rsp *fnv1.RunFunctionResponse, xr *composite, observed map[resourceKey
 	}
 	slices.SortFunc(status.Tiers, func(a, b v1alpha1.TierStatus) int { return cmp.Compare(a.Name, b.Name) })
 	desiredComposite(rsp).Ready = fnv1.Ready_READY_FALSE
-
-	all := slices.Concat(faults, errs)
-	reason, causes, culprit := v1alpha1.ReasonInvalid, describeFindings(all), "spec"
-	if len(faults) > 0 {
-		reason, causes, culprit = v1alpha1.ReasonInvalidComposition, "the Composition is at fault, so ask its owner to fix it: "+causes, "Composition"
-	}
-	response.ConditionFalse(rsp, v1alpha1.TypePolicyValid, reason).WithMessage(causes).TargetCompositeAndClaim()
-	until := "the " + culprit + " is valid"
-	message := describeStall(describeRefusal(all, until), kept(observed, until))
-	response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(message).TargetCompositeAndClaim()
-	setEnforced(rsp, enforcementInForce(xr, observed, describeRefusal(all, until)))
+	response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(describeStall(cause, kept(observed, until))).TargetCompositeAndClaim()
+	setEnforced(rsp, enforcementInForce(xr, observed, cause))
 	return setStatus(rsp, status)
 }
 
@@ -120,25 +123,6 @@ func setEnforced(rsp *fnv1.RunFunctionResponse, e enforcement) {
 	if c := set(rsp, v1alpha1.TypePolicyEnforced, e.reason).TargetCompositeAndClaim(); e.message != "" {
 		c.WithMessage(e.message)
 	}
-}
-
-// acknowledge tells the provider which object this run has seen, if that could leak what
-// it creates. A reconcile of Crossplane's can outlast a foreground deletion and bring the
-// deleted objects back, and no run sees those. got may be nil.
-func acknowledge(desired *structpb.Struct, want, got object) {
-	policies := want.GetManagementPolicies()
-	if !plan.Allows(policies, xpv2.ManagementActionCreate) || plan.Allows(policies, xpv2.ManagementActionDelete) {
-		return
-	}
-	if a, ok := want.(*neutron.PortAttachment); ok && len(a.Spec.ForProvider.Targets) == 0 {
-		return
-	}
-	// Crossplane would copy a metadata.uid into resourceRefs, whose schema has no such field.
-	uid := "none"
-	if got != nil {
-		uid = string(got.GetUID())
-	}
-	annotate(desired, v1alpha1.AnnotationSeenUID, uid)
 }
 
 func desiredState(rsp *fnv1.RunFunctionResponse) *fnv1.State {

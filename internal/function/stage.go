@@ -6,20 +6,18 @@ import (
 	"slices"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	"github.com/crossplane/function-sdk-go/response"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan/rollout"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// stage turns a composition into the next step towards it.
-func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) error {
+// stage turns a composition into the next step towards it, or names what has no room for that step.
+func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) (overflows []string, _ error) {
 	c.observed = c.restored(out.children)
 	step := rollout.Next(c.edit(out.children))
-	out.overflows = step.Overflows
-	if len(step.Rules) == 0 && step.Attachment == nil {
-		return nil
+	if len(step.Overflows) > 0 || len(step.Rules) == 0 && step.Attachment == nil {
+		return step.Overflows, nil
 	}
 	children := slices.Clone(out.children)
 	for _, tier := range slices.Sorted(maps.Keys(step.Rules)) {
@@ -33,27 +31,19 @@ func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) error {
 		}
 	}
 	if err := render(children); err != nil {
-		return err
+		return nil, err
 	}
 	// A step that is too large to send or store would stop the edit for good.
 	if tooLarge, err := c.checkSize(req, children); err != nil || len(tooLarge) > 0 {
-		out.overflows = []string{"the composed resources"}
-		return err
+		return []string{"the composed resources"}, err
 	}
 	out.children, out.holds, out.unreleased = children, step.Holds, step.Unreleased
-	return nil
+	return nil, nil
 }
 
-// reasonEditNotOrdered is that of the event for an edit that is too large for its steps.
-const reasonEditNotOrdered = "EditNotOrdered"
-
-// warnOfOverflows raises an event, since a condition would be gone with the next run.
-func warnOfOverflows(rsp *fnv1.RunFunctionResponse, overflows []string) {
-	if len(overflows) > 0 {
-		response.Warning(rsp, fmt.Errorf("the old and the new do not fit together in %s, so this edit is not made in steps "+
-			"and may cut traffic that it keeps until it is applied: make such an edit in parts", textfmt.Summarize(overflows))).
-			WithReason(reasonEditNotOrdered).TargetCompositeAndClaim()
-	}
+func describeOverflows(overflows []string) string {
+	return fmt.Sprintf("nothing is changed, revocations included, since the old and the new do not fit together in %s, and one step may cut traffic that the policy keeps. "+
+		"Make the edit in parts, or accept the cut: set updateStrategy: RevokeFirst on the tiers that it changes", textfmt.Summarize(overflows))
 }
 
 // kept returns the rules that an unfinished edit has left in the observed groups.

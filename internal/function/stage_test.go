@@ -175,7 +175,7 @@ func TestAnInvalidPolicyNamesWhatAnEditLeftOpen(t *testing.T) {
 }
 
 // Each spec is within the limits, and so is each edit once it is made.
-func TestAnEditWithNoRoomForItsStepsSaysSo(t *testing.T) {
+func TestAnEditWithNoRoomForItsStepsIsHeld(t *testing.T) {
 	attached := func(name string) string {
 		return fmt.Sprintf("{name: %s, attachTo: {portTags: [t%s]}}", name, name[1:])
 	}
@@ -196,33 +196,36 @@ func TestAnEditWithNoRoomForItsStepsSaysSo(t *testing.T) {
 				return fmt.Sprintf("{name: f%d, from: [%s%[1]d], to: [%[2]s%[1]d], services: [tcp/%[3]d]}", i, prefix, 1000+i)
 			}))
 		}},
-		"Bytes": {want: "the composed resources,", whole: true, spec: func(prefix string) string {
+		"Bytes": {want: "the composed resources,", spec: func(prefix string) string {
 			return fmt.Sprintf(`networks: [{name: net, cidrs: %s}], tiers: %s, flows: [{name: f, from: [net], to: %s, services: [ssh]}]`, addresses(0, 5000),
 				list(7, func(i int) string { return attached(fmt.Sprint(prefix, i)) }), list(7, func(i int) string { return fmt.Sprint(prefix, i) }))
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			req := edited(t, tc.spec("a"), tc.spec("b"))
-			var warnings []*fnv1.Result
+			rsp := call(t, req)
 			// The old targets are joined by the new ones only in the second step.
-			for step := 0; step < 2 && warnings == nil; step++ {
-				rsp, err := New(logging.NewNopLogger()).RunFunction(t.Context(), req)
-				if err != nil {
-					t.Fatal(err)
-				}
-				if tc.whole && strings.Contains(outline(rsp), "old_.") {
-					t.Error("a step that is too large is sent")
-				}
-				warnings, req = rsp.GetResults(), settle(t, req, rsp, rulesApplied)
+			if conditionOf(t, rsp, v1alpha1.TypePolicyApplied).GetReason() != v1alpha1.ReasonEditNotOrdered {
+				req = settle(t, req, rsp, rulesApplied)
+				rsp = call(t, req)
 			}
-			if len(warnings) != 1 {
-				t.Fatalf("got the results %v, want one", warnings)
+			if c := conditionOf(t, rsp, v1alpha1.TypePolicyApplied); c.GetReason() != v1alpha1.ReasonEditNotOrdered || !strings.Contains(c.GetMessage(), tc.want) || isReady(rsp) {
+				t.Fatalf("got %v, want the edit held for %s", c, tc.want)
 			}
-			if w := warnings[0]; w.GetSeverity() != fnv1.Severity_SEVERITY_WARNING || w.GetReason() != "EditNotOrdered" ||
-				w.GetTarget() != fnv1.Target_TARGET_COMPOSITE_AND_CLAIM || !strings.Contains(w.GetMessage(), tc.want) {
-				t.Errorf("got %v, want a warning for the claim about %s", w, tc.want)
+			if before := outline(&fnv1.RunFunctionResponse{Desired: req.GetObserved()}); outline(rsp) != before {
+				t.Errorf("want the objects as they are:\n%.500s\ngot:\n%.500s", before, outline(rsp))
 			}
-			call(t, req) // It fails if the warning goes on.
+
+			t.Log("The way out that the message names works.")
+			accepting := structOf(t, "{"+strings.ReplaceAll(tc.spec("b"), "attachTo:", "updateStrategy: RevokeFirst, attachTo:")+"}")
+			maps.Copy(req.GetObserved().GetComposite().GetResource().GetFields()["spec"].GetStructValue().GetFields(), accepting.GetFields())
+			for range 4 {
+				rsp = call(t, req)
+				req = settle(t, req, rsp, rulesApplied)
+			}
+			if !isReady(rsp) {
+				t.Errorf("want it Ready, got %v", conditionOf(t, rsp, v1alpha1.TypePolicyApplied))
+			}
 		})
 	}
 }

@@ -18,7 +18,9 @@ type Group struct {
 	Tier string
 
 	// Name is the group's name in Neutron.
-	Name           string
+	Name string
+	// KeepsName is set if the group is imported and the tier gives no name. Name is then only its log's.
+	KeepsName      bool
 	Description    string
 	Tags           []neutron.Tag
 	Stateless      bool

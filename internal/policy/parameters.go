@@ -22,6 +22,9 @@ func (g Group) Parameters(objectName func(tier string) string) neutron.SecurityG
 		UpdateStrategy: g.UpdateStrategy,
 		Rules:          slices.Grow([]neutron.NamedRule(nil), len(g.Entries)),
 	}
+	if g.KeepsName {
+		p.Name = ""
+	}
 	for _, e := range g.Entries {
 		r := e.apiRule()
 		switch {

@@ -105,6 +105,7 @@ func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier
 	t.answers = t.group.Stateless && (spec.ReplyRules == nil || *spec.ReplyRules)
 	t.unmerged = spec.MergeRules != nil && !*spec.MergeRules
 	t.initSides()
+	t.group.KeepsName = spec.Import != nil && spec.Import.Name == "" && spec.GroupName == ""
 	if from := t.group.Import; from != nil && from.Name != "" && spec.GroupName == "" {
 		t.group.Name = from.Name
 		if strings.EqualFold(from.Name, "default") { // A SecurityGroup keeps this name by having none.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
@@ -19,6 +20,8 @@ type Group struct {
 	ProjectID             string
 	Tags                  []string
 	Stateless             bool
+	// Created is the zero value on a cloud that does not say.
+	Created time.Time
 	// Hidden is true for a group that a port carries and the login cannot read. It has only an id.
 	Hidden bool
 	Rules  []Rule

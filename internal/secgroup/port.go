@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -31,6 +32,8 @@ type Port struct {
 	Idle bool
 	// Revision is nil on a cloud that has none.
 	Revision *int
+	// Created is the zero value on a cloud that does not say.
+	Created time.Time
 }
 
 // A FixedIP is an address that Neutron gave a port.

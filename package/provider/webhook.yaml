@@ -4,11 +4,12 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: provider-neutron
 webhooks:
-  - name: uninstall.neutron.m.crossplane.io
+  # The name is all that the API server shows when the provider does not answer.
+  - name: to-skip-this-check-label-it.allow-deletion.neutron.m.crossplane.io
     admissionReviewVersions: [v1]
     sideEffects: None
-    # A provider that is broken or scaled to zero must not block its own removal.
-    failurePolicy: Ignore
+    # The label below lets a broken provider be removed, since the API server then asks nobody.
+    failurePolicy: Fail
     timeoutSeconds: 30
     clientConfig:
       service: {name: provider-neutron, namespace: crossplane-system, path: /validate-uninstall}

@@ -46,6 +46,11 @@ const (
 	ReasonReleaseHeld xpv2.ConditionReason = "ReleaseHeld"
 	// ReasonNotFound means that the group to observe, adopt or add to cannot be identified.
 	ReasonNotFound xpv2.ConditionReason = "NotFound"
+	// ReasonMoving means that a policy's config is now for another project or region, so that
+	// the policy is to delete this object and compose another.
+	ReasonMoving xpv2.ConditionReason = "Moving"
+	// ReasonMoveBlocked means the same, for a group that ports of the old project still carry.
+	ReasonMoveBlocked xpv2.ConditionReason = "MoveBlocked"
 	// ReasonUnreachable means that the cloud could not be read. The status is Unknown.
 	ReasonUnreachable xpv2.ConditionReason = "Unreachable"
 )

@@ -260,5 +260,10 @@ func (mg *PortAttachment) References() []KindReference {
 			refs = append(refs, KindReference{SecurityGroupKind, &r})
 		}
 	}
+	if p := mg.Spec.ForProvider.Policy; p != nil {
+		for _, t := range p.Tiers {
+			refs = append(refs, KindReference{SecurityGroupKind, &t.GroupRef})
+		}
+	}
 	return refs
 }

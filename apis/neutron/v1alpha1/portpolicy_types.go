@@ -167,6 +167,12 @@ type PortPolicyObservation struct {
 	// +listType=atomic
 	Subnets []SubnetObservation `json:"subnets,omitempty"`
 
+	// UnconfirmedGroupIDs are the tiers' groups that were restored or found again, and wait
+	// for their policy to confirm them. Subnets has those of their ports.
+	// +optional
+	// +listType=atomic
+	UnconfirmedGroupIDs []string `json:"unconfirmedGroupIDs,omitempty"`
+
 	// Enforcement is the last verdict. It stays as it is while groups or ports are being changed.
 	// +optional
 	Enforcement *Enforcement `json:"enforcement,omitempty"`
@@ -233,11 +239,13 @@ const (
 	ViolationUnreadable ViolationReason = "GroupUnreadable"
 	// ViolationOutsideSubnets means that a selected port lies outside its tier's subnets.
 	ViolationOutsideSubnets ViolationReason = "OutsideSubnets"
+	// ViolationStaleGroup means that a port carries a group that the policy once had, and has lost track of.
+	ViolationStaleGroup ViolationReason = "StaleGroup"
 )
 
 // A Violation is one way in which a policy does not hold on a port.
 type Violation struct {
-	// Reason is PortUnfiltered, TestFailed, DenyBypassed, PortOpen, GroupUnreadable or OutsideSubnets.
+	// Reason is PortUnfiltered, TestFailed, DenyBypassed, PortOpen, GroupUnreadable, OutsideSubnets or StaleGroup.
 	Reason ViolationReason `json:"reason"`
 
 	// PortID is the port.

@@ -38,6 +38,15 @@ type CloudSettings struct {
 	// +optional
 	AddressGroupsEnforced bool `json:"addressGroupsEnforced,omitempty"`
 
+	// TakeOverFrom lists the installations whose groups this cluster's policies may take
+	// over, as after a restore into a new cluster. The other cluster then stops writing
+	// to them. A list that has this cluster's own installation takes nothing.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=64
+	TakeOverFrom []string `json:"takeOverFrom,omitempty"`
+
 	// ReconciliationPolicy sets the back-off between retries for each resource
 	// that uses this config and has no policy of its own.
 	// +optional
@@ -109,6 +118,10 @@ type ProviderConfigStatus struct {
 	// Endpoint is the Neutron URL in use.
 	// +optional
 	Endpoint string `json:"endpoint,omitempty"`
+
+	// Installation is how the groups of this cluster's policies are known in Neutron.
+	// +optional
+	Installation string `json:"installation,omitempty"`
 }
 
 // A ProviderConfig is a login to an OpenStack project, for the resources of its

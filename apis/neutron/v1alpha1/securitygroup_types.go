@@ -63,7 +63,8 @@ type Import struct {
 // SecurityGroupParameters is the wanted state of a security group.
 // +kubebuilder:validation:XValidation:rule="has(self.projectID) == has(oldSelf.projectID) && (!has(self.projectID) || self.projectID == oldSelf.projectID)",message="projectID cannot change, since a group cannot move: create another SecurityGroup",fieldPath=".projectID"
 type SecurityGroupParameters struct {
-	// Name of the group in Neutron. It defaults to metadata.name.
+	// Name of the group in Neutron. It defaults to metadata.name, and an
+	// adopted group keeps the name that it has.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:XValidation:rule="self.lowerAscii() != 'default'",message="Neutron reserves the name default: choose another, or leave name out and set import: {name: default} to manage the project's own default group"
@@ -141,7 +142,7 @@ type SecurityGroupObservation struct {
 	// +optional
 	ProjectID string `json:"projectID,omitempty"`
 
-	// Tags of the group.
+	// Tags of the group, without those that record its policy.
 	// +optional
 	// +listType=atomic
 	Tags []string `json:"tags,omitempty"`

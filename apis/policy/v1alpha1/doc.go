@@ -38,10 +38,16 @@ const AnnotationRevision = Group + "/revision"
 // that the rules were compiled on, for when a restore has lost the attachment's status.
 const AnnotationSubnets = Group + "/subnets"
 
-// AnnotationSeenUID is on a composed object that may create and not delete. It holds
-// the UID that the function last saw the object with, or "none". The provider leaves
-// the object alone until that is its own.
+// AnnotationPolicy is on each composed object, and holds KIND/NAME of the policy or the claim.
+const AnnotationPolicy = Group + "/policy"
+
+// AnnotationSeenUID is on a composed object that its policy must confirm: one that was restored,
+// has found its group again, or may create and not delete. It holds the UID that the function
+// last confirmed, or NotSeen. The provider leaves the cloud alone until that is the object's own.
 const AnnotationSeenUID = Group + "/seen-uid"
+
+// NotSeen is the value of AnnotationSeenUID until the function confirms the object.
+const NotSeen = "none"
 
 // LabelTier is on each composed SecurityGroup and SecurityGroupLog, and holds the
 // name of its tier.

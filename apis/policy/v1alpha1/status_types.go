@@ -26,6 +26,10 @@ const (
 	ReasonGroupFailed      = "GroupFailed"
 	ReasonAttachmentFailed = "AttachmentFailed"
 	ReasonLogFailed        = "LogFailed"
+	// ReasonEditNotOrdered means that an edit is held, as it is too large to be made without cutting traffic.
+	ReasonEditNotOrdered = "EditNotOrdered"
+	// ReasonSuperseded is on a composite whose claim is now bound to another.
+	ReasonSuperseded = "Superseded"
 )
 
 // TypePolicyEnforced says whether the policy holds on its real ports, with all the

@@ -33,6 +33,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/sim"
 	"github.com/provider-neutron/provider-neutron/internal/clients/dns"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
@@ -130,6 +131,7 @@ func New(t *testing.T, with ...Option) *Rig {
 		SettleTime: 100 * time.Millisecond, BatchWindow: 20 * time.Millisecond,
 		DNS: dns.Settings{MinTTL: 100 * time.Millisecond, Timeout: 20 * time.Second},
 	}}
+	o.settings.TenantHosts, _ = neutron.ParseGuard([]string{"127.0.0.0/8"})
 	for _, option := range with {
 		option(&o)
 	}

@@ -2,6 +2,7 @@ package standalone
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proc"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/scrape"
@@ -27,7 +28,7 @@ func (c *Cluster) Start(name string, env ...string) *Replica {
 		"KUBECONFIG=" + c.kubeconfig, "POD_NAME=" + name,
 		"METRICS_ADDRESS=" + proc.Loopback(metrics), "PPROF_ADDRESS=" + proc.Loopback(pprof), "HEALTH_ADDRESS=0",
 	}
-	command := proc.Command{Name: name, Path: c.program, CleanEnv: true, Env: append(own, env...)}
+	command := proc.Command{Name: name, Path: c.program, CleanEnv: true, Env: slices.Concat(own, []string{"TENANT_HOSTS=127.0.0.0/8"}, env)}
 	var err error
 	r.Process, err = c.procs.Serve(c.t.Context(), command, proc.Listening("tcp", proc.Loopback(metrics)))
 	c.must(err)

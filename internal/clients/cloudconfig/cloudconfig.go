@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,83 +23,74 @@ type Choice struct {
 	Cloud, Region, Interface string
 }
 
+// fileOnly are the settings that no variable gives a named cloud, as the openstack client has no option for them.
+var fileOnly = regexp.MustCompile(`^(network_.*|verify|insecure|auth_plugin|endpoint_type)$`)
+
 // Find returns the credentials of the chosen cloud, or else those in the environment.
 func Find(choice Choice, getenv func(string) string) (credentials.Credentials, error) {
-	setting := func(key string) string { return getenv("OS_" + strings.ToUpper(key)) }
-	name := cmp.Or(choice.Cloud, setting("cloud"))
-	stack := credentials.Stack{
-		// Variables fill the gaps in a named cloud's login.
-		Layers: []credentials.Layer{credentials.NewLayer(func(key string, underAuth bool) string {
-			if name != "" && !underAuth {
-				return ""
-			}
-			return setting(key)
-		})},
-		Region: cmp.Or(choice.Region, setting("region_name")),
-		// In the openstack client they also outrank it, but not for its project, domains or token.
-		Overrides: credentials.NewLayer(func(key string, _ bool) string {
-			switch key {
-			case "interface":
-				return cmp.Or(choice.Interface, setting(key))
-			case "auth_type", "auth_url", "username", "user_id", "password", "trust_id", "cacert", "cert", "key",
-				"application_credential_id", "application_credential_name", "application_credential_secret":
-				return setting(key)
-			}
-			return ""
-		}),
-		Load: func(path string) ([]byte, error) { return readPEM(path, getenv) },
-	}
-
-	source := "the OS_* variables"
-	if name == "" && setting("auth_url") == "" {
-		return credentials.Credentials{}, ErrNoCloud
-	}
+	name, source := cmp.Or(choice.Cloud, getenv("OS_CLOUD")), "the OS_* variables"
+	var stack credentials.Stack
+	var err error
 	if name != "" {
-		layers, from, err := layersOf(name, getenv)
-		if err != nil {
-			return credentials.Credentials{}, err
+		stack, source, err = stackOf(name, getenv)
+	} else if getenv("OS_AUTH_URL") == "" {
+		err = ErrNoCloud
+	}
+	if err != nil {
+		return credentials.Credentials{}, err
+	}
+	flags := map[string]string{"region_name": choice.Region, "network_region_name": choice.Region, "network_endpoint_type": choice.Interface}
+	stack.Override = func(key string) string {
+		if flags[key] != "" || name != "" && fileOnly.MatchString(key) {
+			return flags[key]
 		}
-		stack.Layers, source = append(stack.Layers, layers...), from
+		return getenv("OS_" + strings.ToUpper(key))
+	}
+	stack.Load = func(key, path string) ([]byte, error) {
+		file, err := readPEM(path, getenv)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", key, err)
+		}
+		return file, nil
 	}
 	c, err := stack.Credentials()
 	if err != nil {
-		return credentials.Credentials{}, fmt.Errorf("%s: %w", source, err)
+		return c, fmt.Errorf("%s: %w", source, err)
 	}
 	return c, nil
 }
 
-// layersOf returns what the files say of a cloud, and names its source for messages.
-func layersOf(name string, getenv func(string) string) ([]credentials.Layer, string, error) {
+// stackOf returns what the files say of a cloud, and names its source for messages.
+func stackOf(name string, getenv func(string) string) (s credentials.Stack, source string, _ error) {
 	dirs := searchPath(getenv)
 	clouds, err := first(getenv("OS_CLIENT_CONFIG_FILE"), dirs, "clouds", "clouds")
 	if err != nil {
-		return nil, "", err
+		return s, "", err
 	}
 	secure, err := first(getenv("OS_CLIENT_SECURE_FILE"), dirs, "secure", "clouds")
 	if err != nil {
-		return nil, "", err
+		return s, "", err
 	}
 	open, listed := clouds.layers[name]
 	secret, hidden := secure.layers[name]
 	switch {
 	case listed || hidden:
 	case clouds.path == "":
-		return nil, "", fmt.Errorf("cannot find cloud %q: there is no clouds.yaml in %s: put one there, or set OS_CLIENT_CONFIG_FILE to one that exists",
+		return s, "", fmt.Errorf("cannot find cloud %q: there is no clouds.yaml in %s: put one there, or set OS_CLIENT_CONFIG_FILE to one that exists",
 			name, strings.Join(dirs, ", "))
 	default:
-		return nil, "", fmt.Errorf("%s has no cloud %q: choose one of %.64q", clouds.path, name, slices.Sorted(maps.Keys(clouds.layers)))
+		return s, "", fmt.Errorf("%s has no cloud %q: choose one of %.64q", clouds.path, name, slices.Sorted(maps.Keys(clouds.layers)))
 	}
 
-	layers, source := []credentials.Layer{open, secret}, fmt.Sprintf("cloud %q of %s", name, cmp.Or(clouds.path, secure.path))
-	profile := cmp.Or(secret.Profile, open.Profile)
+	s.Cloud, source = secret.Over(open), fmt.Sprintf("cloud %q of %s", name, cmp.Or(clouds.path, secure.path))
+	profile := s.Cloud.Profile()
 	if profile == "" {
-		return layers, source, nil
+		return s, source, nil
 	}
 	public, err := first("", dirs, "clouds-public", "public-clouds")
-	base, known := public.layers[profile]
-	if !known {
+	if s.Profile = public.layers[profile]; s.Profile == nil {
 		// The entry may be whole without it.
 		source += fmt.Sprintf(", whose profile %.64q is in no clouds-public.yaml", profile)
 	}
-	return slices.Insert(layers, 0, base), source, err
+	return s, source, err
 }

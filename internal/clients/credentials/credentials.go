@@ -5,10 +5,7 @@
 package credentials
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -61,55 +58,6 @@ type Name struct {
 	DomainID, DomainName string
 }
 
-// A Source says which credentials of a Secret to use.
-type Source struct {
-	// Key holds clouds.yaml, or the JSON of crossplane-contrib/provider-openstack.
-	Key         string
-	Cloud       string
-	Region      string
-	CABundleKey string
-}
-
-// Parse reads credentials from a Secret's data.
-func Parse(data map[string][]byte, src Source) (Credentials, error) {
-	doc, err := value(data, src.Key)
-	if err != nil {
-		return Credentials{}, err
-	}
-	entry, err := decode(doc, src.Cloud)
-	if err == nil {
-		entry, err = entry.in(text(src.Region))
-	}
-	if err != nil {
-		return Credentials{}, fmt.Errorf("key %q: %w", src.Key, err)
-	}
-	c, err := entry.credentials()
-	if err != nil {
-		return Credentials{}, fmt.Errorf("key %q: %w", src.Key, err)
-	}
-	if c.TLS, err = entry.tls(data, src.CABundleKey); err != nil {
-		return Credentials{}, err
-	}
-	return c, nil
-}
-
-func value(data map[string][]byte, key string) ([]byte, error) {
-	v, ok := data[key]
-	if !ok {
-		return nil, fmt.Errorf("there is no key %q, only %s", key, some(slices.Sorted(maps.Keys(data))))
-	}
-	return v, nil
-}
-
-// some lists names briefly enough for a condition.
-func some(names []string) string {
-	const most = 10
-	if len(names) > most {
-		return fmt.Sprintf("%.64q and %d more", names[:most], len(names)-most)
-	}
-	return fmt.Sprintf("%.64q", names)
-}
-
 // minRedacted spares a secret so short that it occurs in words and ids by chance.
 // Blanking those would garble them, and show what the secret is.
 const minRedacted = 8
@@ -122,30 +70,6 @@ func (c Credentials) Redact(text string, more ...Secret) string {
 		}
 	}
 	return text
-}
-
-func (e entry) credentials() (Credentials, error) {
-	c := Credentials{
-		Region:    string(e.RegionName),
-		Interface: strings.TrimSuffix(strings.ToLower(string(cmp.Or(e.NetworkInterface, e.Interface, e.EndpointType, "public"))), "url"),
-	}
-	if !slices.Contains([]string{"public", "internal", "admin"}, c.Interface) {
-		return c, errors.New("interface must be public, internal or admin")
-	}
-
-	var err error
-	if c.AuthURL, err = BaseURL(string(e.Auth.AuthURL), "v3"); err != nil {
-		return c, fmt.Errorf("auth_url %w", err)
-	}
-	if strings.HasSuffix(c.AuthURL, "/v2.0/v3/") {
-		return c, errors.New("auth_url is Keystone's retired v2.0 API: end it with /v3")
-	}
-	if e.NetworkEndpointOverride != "" {
-		if c.NetworkEndpoint, err = BaseURL(string(e.NetworkEndpointOverride), "v2.0"); err != nil {
-			return c, fmt.Errorf("network_endpoint_override %w", err)
-		}
-	}
-	return c, e.login(&c)
 }
 
 // BaseURL checks a service's URL and ends it with the API version and a slash.

@@ -89,7 +89,20 @@ func TestParse(t *testing.T) {
 			reason: "It stands for the user's and the project's.", doc: cloud(ana + ", project_name: shop, user_domain_id: staff"),
 			want: with(func(c *Credentials) { c.Project = Name{Name: "shop", DomainID: "staff"} }),
 		},
-		"SeveralRegions": {reason: "None is guessed.", doc: cloud(ana, "regions: [a, b]"), want: with(func(*Credentials) {})},
+		"SeveralRegions": {reason: "The client takes the first.", doc: cloud(ana, "regions: [a, b]"), want: with(func(c *Credentials) { c.Region = "a" })},
+		"NamedRegion":    {reason: "A name outranks a list.", doc: cloud(ana, "regions: [a, b], region_name: b"), want: with(func(c *Credentials) { c.Region = "b" })},
+		"KeysBesideAuth": {
+			reason: "Without its domain, the name may be that of another project.",
+			doc:    cloud("username: ana, project_name: team", "password: hunter2-hunter2, user_domain_name: corp, project-domain-name: corp, project_name: other"),
+			want: with(func(c *Credentials) {
+				c.User, c.Project = Name{Name: "ana", DomainName: "corp"}, Name{Name: "team", DomainName: "corp"}
+			}),
+		},
+		"KeysForNeutronAlone": {
+			reason: "They outrank those for all services.",
+			doc:    cloud(ana, "region_name: a, network_region_name: b, interface: admin, network_endpoint_type: internalURL, network_endpoint: 'http://{region_name}'"),
+			want:   with(func(c *Credentials) { c.Region, c.Interface, c.NetworkEndpoint = "b", "internal", "http://a/v2.0/" }),
+		},
 		"RegionWithValues": {
 			reason: "The spec's region wins, with its own settings.", src: Source{Region: "b"},
 			doc:  cloud(ana, "region_name: a", "regions: [a, {name: b, values: {interface: admin, auth: {auth_url: 'http://b'}}}]"),
@@ -137,7 +150,7 @@ func TestParseRefuses(t *testing.T) {
 		"Empty":                {doc: "", want: "lists no cloud"},
 		"OpenRC":               {doc: "export OS_PASSWORD=hunter2", want: "not a valid clouds.yaml"},
 		"HorizonAsDownloaded":  {doc: cloud("username: ana"), want: "add password under auth"},
-		"NoAuth":               {doc: "clouds: {a: {profile: vendor}}", want: "auth_url is missing"},
+		"NoAuth":               {doc: "clouds: {a: {profile: vendor}}", want: `profile "vendor" is in no key clouds-public.yaml: auth_url is missing`},
 		"SeveralClouds":        {doc: "clouds: {a: {}, b: {}, password:hunter2}", want: `["a" "b"]: choose one with spec.cloud`},
 		"ManyClouds":           {doc: "clouds: {" + many.String() + "}", want: "and 490 more"},
 		"UnknownCloud":         {doc: cloud(ana), src: Source{Cloud: "b"}, want: `one of ["a"]`},
@@ -156,6 +169,12 @@ func TestParseRefuses(t *testing.T) {
 		"BadOverrides":         {doc: `{"auth_url": "https://k", "endpoint_overrides": "hunter2"}`, want: "endpoint_overrides must be"},
 		"SingleSignOn":         {doc: cloud(ana, "auth_type: v3oidcpassword"), want: "create an application credential"},
 		"Trust":                {doc: cloud(ana + ", trust_id: t"), want: "trust_id"},
+		"TrustBesideAuth":      {doc: cloud(ana, "trust_id: t"), want: "trust_id"},
+		"SystemScope":          {doc: cloud(ana + ", system_scope: all"), want: "system_scope"},
+		"Federation":           {doc: cloud(ana, "service_provider: far"), want: "service_provider"},
+		"OtherService":         {doc: cloud(ana, "network_service_type: vpc"), want: "network_service_type"},
+		"Placeholder":          {doc: cloud(ana, "network_endpoint_override: 'https://n/{password}'"), want: "placeholder"},
+		"DomainInDoubt":        {doc: cloud(ana+", project_name: p, user_domain_name: corp", "identity_api_version: 3"), want: "set project_domain_name"},
 		"WrappedToken":         {doc: cloud("token: hunter2 more"), want: "on one line"},
 		"CredentialLacksOwner": {doc: cloud("application_credential_name: ci, application_credential_secret: hunter2"), want: "with its user"},
 		"BadInterface":         {doc: cloud(ana, "interface: hunter2"), want: "interface must be"},

@@ -2,132 +2,88 @@ package credentials
 
 import (
 	"cmp"
-	"fmt"
-	"reflect"
+	"errors"
+	"maps"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// A Layer is some of one cloud's settings. The zero value has none.
-type Layer struct {
-	// Profile names the public cloud that the settings build on.
-	Profile string
+// A Layer is what one file says of one cloud. A key under auth is "auth.KEY".
+type Layer map[string]yaml.Node
 
-	node *yaml.Node
-}
+const underAuth = "auth."
 
 // Layers returns, by name, the clouds in one section of a file, such as "clouds".
 func Layers(data []byte, section string) (map[string]Layer, error) {
-	var sections map[string]yaml.Node
+	var sections, clouds map[string]yaml.Node
 	if err := unmarshal(data, &sections); err != nil {
 		return nil, err
 	}
-	var clouds map[string]yaml.Node
-	node := sections[section]
-	if err := node.Decode(&clouds); err != nil {
+	if err := new(sections[section]).Decode(&clouds); err != nil {
 		return nil, malformed(err)
 	}
 	layers := map[string]Layer{}
 	for name, n := range clouds {
 		// A misplaced line is no cloud, and may be a password: it must not be listed.
-		if cmp.Or(n.Alias, &n).Kind != yaml.MappingNode {
-			continue
+		if cmp.Or(n.Alias, &n).Kind == yaml.MappingNode {
+			layers[name] = Layer{}
+			if err := layers[name].add("", n); err != nil {
+				return nil, err
+			}
 		}
-		var base struct{ Profile, Cloud text }
-		if err := n.Decode(&base); err != nil {
-			return nil, malformed(err)
-		}
-		layers[name] = Layer{Profile: string(cmp.Or(base.Profile, base.Cloud)), node: &n}
 	}
 	return layers, nil
 }
 
-// NewLayer returns the settings for which value gives any. It is asked for each by
-// its key in clouds.yaml, and told whether that lies under auth.
-func NewLayer(value func(key string, underAuth bool) string) Layer {
-	scalar := func(s string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s} }
-	mapping := func(t reflect.Type, underAuth bool) *yaml.Node {
-		n := &yaml.Node{Kind: yaml.MappingNode}
-		for f := range t.Fields() {
-			if key := f.Tag.Get("yaml"); f.Type.Kind() == reflect.String {
-				if v := value(key, underAuth); v != "" {
-					n.Content = append(n.Content, scalar(key), scalar(v))
-				}
-			}
-		}
-		return n
+// add takes a mapping's settings, in whose keys a hyphen stands for an underscore.
+func (l Layer) add(prefix string, n yaml.Node) error {
+	var settings map[string]yaml.Node
+	if err := n.Decode(&settings); err != nil {
+		return malformed(err)
 	}
-	n := mapping(reflect.TypeFor[entry](), false)
-	n.Content = append(n.Content, scalar("auth"), mapping(reflect.TypeFor[auth](), true))
-	return Layer{node: n}
+	for key, value := range settings {
+		l[prefix+strings.ReplaceAll(key, "-", "_")] = value
+	}
+	if prefix == "" {
+		return l.add(underAuth, settings["auth"])
+	}
+	return nil
 }
 
-// A Stack is all the settings of one cloud.
-type Stack struct {
-	// Layers each override those before them.
-	Layers []Layer
-	// Region replaces the layers', if it is set. Overrides outrank the region's values.
-	Region    string
-	Overrides Layer
-	// Load returns the file that cacert, cert or key names.
-	Load func(path string) ([]byte, error)
+// Over returns the settings of another layer, with this one's in their place.
+func (l Layer) Over(base Layer) Layer {
+	merged := Layer{}
+	maps.Copy(merged, base)
+	maps.Copy(merged, l)
+	return merged
 }
 
-// Credentials merges the settings.
-func (s Stack) Credentials() (Credentials, error) {
-	e, err := s.merge()
+// Profile names the public cloud that the settings build on.
+func (l Layer) Profile() string { return (&settings{Layer: l}).text("profile", "cloud") }
+
+// flatLayer reads the JSON object of crossplane-contrib/provider-openstack. It is nil for any other document.
+func flatLayer(data []byte) (Layer, error) {
+	var doc yaml.Node
+	l := Layer{}
+	if err := cmp.Or(unmarshal(data, &doc), l.add(underAuth, doc)); err != nil || l[underAuth+"auth_url"].Value == "" {
+		return nil, err
+	}
+	for ours, theirs := range map[string]string{
+		"region_name": "region", "interface": "endpoint_type", "insecure": "insecure", "cacert": "cacert_file", "cert": "cert", "key": "key",
+	} {
+		l[ours] = l[underAuth+theirs]
+	}
+	// Every value of that format is a string, so this object may come as one.
+	var overrides map[string]yaml.Node
+	n := l[underAuth+"endpoint_overrides"]
+	err := n.Decode(&overrides)
+	if n.Kind == yaml.ScalarNode {
+		err = unmarshal([]byte(n.Value), &overrides)
+	}
 	if err != nil {
-		return Credentials{}, err
+		return nil, errors.New(`endpoint_overrides must be an object such as {"network": "https://neutron.example.org"}`)
 	}
-	c, err := e.credentials()
-	if err != nil {
-		return Credentials{}, err
-	}
-	files := map[string][]byte{}
-	for _, setting := range []struct {
-		name string
-		path *text
-	}{{"cacert", &e.CACert}, {"cert", &e.Cert}, {"key", &e.Key}} {
-		if *setting.path == "" || strings.Contains(string(*setting.path), "-----BEGIN") {
-			continue
-		}
-		content, err := s.Load(string(*setting.path))
-		if err != nil {
-			return Credentials{}, fmt.Errorf("%s: %w", setting.name, err)
-		}
-		if len(content) == 0 {
-			return Credentials{}, fmt.Errorf("%s: the file is empty", setting.name)
-		}
-		files[setting.name], *setting.path = content, text(setting.name)
-	}
-	c.TLS, err = e.tls(files, "")
-	return c, err
-}
-
-func (s Stack) merge() (entry, error) {
-	var e entry
-	for _, l := range s.Layers {
-		if err := l.applyTo(&e); err != nil {
-			return e, err
-		}
-	}
-	region := cmp.Or(text(s.Region), e.RegionName)
-	if len(e.Regions) > 0 {
-		region = cmp.Or(text(s.Region), e.Regions[0].Name)
-	}
-	e, err := e.in(region)
-	if err == nil {
-		err = s.Overrides.applyTo(&e)
-	}
-	// Public clouds' profiles have one Keystone for each region.
-	e.Auth.AuthURL = text(strings.ReplaceAll(string(e.Auth.AuthURL), "{region_name}", string(e.RegionName)))
-	return e, err
-}
-
-func (l Layer) applyTo(e *entry) error {
-	if l.node == nil {
-		return nil
-	}
-	return malformed(l.node.Decode(e))
+	l["network_endpoint_override"] = overrides["network"]
+	return l, nil
 }

@@ -3,87 +3,105 @@ package credentials
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 )
 
-// login fills in who logs in, how, and for which project.
-func (e entry) login(c *Credentials) error {
-	a := e.Auth
-	if a.TrustID != "" {
-		// Left out, it would give a login to the user's default project instead.
-		return errors.New("trust_id is not supported: use an application credential")
-	}
-	c.User = e.name(a.UserID, a.Username, a.UserDomainID, a.UserDomainName)
-	c.Project = e.name(cmp.Or(a.ProjectID, a.TenantID), cmp.Or(a.ProjectName, a.TenantName), a.ProjectDomainID, a.ProjectDomainName)
+// The openstack client takes each key of a login under auth or beside it. Of the two it prefers
+// the one under auth for a project, a domain or a token, and the one beside it for all else.
 
-	switch e.authType() {
+func besideFirst(names ...string) []string {
+	keys := append([]string{}, names...)
+	for _, name := range names {
+		keys = append(keys, underAuth+name)
+	}
+	return keys
+}
+
+func underFirst(names ...string) []string {
+	var keys []string
+	for _, name := range names {
+		keys = append(keys, underAuth+name, name)
+	}
+	return keys
+}
+
+// login fills in who logs in, how, and for which project.
+func (s *settings) login(c *Credentials) error {
+	user, errUser := s.name("user", s.text(besideFirst("user_id")...), s.text(besideFirst("username", "user_name")...))
+	project, errProject := s.name("project", s.text(underFirst("project_id", "tenant_id")...), s.text(underFirst("project_name", "tenant_name")...))
+	password, token := Secret(s.raw(besideFirst("password")...)), Secret(s.text(underFirst("token", "auth_token")...))
+	app := ApplicationCredential{
+		ID: s.text(besideFirst("application_credential_id")...), Name: s.text(besideFirst("application_credential_name")...),
+		Secret: Secret(s.raw(besideFirst("application_credential_secret")...)),
+	}
+	implied := "password"
+	switch {
+	// Beside a password, the client passes over one that is not under auth.
+	case s.raw(underAuth+"application_credential_secret", underAuth+"application_credential_id") != "", password == "" && app != ApplicationCredential{}:
+		implied = "applicationcredential"
+	case password == "" && token != "":
+		implied = "token"
+	}
+	switch strings.TrimPrefix(strings.ToLower(cmp.Or(s.text("auth_type", "auth_plugin"), implied)), "v3") {
 	case "password":
-		c.Password = a.Password
+		c.User, c.Project, c.Password = user, project, password
 		switch {
-		case c.User == (Name{}):
+		case user == (Name{}):
 			return errors.New("the login has no user: set username and password, or an application credential")
-		case c.Password == "":
+		case password == "":
 			return errors.New("the login has no password: add password under auth (Horizon's download leaves it out)")
 		}
+		return cmp.Or(errUser, errProject)
 	case "applicationcredential":
 		// Keystone refuses a scope here: the credential has its own project.
-		c.Project = Name{}
-		c.ApplicationCredential = ApplicationCredential{
-			ID: string(a.ApplicationCredentialID), Name: string(a.ApplicationCredentialName), Secret: a.ApplicationCredentialSecret,
-		}
+		c.User, c.ApplicationCredential = user, app
 		switch {
-		case a.ApplicationCredentialSecret == "":
+		case app.Secret == "":
 			return errors.New("application_credential_secret is missing")
-		case a.ApplicationCredentialID == "" && (a.ApplicationCredentialName == "" || c.User == Name{}):
+		case app.ID == "" && (app.Name == "" || user == Name{}):
 			return errors.New("set application_credential_id, or application_credential_name with its user")
 		}
 	case "token":
-		c.User, c.Token = Name{}, Secret(strings.TrimSpace(string(cmp.Or(a.Token, e.Token))))
-		if c.Token == "" {
+		c.Project, c.Token = project, token
+		if token == "" {
 			return errors.New("token is missing")
 		}
-		if strings.ContainsFunc(string(c.Token), func(r rune) bool { return r <= ' ' || r > '~' }) {
+		if strings.ContainsFunc(string(token), func(r rune) bool { return r <= ' ' || r > '~' }) {
 			return errors.New("token holds a space, a line break or another character that no token has: paste it again, on one line")
 		}
 	default:
-		return errors.New("auth_type must be password, v3applicationcredential or token: for single sign-on, create an application credential")
+		return errors.New("auth_type must be password, v3applicationcredential or token: for single sign-on or a second factor, create an application credential")
 	}
 	return nil
 }
 
-// authType returns auth_type with no version, or else what the entry implies.
-func (e entry) authType() string {
-	switch {
-	case e.AuthType != "":
-		return strings.TrimPrefix(strings.ToLower(string(e.AuthType)), "v3")
-	case e.Auth.ApplicationCredentialSecret != "" || e.Auth.ApplicationCredentialID != "":
-		return "applicationcredential"
-	case e.Auth.Password == "" && cmp.Or(e.Auth.Token, e.Token) != "":
-		return "token"
-	}
-	return "password"
-}
-
-// name keeps only what identifies a user or project, as Keystone wants no more.
-func (e entry) name(id, name, domainID, domainName text) Name {
+// name keeps only what identifies a user or a project, as Keystone wants no more. It returns an error
+// beside the name if the openstack client would look in another domain for a password login.
+func (s *settings) name(of, id, name string) (Name, error) {
 	if id != "" || name == "" {
-		return Name{ID: string(id)}
+		return Name{ID: id}, nil
 	}
-	a := e.Auth
+	domain := func(key string) string { return s.text(underFirst(key)...) }
+	n := Name{Name: name}
+	choose := func(id, name string) bool {
+		if n.DomainID = id; id == "" {
+			n.DomainName = name
+		}
+		return id+name != ""
+	}
+	ownID, ownName := domain(of+"_domain_id"), domain(of+"_domain_name")
+	switch {
+	case s.flat && choose(ownID, ownName),
+		choose(cmp.Or(ownID, domain("domain_id"), domain("default_domain_id")), cmp.Or(ownName, domain("domain_name"))),
+		choose(domain("default_domain"), domain("default_domain_name")):
 	// A lone user or project domain stands for both.
-	for _, d := range [][2]text{
-		{domainID, domainName},
-		{a.DomainID, a.DomainName},
-		{cmp.Or(a.DefaultDomainID, a.DefaultDomain, e.DefaultDomain), a.DefaultDomainName},
-		{a.UserDomainID, a.UserDomainName},
-		{a.ProjectDomainID, a.ProjectDomainName},
-	} {
-		if d[0] != "" {
-			return Name{Name: string(name), DomainID: string(d[0])}
+	case !s.flat && (choose(domain("user_domain_id"), domain("user_domain_name")) || choose(domain("project_domain_id"), domain("project_domain_name"))):
+		if s.text("identity_api_version") == "3" && !strings.EqualFold(n.DomainID+n.DomainName, "default") {
+			return n, fmt.Errorf("the %s has no domain, and with identity_api_version the openstack client takes the default one: set %[1]s_domain_name", of)
 		}
-		if d[1] != "" {
-			return Name{Name: string(name), DomainName: string(d[1])}
-		}
+	default:
+		n.DomainID = "default"
 	}
-	return Name{Name: string(name), DomainID: "default"}
+	return n, nil
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 )
 
@@ -38,21 +37,24 @@ func (t TLS) Config() (*tls.Config, error) {
 	return cfg, nil
 }
 
-func (e entry) tls(data map[string][]byte, caBundleKey string) (TLS, error) {
-	verify, errVerify := boolean("verify", cmp.Or(e.Verify, "true"))
-	insecure, errInsecure := boolean("insecure", cmp.Or(e.Insecure, "false"))
-	cert, errCert := pem(data, "cert", e.Cert)
-	// One file may hold both the certificate and its key.
-	key, errKey := pem(data, "key", cmp.Or(e.Key, e.Cert))
-	ca, errCA := pem(data, "cacert", e.CACert)
-	if caBundleKey != "" {
-		bundle, err := value(data, caBundleKey)
-		if ca, errCA = pemText(bundle), nil; err != nil {
-			errCA = fmt.Errorf("spec.caBundleKey: %w", err)
-		} else if ca == "" {
-			errCA = fmt.Errorf("spec.caBundleKey: key %q is empty", caBundleKey)
+func (s *settings) tls(load func(key, path string) ([]byte, error)) (TLS, error) {
+	// A setting holds PEM text, or a path.
+	pem := func(key, value string) (string, error) {
+		if value == "" || strings.Contains(value, "-----BEGIN") {
+			return value, nil
 		}
+		file, err := load(key, value)
+		if err == nil && len(file) == 0 {
+			err = fmt.Errorf("%s: the file is empty", key)
+		}
+		// The mark that Windows editors add would hide the first block.
+		return strings.TrimPrefix(string(file), byteOrderMark), err
 	}
+	verify, errVerify := boolean("verify", cmp.Or(s.text("verify"), "true"))
+	insecure, errInsecure := boolean("insecure", cmp.Or(s.text("insecure"), "false"))
+	ca, errCA := pem("cacert", s.text("cacert"))
+	cert, errCert := pem("cert", s.text("cert"))
+	key, errKey := pem("key", s.text("key", "cert")) // One file may hold both.
 	if err := cmp.Or(errVerify, errInsecure, errCA, errCert, errKey); err != nil {
 		return TLS{}, err
 	}
@@ -61,8 +63,8 @@ func (e entry) tls(data map[string][]byte, caBundleKey string) (TLS, error) {
 	return t, err
 }
 
-func boolean(field string, v text) (bool, error) {
-	switch strings.ToLower(string(v)) {
+func boolean(field, v string) (bool, error) {
+	switch strings.ToLower(v) {
 	case "true", "yes", "on", "1":
 		return true, nil
 	case "false", "no", "off", "0":
@@ -70,19 +72,3 @@ func boolean(field string, v text) (bool, error) {
 	}
 	return false, fmt.Errorf("%s must be true or false", field)
 }
-
-// pem resolves a setting that holds PEM text or a path. A path stands for the
-// Secret's key of the same file name, as kubectl's --from-file makes it.
-func pem(data map[string][]byte, field string, v text) (string, error) {
-	if v == "" || strings.Contains(string(v), "-----BEGIN") {
-		return string(v), nil
-	}
-	content := data[path.Base(strings.ReplaceAll(string(v), `\`, "/"))]
-	if len(content) == 0 {
-		return "", fmt.Errorf("%s names a file, and the provider reads none: add the file to the Secret, with its file name as the key, or remove %[1]s", field)
-	}
-	return pemText(content), nil
-}
-
-// pemText drops the mark that Windows editors add, which would hide the first block.
-func pemText(file []byte) string { return strings.TrimPrefix(string(file), byteOrderMark) }

@@ -28,16 +28,25 @@ func (p *Project) ReadChanges(ctx context.Context) error { return p.readChanges(
 // ReadArrivals is ReadChanges for just the ports that have the default group, as those of a
 // new server do, and may have all tags of some set. It costs Neutron only those ports.
 func (p *Project) ReadArrivals(ctx context.Context, tagSets [][]string) error {
+	id, err := p.DefaultGroup(ctx)
+	if id == "" {
+		return err
+	}
+	query := tagFilter(tagSets)
+	query.Set("security_groups", id)
+	return p.readChanges(ctx, query)
+}
+
+// DefaultGroup returns the id of the project's default group, or "" if it has none.
+func (p *Project) DefaultGroup(ctx context.Context) (string, error) {
 	if p.defaultGroup.Load() == nil {
 		groups, err := p.client.ListGroups(ctx, Query{ProjectID: p.ID, Name: secgroup.DefaultName})
 		if err != nil || len(groups) == 0 {
-			return err
+			return "", err
 		}
 		p.defaultGroup.Store(&groups[0].ID)
 	}
-	query := tagFilter(tagSets)
-	query.Set("security_groups", *p.defaultGroup.Load())
-	return p.readChanges(ctx, query)
+	return *p.defaultGroup.Load(), nil
 }
 
 // tagFilter asks for one tag of each set: the longest, as the likeliest to be rare. It is empty

@@ -26,6 +26,7 @@ type Client struct {
 	neutron *gophercloud.ProviderClient
 	auth    *authenticator
 	limiter *Limiter
+	guard   *Guard
 
 	// onlyStateful is set once Neutron has shown that it lacks stateless groups.
 	onlyStateful atomic.Bool
@@ -37,21 +38,25 @@ type Option func(*Client)
 // WithLimiter makes the client share a limiter's requests with its other clients.
 func WithLimiter(l *Limiter) Option { return func(c *Client) { c.limiter = l } }
 
+// WithGuard limits where the client connects. A nil guard does not.
+func WithGuard(g *Guard) Option { return func(c *Client) { c.guard = g } }
+
 // New returns a client that gives each request so long. It makes no request.
 func New(creds credentials.Credentials, timeout time.Duration, options ...Option) (*Client, error) {
 	cfg, err := creds.TLS.Config()
 	if err != nil {
 		return nil, err
 	}
-	provider := func(s service) *gophercloud.ProviderClient {
-		p := &gophercloud.ProviderClient{HTTPClient: newHTTPClient(s, cfg, timeout)}
-		p.UserAgent.Prepend("provider-neutron/" + version.Version)
-		return p
-	}
-	c := &Client{creds: creds, neutron: provider(network), auth: newAuthenticator(creds, provider(identity)), limiter: NewLimiter(Limits{})}
+	c := &Client{creds: creds, limiter: NewLimiter(Limits{})}
 	for _, option := range options {
 		option(c)
 	}
+	provider := func(s service) *gophercloud.ProviderClient {
+		p := &gophercloud.ProviderClient{HTTPClient: newHTTPClient(s, cfg, timeout, c.guard)}
+		p.UserAgent.Prepend("provider-neutron/" + version.Version)
+		return p
+	}
+	c.neutron, c.auth = provider(network), newAuthenticator(creds, provider(identity))
 	return c, nil
 }
 

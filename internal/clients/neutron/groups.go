@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // A Group is a security group with all of its rules.
@@ -20,7 +23,8 @@ type Group struct {
 	// Tags is nil on a cloud without tags.
 	Tags []string `json:"tags"`
 	// Stateful is nil on a cloud that has only stateful groups.
-	Stateful *bool `json:"stateful"`
+	Stateful  *bool  `json:"stateful"`
+	CreatedAt string `json:"created_at"`
 	// Rules are in order of id.
 	Rules []Rule `json:"security_group_rules"`
 }
@@ -114,6 +118,23 @@ func (f Query) matches(g *Group) bool {
 		(f.Name == "" || g.Name == f.Name) &&
 		(f.Description == "" || g.Description == f.Description) &&
 		!slices.ContainsFunc(f.Tags, lacks)
+}
+
+// GroupsOfPolicy returns the owners of a project's groups that belong to a policy, in any
+// installation, by group id. It reads no rules. A cloud without tags has none.
+func (c *Client) GroupsOfPolicy(ctx context.Context, projectID string, policy secgroup.Owner) (map[string]secgroup.Owner, error) {
+	groups, err := list[Group](ctx, c, "security-groups", "security_groups",
+		url.Values{"project_id": {projectID}, "tags": {policy.PolicyTag()}, "fields": {"id", "project_id", "tenant_id", "tags"}})
+	if err != nil && !Refused(err) {
+		return nil, err
+	}
+	owners := map[string]secgroup.Owner{}
+	for _, g := range groups {
+		if o := secgroup.OwnerOf(g.Tags); o.SamePolicy(policy) && cmp.Or(g.ProjectID, g.TenantID) == projectID && IsID(g.ID) {
+			owners[g.ID] = o
+		}
+	}
+	return owners, nil
 }
 
 // ListGroupsByID lists groups by id, in few requests. That one is left out does not

@@ -97,6 +97,11 @@ func (a *authenticator) loginFailure(err error) error {
 	refused := answer.Actual == http.StatusUnauthorized || answer.Actual == http.StatusForbidden && isKeystoneError(answer.Body)
 	gone := answer.Actual == http.StatusNotFound && isKeystoneError(answer.Body)
 	switch {
+	case refused && answer.ResponseHeader.Get("Openstack-Auth-Receipt") != "" && a.creds.ApplicationCredential.Secret != "":
+		return failure(ErrUnauthorized, "Keystone asks for a second factor even with this application credential: "+
+			"have an admin add [application_credential] to its user's multi_factor_auth_rules")
+	case refused && answer.ResponseHeader.Get("Openstack-Auth-Receipt") != "":
+		return failure(ErrUnauthorized, "Keystone asks this user for a second factor, which no program can give: create an application credential, and log in with that")
 	case refused && a.creds.Password != "":
 		return failure(ErrUnauthorized, "Keystone refused the login: the password is wrong, or the user or project is misnamed, disabled or deleted")
 	case (refused || gone) && a.creds.Token != "":

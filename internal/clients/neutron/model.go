@@ -3,6 +3,7 @@ package neutron
 import (
 	"net/netip"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -13,7 +14,7 @@ import (
 func (g *Group) Model() *secgroup.Group {
 	m := &secgroup.Group{
 		ID: g.ID, Name: g.Name, Description: g.Description, ProjectID: g.ProjectID, Tags: g.Tags, Stateless: !g.IsStateful(),
-		Rules: make([]secgroup.Rule, len(g.Rules)),
+		Rules: make([]secgroup.Rule, len(g.Rules)), Created: timestamp(g.CreatedAt),
 	}
 	for i, r := range g.Rules {
 		m.Rules[i] = secgroup.Rule{ID: r.ID, Meaning: r.Meaning(), Description: r.Description, Prefixed: r.RemoteIPPrefix != ""}
@@ -27,7 +28,7 @@ func (p *Port) Model() secgroup.Port {
 		ID: p.ID, Name: p.Name, NetworkID: p.NetworkID, DeviceID: p.DeviceID, DeviceOwner: p.DeviceOwner,
 		Tags: slices.Sorted(slices.Values(p.Tags)), Groups: sets.New(p.SecurityGroups...), Pairs: Prefixes(p.AddressPairs),
 		Unsecured: p.Unsecured(), VNICType: p.VNICType, Revision: p.Revision,
-		Down: p.AdminStateUp != nil && !*p.AdminStateUp, Idle: p.Status == "DOWN",
+		Down: p.AdminStateUp != nil && !*p.AdminStateUp, Idle: p.Status == "DOWN", Created: timestamp(p.CreatedAt),
 	}
 	for _, ip := range p.FixedIPs {
 		if a, err := netip.ParseAddr(ip.IP); err == nil {
@@ -37,4 +38,10 @@ func (p *Port) Model() secgroup.Port {
 	slices.SortFunc(m.FixedIPs, func(a, b secgroup.FixedIP) int { return a.Address.Compare(b.Address) })
 	slices.SortFunc(m.Pairs, netip.Prefix.Compare)
 	return m
+}
+
+// timestamp returns the zero value for one that is missing or odd, which must not hide its resource.
+func timestamp(text string) time.Time {
+	t, _ := time.Parse(time.RFC3339, text)
+	return t
 }

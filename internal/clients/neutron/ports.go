@@ -33,6 +33,7 @@ type Port struct {
 
 	NetworkID string `json:"network_id"`
 	Status    string `json:"status"`
+	CreatedAt string `json:"created_at"`
 	VNICType  string `json:"binding:vnic_type"`
 	// Trunk lists the subports of a trunk's parent.
 	Trunk struct {

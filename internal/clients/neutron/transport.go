@@ -31,20 +31,22 @@ const (
 	maxPause     = 10 * time.Minute
 )
 
-func newHTTPClient(s service, cfg *tls.Config, timeout time.Duration) http.Client {
-	return http.Client{
-		Timeout: timeout,
-		// A redirect could carry the token or the password to another origin.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &transport{service: s, next: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-			TLSClientConfig:     cfg,
-			TLSHandshakeTimeout: connectTimeout,
-			IdleConnTimeout:     idleConnection,
-			MaxIdleConnsPerHost: 8,
-		}},
+// newHTTPClient takes a nil guard for none.
+func newHTTPClient(s service, cfg *tls.Config, timeout time.Duration, guard *Guard) http.Client {
+	open := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSClientConfig:     cfg,
+		TLSHandshakeTimeout: connectTimeout,
+		IdleConnTimeout:     idleConnection,
+		MaxIdleConnsPerHost: 8,
 	}
+	t := &transport{service: s, next: open}
+	if guard != nil {
+		t.next = guard.around(open)
+	}
+	// A redirect could carry the token or the password to another origin.
+	return http.Client{Timeout: timeout, Transport: t, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
 // A transport bounds each answer, and sends nothing while the server has asked

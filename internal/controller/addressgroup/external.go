@@ -119,7 +119,7 @@ func (e *external) compare(ag *v1alpha1.AddressGroup) (*identity.Diff, neutron.T
 	}
 	diff := identity.NewDiff(ag, e.outcome())
 	diff.Invalid = e.invalid != nil
-	return diff, neutron.Text{Name: diff.Text("name", spec.Name, ag.Name, g.Name), Description: diff.Text("description", spec.Description, "", g.Description)}
+	return diff, neutron.Text{Name: diff.Text("name", spec.Name, e.group.DefaultName(), g.Name), Description: diff.Text("description", spec.Description, "", g.Description)}
 }
 
 // api is Neutron's, with the way out in its errors.

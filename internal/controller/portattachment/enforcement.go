@@ -13,6 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policyv1 "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/composed"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/enforce"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
@@ -29,6 +30,10 @@ type subject struct {
 	generations, rested map[string]int64
 	// settled is set if the provider has done what it can for all of those.
 	settled bool
+	// own has the ids of the groups of the attachment's own composite.
+	own portplan.IDs
+	// unconfirmed has those of the tiers' groups that wait for the policy.
+	unconfirmed []string
 }
 
 // subject returns the attachment's policy, or nil if it has none.
@@ -40,7 +45,7 @@ func (e *external) subject(ctx context.Context) (*subject, error) {
 	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
 	s := &subject{
 		Policy:      enforce.Policy{PortPolicy: *spec, Attachment: e.self, Groups: map[string]enforce.Group{}, Siblings: portplan.IDs{}},
-		generations: map[string]int64{}, rested: map[string]int64{},
+		generations: map[string]int64{}, rested: map[string]int64{}, own: portplan.IDs{},
 	}
 	byName := map[string]*v1alpha1.SecurityGroup{}
 	for _, sg := range groups {
@@ -49,6 +54,9 @@ func (e *external) subject(ctx context.Context) (*subject, error) {
 			continue
 		}
 		byName[sg.Name], s.Groups[sg.Name] = sg, enforce.Group{ID: id}
+		if meta.HaveSameController(sg, e.pa) {
+			s.own.Insert(id)
+		}
 		if sg.Labels[policyv1.LabelTier] != "" && metav1.GetControllerOfNoCopy(sg) != nil {
 			s.Siblings.Insert(id)
 		}
@@ -60,6 +68,9 @@ func (e *external) subject(ctx context.Context) (*subject, error) {
 			continue
 		}
 		g := enforce.Group{ID: index.ExternalID(sg), Rules: sg.Spec.ForProvider.Rules, RuleIDs: map[string][]string{}}
+		if s.own.Insert(g.ID); composed.Unconfirmed(sg) {
+			s.unconfirmed = append(s.unconfirmed, g.ID)
+		}
 		for _, r := range sg.Status.AtProvider.Rules {
 			g.RuleIDs[r.Name] = r.IDs
 		}
@@ -78,7 +89,7 @@ func atRest(sg *v1alpha1.SecurityGroup) bool {
 	c := sg.GetCondition(v1alpha1.TypeProgressing)
 	waits := slices.ContainsFunc(sg.Status.AtProvider.Rules, func(r v1alpha1.NamedRuleStatus) bool { return r.Reason == v1alpha1.ReasonWaitingForReference })
 	return c.Status == corev1.ConditionFalse && c.ObservedGeneration == sg.Generation && !waits &&
-		sg.Status.AtProvider.ID == index.ExternalID(sg) && !meta.WasDeleted(sg)
+		sg.Status.AtProvider.ID == index.ExternalID(sg) && !meta.WasDeleted(sg) && !composed.Unconfirmed(sg)
 }
 
 // cameToRest reports whether a policy that has a group as a tier is to be judged again.
@@ -125,6 +136,12 @@ func (e *external) judge(ctx context.Context) error {
 		}
 		found = e.violations()
 	}
+	stale, err := e.staleGroups(ctx)
+	if err != nil {
+		return err
+	}
+	found = append(stale, found...)
+	found = found[:min(len(found), maxViolations)]
 	e.verdict = &v1alpha1.Enforcement{ObservedGeneration: e.pa.Generation, GroupGenerations: e.policy.generations, Violations: found}
 	return nil
 }

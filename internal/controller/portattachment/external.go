@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/cache"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,7 +31,7 @@ import (
 
 // Setup starts the controller once the kind has a CRD.
 func Setup(o reconciler.Options) {
-	locks := &queue.Locks{}
+	locks, left := &queue.Locks{}, bequests{cache.NewExpiring(), o.OwnerGracePeriod}
 	watch := &portwatch.Watch{Interval: o.PortWatchInterval, Patience: o.PollInterval, Logger: o.Logger}
 	watch.Active = func(ctx context.Context, name types.NamespacedName) bool {
 		pa, _ := o.Index.Get(ctx, v1alpha1.PortAttachmentKind, name.Namespace, name.Name)
@@ -40,13 +42,16 @@ func Setup(o reconciler.Options) {
 	}
 	kind := reconciler.Kind{
 		Name: v1alpha1.PortAttachmentKind, AwaitsReady: true, Source: watch,
-		Forget: func(mg index.Managed) { watch.Leave(client.ObjectKeyFromObject(mg)) },
+		Forget: func(mg index.Managed) {
+			watch.Leave(client.ObjectKeyFromObject(mg))
+			left.leave(mg.(*v1alpha1.PortAttachment))
+		},
 		Watch: func(c controller.Controller) {
 			o.Watch(c, v1alpha1.SecurityGroupKind, judges, reconciler.OnUpdate(cameToRest))
 		},
 	}
 	reconciler.Setup(o, kind, func(s *reconciler.Scope, pa *v1alpha1.PortAttachment) managed.TypedExternalClient[*v1alpha1.PortAttachment] {
-		return &external{Scope: s, pa: pa, project: s.Conn.Project(pa.Spec.ForProvider.ProjectID), locks: locks, watch: watch, unlock: func() {}}
+		return &external{Scope: s, pa: pa, project: s.Conn.Project(pa.Spec.ForProvider.ProjectID), locks: locks, watch: watch, bequests: left, unlock: func() {}}
 	})
 }
 
@@ -54,9 +59,10 @@ func Setup(o reconciler.Options) {
 type external struct {
 	*reconciler.Scope
 
-	locks  *queue.Locks
-	watch  *portwatch.Watch
-	unlock func()
+	locks    *queue.Locks
+	watch    *portwatch.Watch
+	bequests bequests
+	unlock   func()
 
 	pa      *v1alpha1.PortAttachment
 	project string
@@ -78,6 +84,9 @@ func (e *external) Observe(ctx context.Context, pa *v1alpha1.PortAttachment) (ma
 	if deleted && len(recordOf(pa).PortRecords) == 0 {
 		return managed.ExternalObservation{ResourceExists: false}, nil
 	}
+	if e.Moved && !deleted {
+		return managed.ExternalObservation{}, e.Moving()
+	}
 	if err := e.begin(ctx); err != nil {
 		return managed.ExternalObservation{}, err
 	}
@@ -85,7 +94,13 @@ func (e *external) Observe(ctx context.Context, pa *v1alpha1.PortAttachment) (ma
 		return managed.ExternalObservation{}, err
 	}
 	if deleted {
-		return managed.ExternalObservation{ResourceExists: len(e.plan.Writes()) > 0 || e.awaitNextOwner() != nil}, nil
+		return managed.ExternalObservation{ResourceExists: e.fence() == nil && (len(e.plan.Writes()) > 0 || e.awaitNextOwner() != nil)}, nil
+	}
+	if err := e.fence(); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if err := e.recoverRecords(ctx); err != nil {
+		return managed.ExternalObservation{}, err
 	}
 	if err := e.judge(ctx); err != nil {
 		return managed.ExternalObservation{}, err

@@ -14,6 +14,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/composed"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/ownership"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
@@ -61,14 +62,14 @@ func (e *external) resolve(ctx context.Context, namespace, name string) (portpla
 	}
 	g.ID = index.ExternalID(sg)
 	// A new id is saved before the status that speaks of it.
-	g.Ready = sg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && sg.Status.AtProvider.ID == g.ID && !meta.WasDeleted(sg)
+	g.Ready = sg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && sg.Status.AtProvider.ID == g.ID && !meta.WasDeleted(sg) && !composed.Unconfirmed(sg)
 	return g, nil
 }
 
 // passive reports whether an attachment cannot be counted on to write.
 func passive(pa *v1alpha1.PortAttachment) bool {
 	writes := permit.Allowed(pa, action(state.Read(pa).Ready, len(recordOf(pa).PortRecords) > 0))
-	return !writes || meta.IsPaused(pa) || meta.WasDeleted(pa) || unreachable(pa)
+	return !writes || meta.IsPaused(pa) || meta.WasDeleted(pa) || unreachable(pa) || composed.Unconfirmed(pa)
 }
 
 // action returns what an attachment's writes amount to. ready is whether all has been in
@@ -150,7 +151,8 @@ func (e *external) peers(ctx context.Context, ports []secgroup.Port) ([]portplan
 	}
 	var peers []portplan.Attachment
 	for _, pa := range all {
-		if pa.UID == e.pa.UID || e.elsewhere(pa) {
+		// An unconfirmed copy of this attachment wants only what the policy once did.
+		if pa.UID == e.pa.UID || e.elsewhere(pa) || composed.Owner(pa).SamePolicy(e.Owner()) && composed.Unconfirmed(pa) {
 			continue
 		}
 		a, _, err := e.attachment(ctx, pa)

@@ -117,6 +117,9 @@ func (r *configs) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 	}
 
 	before := cfg.DeepCopyObject().(index.Config)
+	if cfg.ConfigStatus().Installation, err = r.Index.Installation(ctx); err != nil {
+		return reconcile.Result{}, err
+	}
 	cfg.SetUsers(int64(len(names)))
 	cfg.SetConditions(r.login(ctx, cfg).WithObservedGeneration(cfg.GetGeneration()))
 	if ctx.Err() != nil { // A shutdown says nothing about the login.

@@ -21,7 +21,7 @@ import (
 func Setup(o reconciler.Options) {
 	reconciler.Setup(o, reconciler.Kind{Name: v1alpha1.RBACPolicyKind},
 		func(s *reconciler.Scope, _ *v1alpha1.RBACPolicy) managed.TypedExternalClient[*v1alpha1.RBACPolicy] {
-			return &external{Scope: s, policy: &identity.Resource[*neutron.RBACPolicy]{Scope: s, Noun: "RBAC policy", API: newAPI}}
+			return &external{Scope: s, policy: &identity.Resource[*neutron.RBACPolicy]{Scope: s, Noun: "RBAC policy", API: newAPI, ByContent: true}}
 		})
 }
 
@@ -126,10 +126,13 @@ func (e *external) compare(rp *v1alpha1.RBACPolicy) *identity.Diff {
 		ID: p.ID, ObjectType: p.ObjectType, ObjectID: p.ObjectID, TargetProjectID: p.Target, ProjectID: p.ProjectID,
 	}
 	diff := identity.NewDiff(rp, e.resolved)
+	if e.State.Found && e.resolved.Reason == v1alpha1.ReasonApplied {
+		diff.SubResources.Message = "an equal share was there already, so it stays when this object is edited or deleted"
+	}
 	moved := diff.Field("object", true, e.desired.ObjectID != "" && e.desired.ObjectID != p.ObjectID)
 	retargeted := diff.Field("targetProjectID", true, e.desired.Target != p.Target)
 	if moved || retargeted {
-		diff.Replace, diff.BlocksReady, diff.IfRefused = moved || e.twin, true, v1alpha1.ReasonRevocationBlocked
+		diff.Replace, diff.BlocksReady, diff.IfRefused = moved || e.twin || e.State.Found, true, v1alpha1.ReasonRevocationBlocked
 	}
 	return diff
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // Setup starts the controller once the kind has a CRD.
@@ -26,6 +27,11 @@ func Setup(engine *rulesync.Engine) {
 			e.group = &identity.Resource[*neutron.Group]{
 				Scope: s, Noun: "group", API: newAPI, Marker: identity.Marker(sg), Read: e.rules.Read,
 				OnCreated: func(g *neutron.Group) { e.recordDefaults(sg, g) },
+				OwnerTags: func(g *neutron.Group) secgroup.Owner { return secgroup.OwnerOf(g.Tags) },
+				Recall:    func(ctx context.Context) (string, error) { return e.recall(ctx, sg) },
+			}
+			if owner := s.Owner(); owner.Policy != "" {
+				e.group.Marker = identity.TierMarker(owner)
 			}
 			return e
 		})
@@ -49,6 +55,9 @@ func (e *external) Observe(ctx context.Context, sg *v1alpha1.SecurityGroup) (man
 			e.group.Current = nil
 		}
 		return managed.ExternalObservation{ResourceExists: e.group.Remains()}, err
+	}
+	if e.Moved {
+		return managed.ExternalObservation{}, e.whyMoving(ctx, sg)
 	}
 	if err := e.group.Find(ctx); err != nil {
 		return managed.ExternalObservation{}, err
@@ -113,7 +122,7 @@ func (e *external) Disconnect(context.Context) error {
 // plan works out the rules to add and to revoke. Nothing is written from another reconcile's read.
 func (e *external) plan(ctx context.Context, sg *v1alpha1.SecurityGroup) error {
 	diff := identity.NewDiff(sg, status.Outcome{})
-	if fieldsToSet(diff, sg, e.group.Current); len(diff.Fields) > 0 && permit.Allowed(sg, permit.Change(e.State)) {
+	if e.fieldsToSet(diff, sg); len(diff.Fields) > 0 && permit.Allowed(sg, permit.Change(e.State)) {
 		if err := e.rules.Refresh(ctx); err != nil {
 			return err
 		}
@@ -122,6 +131,9 @@ func (e *external) plan(ctx context.Context, sg *v1alpha1.SecurityGroup) error {
 		return err
 	}
 	e.group.Current = e.rules.Group()
+	if e.takesOver() {
+		e.NotDrift()
+	}
 	e.State.Listed = e.State.Listed || len(sg.Spec.ForProvider.Rules) > 0 && !permit.ObserveOnly(sg)
 	return nil
 }
@@ -131,7 +143,7 @@ func (e *external) compare(sg *v1alpha1.SecurityGroup) *identity.Diff {
 	rules := e.rules.Report()
 	sg.Status.AtProvider = observation(sg, e.group.Current, rules)
 	diff := identity.NewDiff(sg, rules.Outcome)
-	diff.Invalid, diff.BlocksReady = rules.Invalid, fieldsToSet(diff, sg, e.group.Current).stateful != nil
+	diff.Invalid, diff.BlocksReady = rules.Invalid, e.fieldsToSet(diff, sg).stateful != nil
 	return diff
 }
 

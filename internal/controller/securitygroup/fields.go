@@ -42,17 +42,18 @@ type fields struct {
 }
 
 // fieldsToSet returns the fields that differ, and notes them in diff.
-func fieldsToSet(diff *identity.Diff, sg *v1alpha1.SecurityGroup, g *neutron.Group) fields {
-	spec := &sg.Spec.ForProvider
+func (e *external) fieldsToSet(diff *identity.Diff, sg *v1alpha1.SecurityGroup) fields {
+	g, spec := e.group.Current, &sg.Spec.ForProvider
 	var f fields
 	if !g.IsDefault() {
-		f.name = diff.Text("name", spec.Name, sg.Name, g.Name)
+		f.name = diff.Text("name", spec.Name, e.group.DefaultName(), g.Name)
 	}
 	f.description = diff.Text("description", spec.Description, "", g.Description)
 	if stateful := rulesync.Stateful(sg); diff.Field("stateful", spec.Stateful != nil, stateful != g.IsStateful()) {
 		f.stateful = &stateful
 	}
-	if tags := tagsOf(sg); diff.Field("tags", len(tags) > 0, !slices.Equal(tags, g.Tags)) {
+	tags := slices.Sorted(slices.Values(append(tagsOf(sg), e.ownerTags()...)))
+	if diff.Field("tags", len(spec.Tags) > 0, !slices.Equal(tags, g.Tags)) {
 		f.tags = &tags
 	}
 	return f
@@ -60,16 +61,20 @@ func fieldsToSet(diff *identity.Diff, sg *v1alpha1.SecurityGroup, g *neutron.Gro
 
 // updateFields sends a request for each kind of change, so that one refusal holds back no other.
 func (e *external) updateFields(ctx context.Context, sg *v1alpha1.SecurityGroup) error {
-	f, spec := fieldsToSet(&identity.Diff{}, sg, e.group.Current), &sg.Spec.ForProvider
+	f, spec := e.fieldsToSet(&identity.Diff{}, sg), &sg.Spec.ForProvider
 	var errText, errTags error
+	if f.tags != nil {
+		errTags = identity.Explain(e.putTags(ctx, *f.tags), *f.tags...)
+	}
+	// Until a new group has its owner tags, only its marker finds it.
+	if e.group.Current.Description == e.group.Marker && e.takesOver() {
+		f.description = nil
+	}
 	if f.name != nil || f.description != nil {
 		errText = identity.Explain(e.put(ctx, neutron.GroupFields{Name: f.name, Description: f.description}), spec.Name, spec.Description)
 	}
 	if f.stateful != nil && e.errStateful == nil {
 		e.errStateful = e.putStateful(ctx, *f.stateful)
-	}
-	if f.tags != nil {
-		errTags = identity.Explain(e.putTags(ctx, *f.tags), *f.tags...)
 	}
 	return cmp.Or(errText, e.errStateful, errTags)
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // maxObservedRules keeps a status well inside etcd's limit on an object's size.
@@ -13,7 +14,7 @@ const maxObservedRules = 1000
 func observation(sg *v1alpha1.SecurityGroup, g *neutron.Group, r rulesync.Report) v1alpha1.SecurityGroupObservation {
 	o := v1alpha1.SecurityGroupObservation{
 		ID: g.ID, Name: g.Name, Description: g.Description, ProjectID: g.ProjectID,
-		Tags: g.Tags, Stateful: g.Stateful, RuleCount: new(len(g.Rules)),
+		Tags: secgroup.UserTags(g.Tags), Stateful: g.Stateful, RuleCount: new(len(g.Rules)),
 	}
 	for i, s := range r.Rules {
 		o.Rules = append(o.Rules, v1alpha1.NamedRuleStatus{Name: sg.Spec.ForProvider.Rules[i].Name, RuleStatus: s})

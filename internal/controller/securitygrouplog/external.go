@@ -19,8 +19,13 @@ import (
 // Setup starts the controller once the kind has a CRD.
 func Setup(o reconciler.Options) {
 	reconciler.Setup(o, reconciler.Kind{Name: v1alpha1.SecurityGroupLogKind},
-		func(s *reconciler.Scope, _ *v1alpha1.SecurityGroupLog) managed.TypedExternalClient[*v1alpha1.SecurityGroupLog] {
-			return &external{Scope: s, log: &identity.Resource[*neutron.Log]{Scope: s, Noun: "log", API: newAPI, Unlisted: "By default only admins see logs"}}
+		func(s *reconciler.Scope, sl *v1alpha1.SecurityGroupLog) managed.TypedExternalClient[*v1alpha1.SecurityGroupLog] {
+			e := &external{Scope: s}
+			e.log = &identity.Resource[*neutron.Log]{
+				Scope: s, Noun: "log", API: newAPI, Unlisted: "By default only admins see logs",
+				Recall: func(ctx context.Context) (string, error) { return e.recall(ctx, &sl.Spec.ForProvider) },
+			}
+			return e
 		})
 }
 
@@ -44,6 +49,9 @@ func (e *external) Observe(ctx context.Context, sl *v1alpha1.SecurityGroupLog) (
 	if meta.WasDeleted(sl) {
 		err := e.log.FindToDelete(ctx)
 		return managed.ExternalObservation{ResourceExists: e.log.Remains()}, err
+	}
+	if e.Moved {
+		return managed.ExternalObservation{}, e.Moving()
 	}
 	if err := e.log.Find(ctx); err != nil {
 		return managed.ExternalObservation{}, err
@@ -86,6 +94,20 @@ func (e *external) Delete(ctx context.Context, _ *v1alpha1.SecurityGroupLog) (ma
 
 func (*external) Disconnect(context.Context) error { return nil }
 
+// recall finds a tier's log by its group and its name, since a log has no tags.
+func (e *external) recall(ctx context.Context, spec *v1alpha1.SecurityGroupLogParameters) (string, error) {
+	if e.groupID == "" || spec.Name == "" {
+		return "", nil
+	}
+	logs, err := newAPI(e.Conn).Find(ctx, neutron.Query{ProjectID: e.Conn.Project(spec.ProjectID), Name: spec.Name})
+	for _, l := range logs {
+		if l.ResourceID == e.groupID && l.TargetID == "" {
+			return l.ID, nil
+		}
+	}
+	return "", err
+}
+
 func (e *external) create(sl *v1alpha1.SecurityGroupLog) identity.CreateFunc[*neutron.Log] {
 	return func(ctx context.Context) (*neutron.Log, error) {
 		spec := &sl.Spec.ForProvider
@@ -118,7 +140,7 @@ func (e *external) compare(sl *v1alpha1.SecurityGroupLog) (*identity.Diff, neutr
 	}
 	diff.Replace = len(diff.Fields) > 0
 	fields := neutron.LogFields{Text: neutron.Text{
-		Name: diff.Text("name", spec.Name, sl.Name, l.Name), Description: diff.Text("description", spec.Description, "", l.Description),
+		Name: diff.Text("name", spec.Name, e.log.DefaultName(), l.Name), Description: diff.Text("description", spec.Description, "", l.Description),
 	}}
 	if diff.Field("enabled", spec.Enabled != nil, enabled(spec) != l.Enabled) {
 		fields.Enabled = new(enabled(spec))

@@ -18,7 +18,7 @@ import (
 type importCmd struct {
 	cloudFlags
 
-	Files []string `arg:"" help:"OpenTofu or Terraform state, or SecgroupV2 and SecgroupRuleV2 objects; - is standard input. With none, the cloud is read." name:"file" optional:""`
+	Files []string `arg:"" help:"OpenTofu or Terraform state, or objects of provider-openstack or ORC; - is standard input. With none, the cloud is read." name:"file" optional:""`
 
 	Group []string `help:"Import this group. Repeat it for more. The default is all but the project's default group." placeholder:"NAME|ID" sep:"none"`
 	Tag   []string `help:"Import only groups with this tag. Repeat it to require more."                               placeholder:"TAG"     sep:"none"`
@@ -91,8 +91,7 @@ func (c *importCmd) source(ctx context.Context, e *Env) (importer.Source, error)
 	}
 	// OS_CLOUD alone does not count: it may well be set for another project.
 	if c.Cloud == "" {
-		recorded.Notes = append(recorded.Notes, "Neutron was not read, so rules that were made in other ways are missing here and would be revoked: add --cloud to settle this and every doubt")
-		return recorded, nil
+		return recorded.Unsettled()
 	}
 	live, err := e.projectSource(ctx, c.cloudFlags)
 	if err != nil {
@@ -120,7 +119,7 @@ func (e *Env) projectSource(ctx context.Context, flags cloudFlags) (importer.Sou
 	return s, nil
 }
 
-// recordedSource reads states and contrib's objects. A rule may be in another file than its group.
+// recordedSource reads states and objects. A rule may be in another file than its group.
 func (e *Env) recordedSource(paths []string) (importer.Source, error) {
 	var records importer.Records
 	var idle []string
@@ -134,7 +133,8 @@ func (e *Env) recordedSource(paths []string) (importer.Source, error) {
 		}
 	}
 	if records.Len() == 0 {
-		return importer.Source{}, errors.New("found no openstack_networking_secgroup_v2 and no SecgroupV2: pass a state, the output of `tofu show -json`, or contrib's objects")
+		return importer.Source{}, errors.New("found no security group in the files: pass a state, the output of `tofu show -json`, or objects of provider-openstack or ORC. " +
+			"For any other tool, pass --cloud and no file")
 	}
 	s := records.Source()
 	s.Notes = append(s.Notes, idle...)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-var contribGroups = []string{"networking.openstack.crossplane.io", "networking.openstack.m.crossplane.io"}
+// contribGroup matches contrib's API groups, of either scope.
+var contribGroup = regexp.MustCompile(`^(networking|compute)\.openstack\.(?:m\.)?crossplane\.io$`)
 
 var otherKinds = map[string]string{"PortSecgroupAssociateV2": leftAssociation, "RbacPolicyV2": leftSharing}
 
@@ -27,10 +29,13 @@ var specFields = map[string][]string{
 	},
 }
 
-// An object is a SecgroupV2 or a SecgroupRuleV2.
+// An object is any, with the fields of a SecgroupV2 or a SecgroupRuleV2.
 type object struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
+
+	// Heat is set in a Heat template.
+	Heat json.RawMessage `json:"heat_template_version"`
 
 	Spec struct {
 		InitProvider json.RawMessage `json:"initProvider"`
@@ -78,23 +83,36 @@ type references struct {
 	} `json:"securityGroupIdSelector"`
 }
 
-// AddObject reads the JSON of an object of crossplane-contrib/provider-openstack, of
-// either scope. It passes over kinds that have no bearing on security groups.
+// AddObject reads the JSON of an object of crossplane-contrib/provider-openstack or of ORC. It
+// passes over kinds that have no bearing on security groups, and notes the rest.
 func (rs *Records) AddObject(data []byte) error {
 	o := &object{}
 	err := json.Unmarshal(data, o)
-	switch {
-	case !slices.Contains(contribGroups, o.GroupVersionKind().Group):
-		return nil
-	case otherKinds[o.Kind] != "":
+	group := o.GroupVersionKind().Group
+	switch contrib := contribGroup.MatchString(group); {
+	case o.Heat != nil:
+		rs.notes = append(rs.notes, "a Heat template is not read, since only its stack knows its parameters and ids: import the stack's groups with --cloud and --group, and no file")
+	case group == orcGroup && o.Kind == "SecurityGroup":
+		return rs.addORC(o, data)
+	case contrib && otherKinds[o.Kind] != "":
 		rs.notes = append(rs.notes, o.String()+" "+otherKinds[o.Kind])
-		return nil
-	case o.Kind != "SecgroupV2" && o.Kind != "SecgroupRuleV2":
-		return nil
+	case contrib && specFields[o.Kind] != nil:
+		return rs.addContrib(o, err)
+	case lookalike.MatchString(o.Kind):
+		rs.notes = append(rs.notes, fmt.Sprintf("%s of %q %s", o, o.APIVersion, leftUnknown))
 	}
+	return nil
+}
+
+// addContrib takes the error of decoding the object.
+func (rs *Records) addContrib(o *object, err error) error {
+	nova := strings.HasPrefix(o.APIVersion, "compute.")
 	var p parameters
 	var refs references
-	if err := cmp.Or(err, o.decode(&p), o.decode(&refs), o.checkFields(p.ID)); err != nil {
+	if err = cmp.Or(err, o.decode(&p), o.decode(&refs)); err == nil && !nova {
+		err = o.checkFields(p.ID)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", o, err)
 	}
 	if o.Kind == "SecgroupRuleV2" {
@@ -103,7 +121,7 @@ func (rs *Records) AddObject(data []byte) error {
 		rs.rules = append(rs.rules, r)
 		return nil
 	}
-	g := attributes(p).group(o.String())
+	g := attributes(p).group(o.String(), nova)
 	if g.ID, g.object = cmp.Or(meta.GetExternalName(o), g.ID), o; g.ID == "" && g.Name == "" {
 		return fmt.Errorf("%s has neither an id nor a name: pass the output of `kubectl get -o yaml`", o)
 	}

@@ -10,6 +10,7 @@ import (
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
@@ -64,13 +65,10 @@ func (d *draft) admit(t *tier, g Group) v1alpha1.Tier {
 		notes = append(notes, fmt.Sprintf("group %q: ", cmp.Or(g.Name, g.ID))+fmt.Sprintf(format, args...))
 	}
 	spec := v1alpha1.Tier{Name: v1alpha1.Name(t.name), GroupName: g.Name, Description: g.Description, Import: &neutron.Import{ID: neutron.ID(g.ID)}}
-	switch {
-	case g.IsDefault(), g.ID == "": // Only so can a tier have the name that Neutron reserves.
+	if g.IsDefault() || g.ID == "" { // Only so can a tier have the name that Neutron reserves.
 		spec.GroupName, spec.Import = "", &neutron.Import{Name: g.Name}
-	case g.Name == "":
-		notef("it has no name, and gets one at takeover")
 	}
-	for _, tag := range distinct(g.Tags) {
+	for _, tag := range distinct(secgroup.UserTags(g.Tags)) {
 		spec.Tags = append(spec.Tags, neutron.Tag(tag))
 	}
 	if g.Stateless {

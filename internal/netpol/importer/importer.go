@@ -103,7 +103,7 @@ func (d *draft) header(o Options) string {
 	}
 	b.WriteString("#   2. Stop whatever else manages these groups, without letting it delete them.\n")
 	b.WriteString("#   3. Remove managementPolicies, and apply again. From then on rules that are not here are revoked,\n")
-	b.WriteString("#      and deleting this deletes the groups.\n")
+	b.WriteString("#      except under unmanagedRules: Report, and deleting this deletes the groups.\n")
 	for _, t := range d.spec.Tiers {
 		if t.MergeRules != nil && o.Form != Resources {
 			b.WriteString("#\n# mergeRules: false keeps rules that the compiler would join. Removing it later changes no traffic.\n")

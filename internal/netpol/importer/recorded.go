@@ -2,6 +2,7 @@ package importer
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,8 +10,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
-// Records gathers groups and rules as terraform-provider-openstack records them, in
-// state files and in contrib's objects. The zero value is empty.
+// Records gathers groups and rules as other tools record them, in state files and in
+// Kubernetes objects. The zero value is empty.
 type Records struct {
 	groups []recordedGroup
 	rules  []recordedRule
@@ -20,7 +21,8 @@ type Records struct {
 type recordedGroup struct {
 	Group
 
-	origin          string
+	origin string
+	// deletesDefaults is set if the group has none of Neutron's default rules but those that are listed.
 	deletesDefaults bool
 	// object is nil for a group of a state.
 	object *object
@@ -52,9 +54,6 @@ func (rs *Records) Source() Source {
 			s.Notes = append(s.Notes, fmt.Sprintf("%s is not read, since no group in the source has the id %s: import that group from the cloud", r.origin, r.groupID))
 		default:
 			s.Notes = append(s.Notes, r.origin+" is not read, since the source does not tell which group it is in")
-		}
-		for i := range groups {
-			groups[i].Incomplete = groups[i].Incomplete || r.groupID == "" || groups[i].ID == ""
 		}
 	}
 	for i, g := range groups {
@@ -94,7 +93,7 @@ func (rs *Records) groupOf(r recordedRule) int {
 	return found
 }
 
-func (g *recordedGroup) add(r recordedRule) {
+func (r recordedRule) read() secgroup.Rule {
 	f := r.fields
 	f.RemoteGroupID, f.RemoteAddressGroupID = strings.ToLower(f.RemoteGroupID), strings.ToLower(f.RemoteAddressGroupID)
 	if r.min != 0 || r.max != 0 {
@@ -104,14 +103,24 @@ func (g *recordedGroup) add(r recordedRule) {
 		f.PortRangeMax = &r.max
 	}
 	meaning, _ := f.Rule() // The zero value is reported as unreadable.
-	if meaning.Spec().Protocol.IsICMP() && r.max == 0 {
-		lost := "code"
-		if r.min == 0 {
-			lost = "type"
-		}
-		g.Doubts = append(g.Doubts, fmt.Sprintf("%s is read as %s, but the source cannot tell ICMP %s 0 from any %[3]s", r.origin, meaning, lost))
+	return secgroup.Rule{Meaning: meaning, Description: r.description, ID: r.origin}
+}
+
+func (g *recordedGroup) add(r recordedRule) {
+	switch read := r.read(); {
+	case !read.Meaning.Spec().Protocol.IsICMP() || r.max != 0:
+		g.Rules = append(g.Rules, read)
+	case r.min == 0:
+		g.guess(r, "the source cannot tell ICMP type 0 from any type")
+	default:
+		g.guess(r, "the source cannot tell ICMP code 0 from any code")
 	}
-	g.Rules = append(g.Rules, secgroup.Rule{Meaning: meaning, Description: r.description, ID: r.origin})
+}
+
+// guess keeps a rule out of the import, which might otherwise widen it.
+func (g *recordedGroup) guess(r recordedRule, why string) {
+	g.Guessed = append(g.Guessed, r.read())
+	g.Doubts = append(g.Doubts, fmt.Sprintf("%s (%s) stays in Neutron as it is, since %s", r.origin, r.read().Meaning, why))
 }
 
 // complete adds what no record lists.
@@ -127,7 +136,12 @@ func (g *recordedGroup) complete() {
 		return
 	}
 	for _, f := range rule.Families() {
-		g.Rules = append(g.Rules, secgroup.Rule{Meaning: rule.OpenEgress(f), ID: "a default rule"})
+		g.Guessed = append(g.Guessed, secgroup.Rule{Meaning: rule.OpenEgress(f), ID: "a default rule"})
 	}
-	g.Doubts = append(g.Doubts, "it is taken to have Neutron's two default egress rules, which the source neither lists nor deletes")
+	g.Doubts = append(g.Doubts, "its default egress rules stay in Neutron if it has them, since the source neither lists nor deletes them")
 }
+
+// lookalike matches a kind or a resource type that may be a group or a rule.
+var lookalike = regexp.MustCompile(`(?i)sec(urity)?_?group|^openstack_fw_`)
+
+const leftUnknown = "is not imported, since netpol does not read that kind: import its group with --cloud and no file"

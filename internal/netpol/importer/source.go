@@ -1,8 +1,8 @@
 // Package importer writes a policy, or managed resources, for security groups that
 // exist. It does no I/O.
 //
-// A Source comes from Neutron, from a state file (state.go) or from the objects of
-// crossplane-contrib/provider-openstack (contrib.go). Import
+// A Source comes from Neutron, from a state file (state.go), or from the objects of
+// crossplane-contrib/provider-openstack (contrib.go) or of ORC (orc.go). Import
 //
 //  1. makes a tier of each group, and a flow of each rule (draft.go);
 //  2. folds those flows into few (fold.go), and names them (name.go);
@@ -38,8 +38,12 @@ type Group struct {
 	Region string
 	// Doubts are what the source leaves open, and only Neutron can settle.
 	Doubts []string
-	// Incomplete is set if the source has a rule that may be this group's, and is not in Rules.
+	// Guessed are rules that the source only suggests. They are never imported.
+	Guessed []secgroup.Rule
+	// Incomplete is set if the group may have rules that are not in Rules.
 	Incomplete bool
+	// NamedOnly, if set, says where the source names the group. It tells too little of it for a takeover.
+	NamedOnly string
 }
 
 // IsDefault reports whether this is the group that Neutron gives each project.
@@ -49,7 +53,7 @@ func (g Group) IsDefault() bool { return g.Name == secgroup.DefaultName }
 // all of the tags. The default group is kept only if it is named.
 func (s Source) Select(names, tags []string) (Source, error) {
 	for _, name := range names {
-		if !slices.ContainsFunc(s.Groups, func(g Group) bool { return g.isCalled(name) && g.hasAll(tags) }) {
+		if len(s.Groups) > 0 && !slices.ContainsFunc(s.Groups, func(g Group) bool { return g.isCalled(name) && g.hasAll(tags) }) {
 			return Source{}, fmt.Errorf("no group%s has the name or id %q: choose from %s", tagged(tags), name, s.names())
 		}
 	}
@@ -65,8 +69,30 @@ func (s Source) Select(names, tags []string) (Source, error) {
 		out.Others[g.ID] = g.Name
 	}
 	if len(out.Groups) == 0 {
-		return Source{}, fmt.Errorf("found no group%s to import%s", tagged(tags), strings.Join(append([]string{""}, out.Notes...), "\n  "))
+		return Source{}, out.nothing(tags)
 	}
+	return out, nil
+}
+
+func (s Source) nothing(tags []string) error {
+	return fmt.Errorf("found no group%s to import%s", tagged(tags), strings.Join(append([]string{""}, s.Notes...), "\n  "))
+}
+
+// Unsettled returns what is safe to take over with no word from Neutron: each group keeps
+// the rules that the source lacks, or cannot tell exactly.
+func (s Source) Unsettled() (Source, error) {
+	out := Source{Notes: slices.Clone(s.Notes), Others: s.Others}
+	for _, g := range s.Groups {
+		if g.Incomplete = true; g.NamedOnly == "" {
+			out.Groups = append(out.Groups, g)
+		} else {
+			out.Notes = append(out.Notes, g.NamedOnly+" is not imported, since it tells too little of its group: add --cloud")
+		}
+	}
+	if len(out.Groups) == 0 {
+		return Source{}, out.nothing(nil)
+	}
+	out.Notes = append(out.Notes, "Neutron was not read, so unmanagedRules: Report keeps every rule that is not here: add --cloud to import them all")
 	return out, nil
 }
 
@@ -120,6 +146,9 @@ func (s Source) Settle(live Source) (Source, error) {
 
 // differences says where Neutron overrules a record: its owner may not know of either rule.
 func (g Group) differences(recorded Group) []string {
+	if recorded.NamedOnly != "" {
+		return nil
+	}
 	var notes []string
 	note := func(these, those []secgroup.Rule, text string) {
 		known := map[rule.Rule]bool{}
@@ -132,7 +161,7 @@ func (g Group) differences(recorded Group) []string {
 			}
 		}
 	}
-	note(g.Rules, recorded.Rules, "is in Neutron and not in the source: it is imported")
+	note(g.Rules, slices.Concat(recorded.Rules, recorded.Guessed), "is in Neutron and not in the source: it is imported")
 	note(recorded.Rules, g.Rules, "is in the source and not in Neutron: it is left out")
 	return notes
 }

@@ -14,6 +14,8 @@ import (
 const (
 	groupType = "openstack_networking_secgroup_v2"
 	ruleType  = "openstack_networking_secgroup_rule_v2"
+	// novaType is Nova's view of a group, which has no tags, no egress and few protocols.
+	novaType = "openstack_compute_secgroup_v2"
 )
 
 // What becomes of the resources beside groups and rules.
@@ -23,7 +25,6 @@ const (
 )
 
 var otherTypes = map[string]string{
-	"openstack_compute_secgroup_v2":                   "is not imported, since it is Nova's partial view of a group: import the group with --cloud and --group",
 	"openstack_networking_port_secgroup_associate_v2": leftAssociation,
 	"openstack_networking_address_group_v2":           "is not imported, and rules name it by id: to manage it, adopt it as an AddressGroup",
 	"openstack_networking_rbac_policy_v2":             leftSharing,
@@ -91,11 +92,15 @@ type attributes struct {
 	AddressGroup string `json:"remote_address_group_id"`
 }
 
-func (a attributes) group(origin string) recordedGroup {
-	return recordedGroup{origin: origin, deletesDefaults: a.DeletesDefaults, Group: Group{Region: a.Region, Group: secgroup.Group{
+func (a attributes) group(origin string, namedOnly bool) recordedGroup {
+	g := recordedGroup{origin: origin, deletesDefaults: a.DeletesDefaults, Group: Group{Region: a.Region, Group: secgroup.Group{
 		ID: a.ID, Name: a.Name, Description: a.Description, Tags: slices.Concat(a.Tags, a.AllTags),
 		Stateless: a.Stateful != nil && !*a.Stateful, ProjectID: a.Project,
 	}}}
+	if namedOnly {
+		g.NamedOnly = origin
+	}
+	return g
 }
 
 func (a attributes) rule(origin string) recordedRule {
@@ -124,15 +129,18 @@ func (rs *Records) AddState(data []byte) error {
 		case r.Mode != "managed":
 		case otherTypes[r.Type] != "":
 			rs.notes = append(rs.notes, r.Address+" "+otherTypes[r.Type])
-		case r.Type != groupType && r.Type != ruleType:
+		case r.Type != groupType && r.Type != ruleType && r.Type != novaType:
+			if lookalike.MatchString(r.Type) {
+				rs.notes = append(rs.notes, r.Address+" "+leftUnknown)
+			}
 		case r.Deposed != "":
 			rs.notes = append(rs.notes, r.Address+" has a deposed object, which is not read: apply to destroy it, and import again")
 		case json.Unmarshal(r.Values, &a) != nil || a.ID == "":
 			return fmt.Errorf("cannot read the attributes of %s: refresh the state with a current provider", r.Address)
-		case r.Type == groupType:
-			rs.groups = append(rs.groups, a.group(r.Address))
-		default:
+		case r.Type == ruleType:
 			rs.rules = append(rs.rules, a.rule(r.Address))
+		default:
+			rs.groups = append(rs.groups, a.group(r.Address, r.Type == novaType))
 		}
 	}
 	return nil

@@ -32,6 +32,9 @@ func Read(name string, r io.Reader) ([]Document, error) {
 		return nil, Problems{failure(at, "this is not UTF-8 text: save the file as UTF-8")}
 	}
 
+	if countValues(text) > maxValues {
+		return nil, Problems{failure(Position{File: name}, "the file has more than about %d values, far more than an API server takes in one object: split it", maxValues)}
+	}
 	var docs []Document
 	in := inspector{sizes: map[*yaml.Node]int{}}
 	for _, p := range split(name, text) {
@@ -58,6 +61,25 @@ func Read(name string, r io.Reader) ([]Document, error) {
 // writes UTF-16, with one.
 func ReadText(r io.Reader, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit))
+}
+
+// maxValues bounds the parsers' memory, which is some 300 bytes for each value. The output of kubectl
+// get stays below it up to maxFileMiB.
+const maxValues = 1_200_000
+
+// countValues estimates them from the punctuation that each needs, since the parsers cannot be stopped.
+func countValues(text []byte) int {
+	// A document costs a parser of its own, and a colon stands between two values.
+	n := 10*bytes.Count(text, []byte("\n---")) + bytes.Count(text, []byte(`":`))
+	for i, c := range text {
+		switch spaced := i+1 == len(text) || text[i+1] <= ' '; {
+		case c == ',', c == '[', c == '{', c == '-' && spaced:
+			n++
+		case (c == ':' || c == '?') && spaced:
+			n += 2
+		}
+	}
+	return n
 }
 
 func findForeignByte(name string, text []byte) (Position, bool) {

@@ -78,15 +78,20 @@ func locate(cloud *Cloud, next *Policy) (*planner, error) {
 // find returns nil for a tier whose group the provider would create. Its id is
 // that of the policy's status, if there is one.
 func (p *planner) find(want policy.Group, id string, hasStatus bool) (*secgroup.Group, error) {
-	g := p.cloud.group(id)
+	g, own := p.cloud.group(id), p.cloud.ownedBy(p.owner, want.Tier)
 	if want.Import != nil {
-		return p.findImport(want.Import, g)
+		return p.findImport(want.Import, g, own)
 	}
 	if g != nil {
 		return g, nil
 	}
 	if id != "" {
 		say(&p.Notes, "The status gives tier %s the group %s, which this project does not have. If this is the right cloud, the provider makes another.", want.Tier, id)
+	}
+	if len(own) > 1 {
+		return nil, fmt.Errorf("%d namespaces or clusters have a group for it: %s: plan from the output of kubectl get -o yaml, whose status has the id", len(own), idsOf(own))
+	} else if len(own) == 1 {
+		return own[0], nil
 	}
 	namesakes := p.cloud.matching(neutron.Import{Name: want.Name})
 	switch {
@@ -96,7 +101,7 @@ func (p *planner) find(want policy.Group, id string, hasStatus bool) (*secgroup.
 	case len(namesakes) > 1:
 		return nil, fmt.Errorf("%d groups are named %q: %s: plan from the output of kubectl get -o yaml, whose status has the id, or set import.id",
 			len(namesakes), want.Name, idsOf(namesakes))
-	case madeByProvider(namesakes[0], want):
+	case secgroup.OwnerOf(namesakes[0].Tags).Policy == "" && madeByProvider(namesakes[0], want):
 		return namesakes[0], nil
 	}
 	say(&p.Notes, "The provider adopts no group by its name, so tier %s gets a second %q beside %s. To adopt that one, set the tier's import.id.",
@@ -104,7 +109,7 @@ func (p *planner) find(want policy.Group, id string, hasStatus bool) (*secgroup.
 	return nil, nil //nolint:nilnil // No group is an answer.
 }
 
-func (p *planner) findImport(i *neutron.Import, has *secgroup.Group) (*secgroup.Group, error) {
+func (p *planner) findImport(i *neutron.Import, has *secgroup.Group, own []*secgroup.Group) (*secgroup.Group, error) {
 	found := p.cloud.matching(*i)
 	switch {
 	// The provider may have changed the name or the tags by which it found the group.
@@ -112,6 +117,8 @@ func (p *planner) findImport(i *neutron.Import, has *secgroup.Group) (*secgroup.
 		return has, nil
 	case has != nil:
 		return nil, fmt.Errorf("it already has group %s, and cannot change to another: leave import out, or import under a new tier name", has.ID)
+	case len(found) == 0 && i.ID == "" && len(own) == 1:
+		return own[0], nil
 	case len(found) == 0:
 		return nil, fmt.Errorf("no group has %s, case included: correct import, or remove it to create a new group", importText(i))
 	case len(found) > 1:
@@ -124,7 +131,7 @@ func idsOf(groups []*secgroup.Group) string {
 	return textfmt.Each(groups, func(g *secgroup.Group) string { return g.ID })
 }
 
-// madeByProvider reports whether a group has a rule with the marker of an entry, or
+// madeByProvider is for a group with no owner tags. It reports whether that has a rule with the marker of an entry, or
 // else just what the provider leaves of a tier that needs no such rule.
 func madeByProvider(g *secgroup.Group, want policy.Group) bool {
 	if hasEntries(g) {
@@ -144,8 +151,8 @@ func (p *planner) compareLogs(want policy.Group) {
 	}
 	var has Log
 	for _, l := range p.cloud.Logs {
-		// The provider names a log after its group.
-		if g := p.found[want.Tier]; g != nil && l.GroupID == g.ID && l.Name == g.Name && (has.ID == "" || strings.EqualFold(string(l.Event), string(want.Logging))) {
+		// The provider names a log after its group, or its tier.
+		if g := p.found[want.Tier]; g != nil && l.GroupID == g.ID && (l.Name == g.Name || l.Name == want.Name) && (has.ID == "" || strings.EqualFold(string(l.Event), string(want.Logging))) {
 			has = l
 		}
 	}

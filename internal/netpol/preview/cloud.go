@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -22,7 +24,7 @@ type Cloud struct {
 	// LogsErr is why the logs could not be read.
 	LogsErr error
 
-	// Policies may have groups in the project. Neutron does not record whose a group is.
+	// Policies may have groups in the project.
 	Policies []*Policy
 }
 
@@ -59,6 +61,23 @@ func (c *Cloud) matching(i neutron.Import) []*secgroup.Group {
 		}
 	}
 	return out
+}
+
+// ownedBy returns the groups whose owner tags name a policy's tier, in order of id. A policy with
+// no namespace may be in any.
+func (c *Cloud) ownedBy(policy secgroup.Owner, tier string) []*secgroup.Group {
+	return slices.DeleteFunc(c.matching(neutron.Import{}), func(g *secgroup.Group) bool {
+		o := secgroup.OwnerOf(g.Tags)
+		return o.Policy != policy.Policy || o.Tier != tier || policy.Namespace != "" && o.Namespace != policy.Namespace
+	})
+}
+
+func (p *Policy) owner() secgroup.Owner {
+	kind := p.Kind
+	if kind == v1alpha1.LegacyKind {
+		kind = v1alpha1.ClaimKind
+	}
+	return secgroup.Owner{Namespace: p.Namespace, Policy: kind + "/" + p.Name}
 }
 
 // GroupsOf returns the id of the group of each tier that has one.
@@ -110,6 +129,11 @@ func (c *Cloud) world(self *Policy, own map[string]string) portplan.World {
 		cloud.Ports[i].Idle = true // It then gets and loses its groups in one step.
 	}
 	w := portplan.World{Cloud: &cloud, Owners: map[string]string{}}
+	for id, g := range c.Groups {
+		if o := secgroup.OwnerOf(g.Tags); o.Policy != "" {
+			w.Owners[id] = o.Namespace
+		}
+	}
 	located, claims := map[*Policy]map[string]string{}, map[string]int{}
 	for _, id := range own {
 		claims[id]++

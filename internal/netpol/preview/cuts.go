@@ -23,7 +23,7 @@ func renameOutcome(old, next *Policy, from, to policy.Group) string {
 	case to.Import != nil:
 		return "If it imports the group of a tier that goes, the edit takes one step, and its connections may be cut."
 	case full != "":
-		return fmt.Sprintf("The old and the new do not fit together in %s, so its connections may be cut: make the edit in parts.", full)
+		return fmt.Sprintf("The old and the new do not fit together in %s, so the edit is held: make it in parts.", full)
 	}
 	return "Its ports move once the rules for it are in place, so no traffic that the policy keeps is cut."
 }

@@ -47,6 +47,8 @@ type planner struct {
 
 	// cloud is nil between two policies.
 	cloud *Cloud
+	// owner is the policy, as its groups' tags name it.
+	owner secgroup.Owner
 	// found has each tier's group before the change, if it has one.
 	found map[string]*secgroup.Group
 	// ids has the group id of every tier, and tiers the reverse.
@@ -60,7 +62,8 @@ type planner struct {
 
 func newPlanner(p *Policy) *planner {
 	return &planner{
-		Report: newReport(p), found: map[string]*secgroup.Group{}, ids: map[string]string{}, tiers: map[string]string{},
+		Report: newReport(p), owner: p.owner(),
+		found: map[string]*secgroup.Group{}, ids: map[string]string{}, tiers: map[string]string{},
 		before: map[string][]secgroup.Rule{}, after: map[string][]secgroup.Rule{},
 		moves: map[string]portplan.Step{}, deleted: sets.New[string](),
 	}

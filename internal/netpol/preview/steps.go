@@ -154,8 +154,11 @@ func (p *planner) noteKept(tier string, made ruleplan.Plan, gone map[string]bool
 }
 
 func (p *planner) attributeSteps(want policy.Group, g *secgroup.Group) {
+	if tags := sorted(want.Tags); !slices.Equal(tags, sorted(secgroup.UserTags(g.Tags))) {
+		p.step(UpdateGroup, want.Tier, g.ID, "set tags to %q", tags)
+	}
 	var texts []string
-	if want.Name != g.Name && want.Name != "" && g.Name != secgroup.DefaultName {
+	if want.Name != g.Name && want.Name != "" && !want.KeepsName && g.Name != secgroup.DefaultName {
 		texts = append(texts, fmt.Sprintf("name to %q", want.Name))
 	}
 	if want.Description != g.Description {
@@ -166,9 +169,6 @@ func (p *planner) attributeSteps(want policy.Group, g *secgroup.Group) {
 	}
 	if want.Stateless && !g.Stateless {
 		p.setStateful(want, g)
-	}
-	if tags := sorted(want.Tags); !slices.Equal(tags, sorted(g.Tags)) {
-		p.step(UpdateGroup, want.Tier, g.ID, "set tags to %q", tags)
 	}
 }
 

@@ -54,8 +54,8 @@ type Step struct {
 	Holds []Hold
 	// Unreleased are the tiers that keep their ports until the user corrects a selector.
 	Unreleased []Hold
-	// Overflows name the objects that have no room for what they should hold back. They
-	// go straight to what is wanted, which may cut traffic.
+	// Overflows name the objects that have no room for what they should hold back. Such
+	// a step may cut traffic, and is not to be taken.
 	Overflows []string
 }
 

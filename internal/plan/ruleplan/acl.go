@@ -42,3 +42,49 @@ func (s *State) spareSharers(p *Plan) {
 	spared := func(f Found) bool { return widened(f) && needed[f.ACL(enforced)] }
 	p.Before, p.After = slices.DeleteFunc(p.Before, spared), slices.DeleteFunc(p.After, spared)
 }
+
+// twins returns the sets of rules that share an ACL with a wanted rule, and the wanted rules
+// whose set has lost a member. OVN has closed those, and opens one again only as it is created.
+func (s *State) twins(wanted map[rule.Rule]bool) (sets []IDs, closed IDs) {
+	byID := map[string]Found{}
+	for i := 0; len(s.Actor.Record.Twins) > 0 && i < len(s.Found); i++ {
+		byID[short(s.Found[i].ID)] = s.Found[i]
+	}
+	for _, set := range s.Actor.Record.Twins {
+		var left []Found
+		for id := range set {
+			if f, ok := byID[id]; ok {
+				left = append(left, f)
+			}
+		}
+		if len(left) == len(set) || !slices.ContainsFunc(left, func(f Found) bool { return wanted[f.Rule] }) {
+			continue
+		}
+		sets = append(sets, set)
+		for _, f := range left {
+			// A rule that cannot be created now is better kept: another backend still honours it.
+			if wanted[f.Rule] && !s.Deferred[f.Rule] {
+				closed.Add(f.ID)
+			}
+		}
+	}
+	first, shared := make(map[ACL]string, len(s.Found)), map[ACL]IDs{}
+	for _, f := range s.Found {
+		acl := f.ACL(s.Actor.AddressGroupsEnforced)
+		if first[acl] == "" {
+			first[acl] = f.ID
+			continue
+		}
+		set := shared[acl]
+		set.Add(first[acl])
+		set.Add(f.ID)
+		shared[acl] = set
+	}
+	for i := 0; len(shared) > 0 && i < len(s.Found); i++ {
+		if acl := s.Found[i].ACL(s.Actor.AddressGroupsEnforced); shared[acl] != nil && wanted[s.Found[i].Rule] {
+			sets = append(sets, shared[acl])
+			delete(shared, acl)
+		}
+	}
+	return sets, closed
+}

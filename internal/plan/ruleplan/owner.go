@@ -43,6 +43,8 @@ type Record struct {
 	Shared IDs `json:"lent,omitempty"`
 	// Defaults are what Neutron put in the group when the provider created it.
 	Defaults IDs `json:"defaults,omitempty"`
+	// Twins are the sets of rules that share an ACL with a wanted one.
+	Twins []IDs `json:"twins,omitempty"`
 }
 
 // A Found is a rule that is in Neutron.

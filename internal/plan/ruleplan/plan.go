@@ -50,7 +50,7 @@ type Want struct {
 // A Plan is the steps that bring the actor's rules about: Before, Add, After.
 // If any of Add fails, defer it and plan again before revoking.
 type Plan struct {
-	// Before are revoked first, as under RevokeFirst.
+	// Before are revoked first, as under RevokeFirst, or to be created again.
 	Before []Found
 	Add    []Want
 	After  []Found
@@ -71,11 +71,16 @@ func (p Plan) Empty() bool { return len(p.Before)+len(p.Add)+len(p.After) == 0 }
 // Make plans for the actor. For a read-only actor it plans what an active one would do.
 func Make(s State) Plan {
 	var p Plan
-	add, awaited, pinned := s.missing()
+	var closed IDs
 	j := newJudge(&s, &p)
+	p.Record.Twins, closed = s.twins(j.mine)
+	add, awaited, pinned := s.missing(closed)
 	gaps, unconfirmed, replies := needing(awaited, Added), needing(s.unconfirmed(), Confirmed), needing(s.replies(), Stateful)
 	for _, f := range s.Found {
 		if !j.revokes(f) {
+			if closed.Has(f.ID) {
+				p.Before = append(p.Before, f)
+			}
 			continue
 		}
 		needs := []need{gaps, unconfirmed, replies}
@@ -106,11 +111,11 @@ func Make(s State) Plan {
 // missing splits the wanted rules that are not in place into those to add now,
 // and those that something else must bring. pinned has them by the id that
 // Neutron says they duplicate.
-func (s *State) missing() (add []Want, awaited map[rule.Rule]Want, pinned map[string]Want) {
+func (s *State) missing(closed IDs) (add []Want, awaited map[rule.Rule]Want, pinned map[string]Want) {
 	awaited, pinned = map[rule.Rule]Want{}, map[string]Want{}
 	seen := make(map[rule.Rule]bool, len(s.Found))
 	for _, f := range s.Found {
-		seen[f.Rule] = true
+		seen[f.Rule] = seen[f.Rule] || !closed.Has(f.ID)
 	}
 	for w := range s.Actor.wants {
 		switch {

@@ -2,6 +2,7 @@ package ruleplan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,7 +119,7 @@ func TestMake(t *testing.T) {
 		"PredecessorsMarkers":     {State{Found: has("a=80@e"), Actor: Owner{IgnoresMarkers: true}}, "unmanaged a"},
 		"TwinsAllStay":            {State{Found: has("a=80 b=80@e c=80@ns/gone"), Actor: group("80"), Prune: true}, "adopted a,c"},
 		"AdoptedGoesUnderReport":  {State{Found: has("a=80"), Actor: with(group(""), adopted)}, "revoke a; unmanaged a; adopted a"},
-		"RecordForgetsWhatIsGone": {State{Actor: with(group(""), Record{ids("a"), ids("b"), ids("c")})}, ""},
+		"RecordForgetsWhatIsGone": {State{Actor: with(group(""), Record{Adopted: ids("a"), Shared: ids("b"), Defaults: ids("c")})}, ""},
 
 		"ReplacementsComeFirst": {State{Found: has("a=80@e"), Actor: group("53 80-81")}, "add 80-81,53; revoke a; unmanaged a"},
 		"OnlyOverlapIsHeld":     {State{Found: has("a=80@e b=22@e"), Actor: group("80-81"), Deferred: deferred}, "revoke b; hold a for 80-81; unmanaged a,b"},
@@ -220,5 +221,31 @@ func BenchmarkMake(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestATwinThatVanishesHasItsSurvivorsCreatedAgain(t *testing.T) {
+	s := State{Found: has("a=22 b=22 c=22 d=80"), Actor: Owner{Entries: wants("22 80")}}
+	next := func(found string) Plan {
+		s.Found = has(found)
+		p := Make(s)
+		s.Actor.Record = p.Record
+		return p
+	}
+	if p := next("a=22 b=22 c=22 d=80"); !p.Empty() {
+		t.Fatalf("want twins left alone, got %+v", p)
+	}
+	// The second read is as after a crash between the two revocations.
+	for _, step := range []struct{ found, revoked string }{{"a=22 b=22 d=80", "a=22 b=22"}, {"b=22 d=80", "b=22"}} {
+		if p := next(step.found); !slices.Equal(p.Before, has(step.revoked)) || len(p.Add) != 1 || p.Add[0].Rule != service("22") {
+			t.Fatalf("with %s: want %s revoked and tcp/22 added, got %+v", step.found, step.revoked, p)
+		}
+	}
+	s.Deferred = map[rule.Rule]bool{service("22"): true}
+	if p := next("b=22 d=80"); !p.Empty() {
+		t.Fatalf("want a rule kept while it cannot be created, got %+v", p)
+	}
+	if p := next("d=80 e=22"); !p.Empty() || p.Record.Twins != nil {
+		t.Fatalf("want nothing left to do or to remember, got %+v", p)
 	}
 }

@@ -659,7 +659,8 @@ spec:
                                   type: string
                                 reason:
                                   description: Reason is PortUnfiltered, TestFailed,
-                                    DenyBypassed, PortOpen, GroupUnreadable or OutsideSubnets.
+                                    DenyBypassed, PortOpen, GroupUnreadable, OutsideSubnets
+                                    or StaleGroup.
                                   type: string
                                 ruleID:
                                   description: RuleID is the rule at fault, if one
@@ -720,6 +721,14 @@ spec:
                           - id
                           - tiers
                           type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      unconfirmedGroupIDs:
+                        description: UnconfirmedGroupIDs are the tiers' groups that
+                          were restored or found again, and wait for their policy
+                          to confirm them. Subnets has those of their ports.
+                        items:
+                          type: string
                         type: array
                         x-kubernetes-list-type: atomic
                     type: object

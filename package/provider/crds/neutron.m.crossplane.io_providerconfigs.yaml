@@ -139,6 +139,17 @@ spec:
                 description: Region is the region to use, in place of the one in clouds.yaml.
                 maxLength: 255
                 type: string
+              takeOverFrom:
+                description: TakeOverFrom lists the installations whose groups this
+                  cluster's policies may take over, as after a restore into a new
+                  cluster. The other cluster then stops writing to them. A list that
+                  has this cluster's own installation takes nothing.
+                items:
+                  maxLength: 64
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: set
             required:
             - credentials
             type: object
@@ -188,6 +199,10 @@ spec:
                 x-kubernetes-list-type: map
               endpoint:
                 description: Endpoint is the Neutron URL in use.
+                type: string
+              installation:
+                description: Installation is how the groups of this cluster's policies
+                  are known in Neutron.
                 type: string
               projectID:
                 description: ProjectID is the id of the project that the credentials

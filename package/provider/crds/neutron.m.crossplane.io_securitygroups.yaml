@@ -117,7 +117,8 @@ spec:
                         out'
                       rule: '!has(self.id) || !has(self.name) && !has(self.tags)'
                   name:
-                    description: Name of the group in Neutron. It defaults to metadata.name.
+                    description: Name of the group in Neutron. It defaults to metadata.name,
+                      and an adopted group keeps the name that it has.
                     maxLength: 255
                     type: string
                     x-kubernetes-validations:
@@ -722,7 +723,8 @@ spec:
                       groups.
                     type: boolean
                   tags:
-                    description: Tags of the group.
+                    description: Tags of the group, without those that record its
+                      policy.
                     items:
                       type: string
                     type: array

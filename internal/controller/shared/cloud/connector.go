@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,6 +43,7 @@ type Connector struct {
 	live    client.Reader
 	timeout time.Duration
 	limiter *neutron.Limiter
+	tenants *neutron.Guard
 
 	mu       sync.Mutex
 	accounts map[client.ObjectKey]account // By config.
@@ -50,9 +53,11 @@ type Connector struct {
 type account struct {
 	version version
 	creds   credentials.Credentials
-	client  *neutron.Client
-	reads   *Reads
-	err     error
+	// guard is nil for a ClusterProviderConfig, which only an admin writes.
+	guard  *neutron.Guard
+	client *neutron.Client
+	reads  *Reads
+	err    error
 }
 
 type version struct {
@@ -62,13 +67,16 @@ type version struct {
 
 // NewConnector returns a connector whose clients give each request so long. The
 // contents of Secrets are read from live, so that no cache holds them all.
-func NewConnector(kube client.Client, live client.Reader, timeout time.Duration, limiter *neutron.Limiter) *Connector {
-	return &Connector{kube: kube, live: live, timeout: timeout, limiter: limiter, accounts: map[client.ObjectKey]account{}}
+func NewConnector(kube client.Client, live client.Reader, timeout time.Duration, limiter *neutron.Limiter, tenants neutron.Guard) *Connector {
+	return &Connector{kube: kube, live: live, timeout: timeout, limiter: limiter, tenants: &tenants, accounts: map[client.ObjectKey]account{}}
 }
 
 // Config returns the config that a resource names, if it may use it.
 func (c *Connector) Config(ctx context.Context, mg index.Managed) (index.Config, error) {
-	ref := mg.GetProviderConfigReference()
+	return c.config(ctx, mg.GetNamespace(), mg.GetProviderConfigReference())
+}
+
+func (c *Connector) config(ctx context.Context, namespace string, ref *xpv2.ProviderConfigReference) (index.Config, error) {
 	if ref == nil {
 		return nil, errors.New("spec.providerConfigRef is not set")
 	}
@@ -78,7 +86,7 @@ func (c *Connector) Config(ctx context.Context, mg index.Managed) (index.Config,
 	case v1alpha1.ClusterProviderConfigKind:
 		cfg = &v1alpha1.ClusterProviderConfig{}
 	case v1alpha1.ProviderConfigKind:
-		cfg, key.Namespace = &v1alpha1.ProviderConfig{}, mg.GetNamespace()
+		cfg, key.Namespace = &v1alpha1.ProviderConfig{}, namespace
 	default:
 		return nil, fmt.Errorf("spec.providerConfigRef.kind is %q: write ProviderConfig or ClusterProviderConfig", ref.Kind)
 	}
@@ -88,8 +96,8 @@ func (c *Connector) Config(ctx context.Context, mg index.Managed) (index.Config,
 		return nil, fmt.Errorf("%s %q does not exist: create it, or correct spec.providerConfigRef", ref.Kind, ref.Name)
 	case err != nil:
 		return nil, fmt.Errorf("cannot get %s %q: %w", ref.Kind, ref.Name, err)
-	case !cfg.Admits(mg.GetNamespace()):
-		return nil, fmt.Errorf("%s %q does not allow namespace %q: have it added to spec.allowedNamespaces", ref.Kind, ref.Name, mg.GetNamespace())
+	case !cfg.Admits(namespace):
+		return nil, fmt.Errorf("%s %q does not allow namespace %q: have it added to spec.allowedNamespaces", ref.Kind, ref.Name, namespace)
 	}
 	return cfg, nil
 }
@@ -97,13 +105,17 @@ func (c *Connector) Config(ctx context.Context, mg index.Managed) (index.Config,
 // Connect logs in for a resource. It first protects the config and the Secret,
 // without which whatever the resource creates could not be deleted.
 func (c *Connector) Connect(ctx context.Context, mg index.Managed) (*Conn, error) {
-	cfg, err := c.Config(ctx, mg)
+	return c.ConnectWith(ctx, mg.GetNamespace(), mg.GetProviderConfigReference())
+}
+
+// ConnectWith is Connect with any config that a namespace may use.
+func (c *Connector) ConnectWith(ctx context.Context, namespace string, ref *xpv2.ProviderConfigReference) (*Conn, error) {
+	cfg, err := c.config(ctx, namespace, ref)
 	if err != nil {
 		return nil, err
 	}
 	conn, err := c.connect(ctx, cfg)
 	if err != nil {
-		ref := mg.GetProviderConfigReference()
 		return nil, fmt.Errorf("%s %q: %w", ref.Kind, ref.Name, err)
 	}
 	return conn, nil
@@ -184,7 +196,9 @@ func (c *Connector) account(ctx context.Context, cfg index.Config) account {
 	if err := c.live.Get(ctx, name, secret); err != nil {
 		return account{err: secretFailure(name, err)}
 	}
-	a = account{version: v}
+	if a = (account{version: v}); cfg.GetNamespace() != "" {
+		a.guard = c.tenants
+	}
 	if a.creds, a.err = credentials.Parse(secret.Data, v.source); a.err != nil {
 		a.err = fmt.Errorf("cannot use Secret %s: %w", name, a.err)
 	}
@@ -196,12 +210,12 @@ func (c *Connector) keep(config client.ObjectKey, a account) account {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, other := range c.accounts {
-		if a.err == nil && other.err == nil && other.creds == a.creds {
+		if a.err == nil && other.err == nil && other.creds == a.creds && other.guard == a.guard {
 			a.client, a.reads = other.client, other.reads
 		}
 	}
 	if a.err == nil && a.client == nil {
-		a.client, a.err = neutron.New(a.creds, c.timeout, neutron.WithLimiter(c.limiter))
+		a.client, a.err = neutron.New(a.creds, c.timeout, neutron.WithLimiter(c.limiter), neutron.WithGuard(a.guard))
 		a.reads = newReads(a.client.ListGroupsByID)
 	}
 	c.accounts[config] = a

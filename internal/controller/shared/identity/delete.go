@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -22,15 +24,18 @@ func (r *Resource[R]) FindToDelete(ctx context.Context) error {
 	if err == nil && r.Exists() {
 		err = r.CheckOwner(ctx)
 	}
-	if errors.As(err, &status.Outcome{}) {
+	// A policy that named the wrong project may have imported somebody else's group there.
+	if isOutcome(err) || r.State.Found || r.Moved && !r.State.Created {
 		var none R
-		r.Current, err = none, nil
+		r.Current, err = none, resource.Ignore(isOutcome, err)
 	}
 	if err == nil {
 		status.Progress(r.Object, true, v1alpha1.ReasonDeleting, "")
 	}
 	return err
 }
+
+func isOutcome(err error) bool { return errors.As(err, &status.Outcome{}) }
 
 // Remains reports whether there is, or may yet be, anything to delete.
 func (r *Resource[R]) Remains() bool { return r.Exists() || r.hasLeftovers() || r.createInFlight() }

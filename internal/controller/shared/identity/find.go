@@ -23,7 +23,7 @@ import (
 const duplicateWindow = time.Hour
 
 // Find sets Current: by the external name, else by the spec's import, else by the
-// marker of an earlier create. It also looks for duplicates.
+// marker of an earlier create, else as its policy's. It also looks for duplicates.
 func (r *Resource[R]) Find(ctx context.Context) error {
 	if err := r.findByID(ctx); err != nil {
 		return err
@@ -43,6 +43,9 @@ func (r *Resource[R]) Find(ctx context.Context) error {
 		err = r.findImport(ctx, imp)
 	default:
 		err = r.findByMarker(ctx)
+	}
+	if r.Recall != nil && r.Owner().Policy != "" && !meta.WasDeleted(r.Object) {
+		err = r.findAgain(ctx, err)
 	}
 	// Such a cloud holds nothing of this object's, so its deletion need not wait.
 	if errors.Is(err, neutron.ErrUnsupported) && creates.Unanswered == 0 {
@@ -125,12 +128,14 @@ func (r *Resource[R]) findByMarker(ctx context.Context) error {
 	if err := r.read(ctx, ids[0]); err != nil {
 		return err
 	}
+	found := r.ByContent && !slices.Contains(r.State.InFlight.Markers, r.Marker)
 	r.duplicates = ids[1:]
 	creates := &r.State.InFlight
 	for creates.Resolved(); creates.Unanswered < len(r.duplicates); {
 		creates.Sent(r.Marker)
 	}
 	r.recordCreated()
+	r.State.Found = r.State.Found || found
 	return nil
 }
 

@@ -5,6 +5,7 @@ package identity
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // An Item is a pointer to a resource as Neutron returns it.
@@ -47,6 +49,12 @@ type Resource[R Item] struct {
 	Read func(ctx context.Context, id string) (R, error)
 	// OnCreated, if set, notes in the state what holds only of a new resource.
 	OnCreated func(R)
+	// Recall, if set, finds what the object's policy made for an earlier object, or returns "".
+	Recall func(context.Context) (id string, err error)
+	// OwnerTags, if set, reads the policy that a resource belongs to.
+	OwnerTags func(R) secgroup.Owner
+	// ByContent is set if Marker is no description but the content, which anyone may have made.
+	ByContent bool
 	// Unlisted, if set, is another reason why a search may find nothing.
 	Unlisted string
 
@@ -60,6 +68,28 @@ type Resource[R Item] struct {
 // takes no id or tag in a create, and names are not unique.
 func Marker(mg index.Managed, immutable ...string) string {
 	return fmt.Sprintf("[xp:creating %s]", strings.Join(append([]string{string(mg.GetUID())}, immutable...), " "))
+}
+
+// TierMarker returns the Marker of a tier's group, which any later object of the tier finds too.
+func TierMarker(o secgroup.Owner) string {
+	sum := sha256.Sum256([]byte(strings.Join(o.Tags(), " ")))
+	return fmt.Sprintf("[xp:creating %x]", sum[:16])
+}
+
+// DefaultName returns the name for Current if the spec has none. What was adopted keeps its
+// own, as others may know it by that.
+func (r *Resource[R]) DefaultName() string {
+	if r.State.Created {
+		return r.Object.GetName()
+	}
+	return r.Current.Metadata().Name
+}
+
+func (r *Resource[R]) owner() secgroup.Owner {
+	if r.OwnerTags == nil {
+		return secgroup.Owner{}
+	}
+	return r.OwnerTags(r.Current)
 }
 
 // Exists reports whether a resource was found or created.

@@ -23,6 +23,9 @@ func (r *Resource[R]) CheckOwner(ctx context.Context) error {
 		return status.Is(v1alpha1.ReasonNotFound, "%s %s belongs to project %s, not to %s: use that project's credentials, or set spec.forProvider.projectID",
 			r.Noun, id, project, r.project())
 	}
+	if err := r.fence(); err != nil {
+		return err
+	}
 	manages := !permit.ObserveOnly(r.Object)
 	if manages {
 		if err := r.conflict(ctx, id); err != nil {
@@ -43,7 +46,13 @@ func (r *Resource[R]) conflict(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	owner := ownership.Find(ctx, r.Scope, ownership.Question{ID: id, Candidates: candidates, ProjectOf: r.projectOf, Established: r.State.Owns(id)})
+	if next := ownership.Successor(r.Object, candidates); next != nil {
+		r.State.Claimed = false
+		return status.Is(v1alpha1.ReasonConflict, "%s %s has passed to %s, of a newer composite of the same policy", r.Noun, id, ownership.Owner{Object: next})
+	}
+	owner := ownership.Find(ctx, r.Scope, ownership.Question{
+		ID: id, Candidates: candidates, ProjectOf: r.projectOf, Established: r.State.Owns(id), Namespace: r.owner().Namespace,
+	})
 	switch {
 	case owner.Unverified:
 		return ownership.Unchecked(owner, r.Noun+" "+id)

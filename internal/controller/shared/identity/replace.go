@@ -12,6 +12,7 @@ func (r *Resource[R]) Replace(ctx context.Context, create CreateFunc[R]) error {
 	if err != nil {
 		return err
 	}
+	ours := successor == r.State.Replaced || slices.Contains(r.State.InFlight.Markers, r.Marker)
 	if i := slices.Index(r.duplicates, successor); i >= 0 {
 		r.duplicates = slices.Delete(r.duplicates, i, i+1)
 		defer func() {
@@ -27,10 +28,14 @@ func (r *Resource[R]) Replace(ctx context.Context, create CreateFunc[R]) error {
 		}
 	}
 	old, ready := r.id(), r.State.Ready
+	if r.State.Found {
+		old = ""
+	}
 	if successor == "" {
 		err = r.createSuccessor(ctx, create)
 	} else if err = r.read(ctx, successor); err == nil {
 		r.recordCreated()
+		r.State.Found = r.ByContent && !ours
 	}
 	if err != nil {
 		return err

@@ -141,6 +141,20 @@ func (x *Index) Requests(ctx context.Context, kind string, keys ...Key) []reconc
 	return requests
 }
 
+// Installation returns the id of this installation of the provider, which is the UID of its
+// CRD for SecurityGroups. That lasts through upgrades, and no backup carries it to another cluster.
+func (x *Index) Installation(ctx context.Context) (string, error) {
+	crd, err := x.crd(ctx, v1alpha1.SecurityGroupKind)
+	return string(crd.UID), err
+}
+
+// crd returns an empty one for a kind that has none.
+func (x *Index) crd(ctx context.Context, kind string) (*extv1.CustomResourceDefinition, error) {
+	crd := &extv1.CustomResourceDefinition{}
+	plural, _ := apimeta.UnsafeGuessKindToResource(v1alpha1.GroupVersion.WithKind(kind))
+	return crd, client.IgnoreNotFound(x.cache.Get(ctx, client.ObjectKey{Name: plural.GroupResource().String()}, crd, client.UnsafeDisableDeepCopy))
+}
+
 // Warm starts to fill the cache with each kind that has a CRD.
 func (x *Index) Warm(ctx context.Context) error {
 	for _, kind := range slices.Concat(ConfigKinds(), ManagedKinds()) {
@@ -159,13 +173,8 @@ func (x *Index) prepare(ctx context.Context, kind string) (bool, error) {
 	if x.indexed[kind] {
 		return true, nil
 	}
-	crd := &extv1.CustomResourceDefinition{}
-	plural, _ := apimeta.UnsafeGuessKindToResource(v1alpha1.GroupVersion.WithKind(kind))
-	if err := x.cache.Get(ctx, client.ObjectKey{Name: plural.GroupResource().String()}, crd); err != nil {
-		return false, client.IgnoreNotFound(err)
-	}
-	if !apihelpers.IsCRDConditionTrue(crd, extv1.Established) {
-		return false, nil
+	if crd, err := x.crd(ctx, kind); err != nil || !apihelpers.IsCRDConditionTrue(crd, extv1.Established) {
+		return false, err
 	}
 	if err := x.cache.IndexField(ctx, x.Object(kind), field, keysOf); err != nil {
 		return false, fmt.Errorf("cannot index %ss: %w", kind, err)

@@ -72,6 +72,9 @@ func keysOf(o client.Object) []string {
 	ns := o.GetNamespace()
 	if mg, ok := o.(Managed); ok {
 		add(configKey(ns, mg.GetProviderConfigReference()))
+		if last := state.Read(mg).Config; last != nil { // A move needs it.
+			add(configKey(ns, last))
+		}
 		add(InNamespace(ns))
 		if meta.WasDeleted(mg) {
 			add(Deleting(ns))

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/composed"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
@@ -22,7 +23,7 @@ import (
 )
 
 // Candidates returns the objects of a kind that have a Neutron id, in all namespaces.
-// Those that are recorded as its owner come first, then the oldest, and observers last.
+// Those that are recorded as its owner come first, then the oldest, and last those that only observe or are unconfirmed.
 func Candidates(ctx context.Context, s *reconciler.Scope, kind, id string) ([]index.Identified, error) {
 	all, err := index.Find[index.Identified](ctx, s.Index, kind, index.HasID(id))
 	if self, ok := s.Object.(index.Identified); ok && index.KindOf(self) == kind { // The cache may lag behind it.
@@ -30,7 +31,7 @@ func Candidates(ctx context.Context, s *reconciler.Scope, kind, id string) ([]in
 	}
 	rank := func(o index.Identified) int {
 		switch {
-		case permit.ObserveOnly(o):
+		case bystander(o):
 			return 2
 		case state.Read(o).Owns(id):
 			return 0
@@ -44,6 +45,8 @@ func Candidates(ctx context.Context, s *reconciler.Scope, kind, id string) ([]in
 	return all, err
 }
 
+func bystander(o index.Identified) bool { return permit.ObserveOnly(o) || composed.Unconfirmed(o) }
+
 // A Question asks who owns a resource.
 type Question struct {
 	ID         string
@@ -53,6 +56,8 @@ type Question struct {
 	// Established is set if the asking namespace manages the resource already. A
 	// candidate that was never verified then holds up nothing, least of all a revocation.
 	Established bool
+	// Namespace is the one that the resource's owner tags name, if any. Neutron's word needs no check.
+	Namespace string
 }
 
 // An Owner is the one object that may write to a resource. Object is nil if there is none.
@@ -74,10 +79,12 @@ func (o Owner) String() string {
 func Find(ctx context.Context, s *reconciler.Scope, q Question) Owner {
 	was, now := readDispute(s.Object, q.ID), dispute{ID: q.ID}
 	defer func() { now.write(s.Object, was) }()
-	for _, c := range q.Candidates {
-		if permit.ObserveOnly(c) {
-			break
-		}
+	candidates := slices.DeleteFunc(slices.Clone(q.Candidates), func(c index.Identified) bool { return permit.ObserveOnly(c) || Successor(c, q.Candidates) != nil })
+	// An unconfirmed object keeps other namespaces out, and gives way within its own.
+	if i := slices.IndexFunc(candidates, func(c index.Identified) bool { return c.GetNamespace() == q.Namespace }); i >= 0 {
+		return Owner{Object: candidates[i]}
+	}
+	for _, c := range slices.DeleteFunc(candidates, bystander) {
 		if c.GetNamespace() == s.Object.GetNamespace() {
 			return Owner{Object: c}
 		}
@@ -95,6 +102,14 @@ func Find(ctx context.Context, s *reconciler.Scope, q Question) Owner {
 		}
 	}
 	return Owner{}
+}
+
+// Successor returns the candidate that supersedes an object, or nil.
+func Successor(of index.Managed, candidates []index.Identified) index.Identified {
+	if i := slices.IndexFunc(candidates, func(c index.Identified) bool { return composed.Supersedes(c, of) }); i >= 0 {
+		return candidates[i]
+	}
+	return nil
 }
 
 // Annotation is on an object that wants a resource which another namespace claims.

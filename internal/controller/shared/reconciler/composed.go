@@ -2,15 +2,19 @@ package reconciler
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
-	policy "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/composed"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // WithoutAdditions returns an object less what was added to it by hand, which its policy
@@ -23,24 +27,57 @@ func WithoutAdditions(o client.Object) client.Object {
 }
 
 // whyHeld returns why an object of the cache must not be applied, or no reason if it may be.
-func whyHeld(o client.Object) status.Outcome {
+func whyHeld(o index.Managed) status.Outcome {
 	_, r := seal.Open(o)
-	seenUID, gated := o.GetAnnotations()[policy.AnnotationSeenUID]
-	composed := metav1.GetControllerOfNoCopy(o) != nil
 	switch {
+	case composed.Unconfirmed(o):
+		return composed.Waiting
 	case meta.WasDeleted(o):
-	case !r.Intact() && !composed:
+	case !r.Intact() && metav1.GetControllerOfNoCopy(o) == nil:
 		return status.Is(v1alpha1.ReasonRejected, "spec.forProvider is not what a policy wrote, so nothing is applied: undo the edit, "+
 			"or remove the annotation %s if no policy composes this object any more", seal.Annotation)
 	case !r.Intact():
 		return status.Is(v1alpha1.ReasonRejected, "spec.forProvider was changed by hand, so nothing is applied until its policy has put it back: "+
 			"if this lasts, check that the policy is valid and not paused, or undo the change")
-	case gated && composed && seenUID != string(o.GetUID()):
-		// The function never sees an object that Crossplane has only brought back while its policy is being deleted.
-		return status.Is(v1alpha1.ReasonApplying,
-			"waiting for its policy to be reconciled again: if this lasts, check that the policy is not paused, and that the function runs")
 	}
 	return status.Outcome{}
+}
+
+// noteRestore starts the state of a policy's object over as this copy's own, and asks the policy to
+// confirm a restored one.
+func (s *Scope) noteRestore() {
+	if composed.Restored(s.Object) {
+		composed.AskToConfirm(s.Object)
+		s.State.Searched = false
+	}
+	if composed.HasPolicy(s.Object) {
+		s.State.UID = s.Object.GetUID()
+	}
+}
+
+// Owner returns the object's policy and tier, or the zero value if it has none.
+func (s *Scope) Owner() secgroup.Owner {
+	o := composed.Owner(s.Object)
+	if o.Policy != "" {
+		o.Installation = s.installation
+	}
+	return o
+}
+
+// Foreign reports whether a group belongs to another installation, which the config does not take over.
+func (s *Scope) Foreign(o secgroup.Owner) bool {
+	from := s.Conn.Settings.TakeOverFrom
+	// Two clusters may share one config in Git. The one that it names is the one to give way.
+	takesOver := slices.Contains(from, o.Installation) && !slices.Contains(from, s.installation)
+	return o.Policy != "" && o.Installation != s.installation && !takesOver
+}
+
+// Fenced is the outcome for an object whose group is Foreign.
+func (s *Scope) Fenced(groupID string, o secgroup.Owner) status.Outcome {
+	config := s.Object.GetProviderConfigReference()
+	return status.Is(v1alpha1.ReasonConflict, "group %s belongs to %s in namespace %s of another cluster, so nothing is written. "+
+		"If this cluster replaces that one, set spec.takeOverFrom: [%s] on %s %s. Otherwise leave the group to it: a policy needs another name",
+		groupID, strings.Replace(o.Policy, "/", " ", 1), o.Namespace, o.Installation, config.Kind, config.Name)
 }
 
 // refreshSeal gives an object the seal of its stored version. After a conflict, the

@@ -31,12 +31,12 @@ type adapter[T index.Managed] struct {
 
 // connect logs in, and makes the kind's client.
 func connect[T index.Managed](o Options, external External[T]) managed.TypedExternalConnectorFn[T] {
-	return func(ctx context.Context, mg T) (_ managed.TypedExternalClient[T], err error) {
-		a := &adapter[T]{scope: newScope(ctx, o, mg)}
-		if a.held = whyHeld(mg); a.held.Reason != "" {
+	return func(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
+		a := &adapter[T]{scope: newScope(ctx, o, mg), held: whyHeld(mg)}
+		if a.scope.noteRestore(); a.held.Reason != "" {
 			return a, nil
 		}
-		if a.scope.Conn, err = o.Connector.Connect(ctx, mg); err != nil {
+		if err := a.scope.logIn(ctx); err != nil {
 			return nil, fail(mg, err)
 		}
 		a.kind = external(a.scope, mg)
@@ -45,9 +45,12 @@ func connect[T index.Managed](o Options, external External[T]) managed.TypedExte
 }
 
 func (a *adapter[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
-	if a.kind == nil {
+	switch {
+	case a.kind == nil && meta.WasDeleted(mg): // Nothing in the cloud is an unconfirmed object's to delete.
+		return managed.ExternalObservation{ResourceExists: false}, nil
+	case a.kind == nil:
 		status.Set(mg, status.Ready(mg), a.held)
-		return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}, a.held.Err()
+		return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}, cmp.Or(a.scope.Save(ctx), a.held.Err())
 	}
 	o, err := a.kind.Observe(ctx, mg)
 	return a.translate(ctx, o, err)
@@ -120,10 +123,10 @@ func (a *adapter[T]) saveLast(ctx context.Context) error {
 }
 
 func (a *adapter[T]) Disconnect(ctx context.Context) error {
-	a.scope.Request.Unfinished = a.scope.Object.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonApplying
 	if a.kind == nil {
 		return nil
 	}
+	a.scope.Request.Unfinished = a.scope.Object.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonApplying
 	return a.kind.Disconnect(ctx)
 }
 

@@ -28,6 +28,8 @@ type Settings struct {
 	RequestTimeout time.Duration
 	// RequestLimits bound the requests to each Neutron.
 	RequestLimits neutron.Limits
+	// TenantHosts limits where a namespaced config may lead.
+	TenantHosts neutron.Guard
 	// OwnerGracePeriod is how long an owner counts that has vanished, or cannot be checked.
 	OwnerGracePeriod time.Duration
 	// ReconcilesPerCloud is how many resources of a kind one cloud may keep busy.

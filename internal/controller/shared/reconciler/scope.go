@@ -31,7 +31,10 @@ type Scope struct {
 	Request *queue.Metadata
 	// State is the object's, with this reconcile's changes. Save stores it.
 	State *state.State
+	// Moved is set if the object's policy has gone to another project or region. Conn is then the old login.
+	Moved bool
 
+	installation     string
 	savedAnnotations map[string]string
 	// wasSettled is whether the spec was fully in place when the reconcile began.
 	wasSettled bool

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/composed"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -83,7 +84,7 @@ func dependents(mg index.Managed) []index.Key {
 // referentChanged reports whether references to an object may now resolve differently.
 func (k Kind) referentChanged(before, after index.Managed) bool {
 	return meta.GetExternalName(before) != meta.GetExternalName(after) || !slices.Equal(before.GetManagementPolicies(), after.GetManagementPolicies()) ||
-		!maps.Equal(before.GetLabels(), after.GetLabels()) ||
+		!maps.Equal(before.GetLabels(), after.GetLabels()) || composed.Unconfirmed(before) != composed.Unconfirmed(after) ||
 		k.AwaitsReady && status.Ready(before) != status.Ready(after)
 }
 

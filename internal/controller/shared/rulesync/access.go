@@ -14,6 +14,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 	"github.com/provider-neutron/provider-neutron/internal/seal"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // findGroupObjects returns the SecurityGroups that name the group, and notes those of the namespace.
@@ -48,7 +49,13 @@ func (e *Edit) admit(ctx context.Context, intent Intent) error {
 	}
 
 	if !permit.ObserveOnly(e.Object) {
-		owner := ownership.Find(ctx, e.Scope, ownership.Question{ID: g.ID, Candidates: candidates, ProjectOf: projectOf, Established: established})
+		tagged := secgroup.OwnerOf(g.Tags)
+		if len(e.groupObjects) > 0 && !permit.ObserveOnly(e.groupObjects[0]) && e.Foreign(tagged) {
+			return e.Fenced(g.ID, tagged)
+		}
+		owner := ownership.Find(ctx, e.Scope, ownership.Question{
+			ID: g.ID, Candidates: candidates, ProjectOf: projectOf, Established: established, Namespace: tagged.Namespace,
+		})
 		switch err := e.conflictWith(owner); {
 		case err != nil && leaving: // What it only adopted is the owner's to keep.
 			e.State.Record = ruleplan.Record{}

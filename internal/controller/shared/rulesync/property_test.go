@@ -71,6 +71,10 @@ type world struct {
 	banned map[traffic]bool
 	stuck  map[string]bool
 
+	// bereft are the rules that have lost a twin, and that OVN has closed with it.
+	bereft   map[string]bool
+	reopened map[traffic]bool
+
 	actor *party
 	// read is the rules that the actor has read or added.
 	read []traffic
@@ -93,6 +97,7 @@ func TestEditsKeepThePromises(t *testing.T) {
 func newWorld(t *rapid.T) *world {
 	w := &world{
 		fakeCloud: &fakeCloud{time: time.Unix(1, 0)}, t: t, unasked: map[string]bool{}, banned: map[traffic]bool{}, stuck: map[string]bool{},
+		bereft: map[string]bool{}, reopened: map[traffic]bool{},
 		sweep: pick(t, true, false), revokeFirst: pick(t, false, false, false, true),
 	}
 	for _, object := range []ruleplan.Marker{"", "ns/a", "ns/b"}[:pick(t, 3, 2, 1)] {
@@ -140,6 +145,7 @@ func (w *world) refuse() {
 // meddle removes a rule by hand, or adds one in a spelling of its own.
 func (w *world) meddle() {
 	if len(w.rules) > 0 && pick(w.t, true, false) {
+		w.noteGone(w.rules[0])
 		w.rules = slices.Delete(w.rules, 0, 1)
 		return
 	}
@@ -147,6 +153,17 @@ func (w *world) meddle() {
 		Direction: "ingress", Ethertype: "IPv4", Protocol: "6", PortRangeMin: new(80), PortRangeMax: new(pick(w.t, 80, 81, 82)),
 		RemoteIPPrefix: pick(w.t, "", "10.0.0.9/24"),
 	}})
+}
+
+func (w *world) noteGone(gone neutron.Rule) {
+	for _, r := range w.rules {
+		w.bereft[r.ID] = w.bereft[r.ID] || found(r).ACL(false) == found(gone).ACL(false)
+	}
+}
+
+// reopens reports whether a rule is, or was, one that has lost a twin.
+func (w *world) reopens(r neutron.Rule) bool {
+	return w.reopened[trafficOf(r)] || slices.ContainsFunc(w.rules, func(old neutron.Rule) bool { return w.bereft[old.ID] && trafficOf(old) == trafficOf(r) })
 }
 
 // shift changes what is around the specs: the peer, standings, time and the process.
@@ -211,8 +228,10 @@ func (w *world) checkRequest(method string, r neutron.Rule) {
 	switch {
 	case method == "POST" && (!slices.Contains(w.actor.wanted(), t) || r.RemoteGroupID == peerID && !w.peerKnown):
 		w.t.Fatalf("opens what was not asked for: %s", r.Meaning())
-	case method == "POST" && slices.Contains(w.read, t):
+	case method == "POST" && slices.Contains(w.read, t) && !w.reopens(r):
 		w.t.Fatalf("adds what is there: %s", r.Meaning())
+	case method == "DELETE" && w.bereft[r.ID]:
+		w.reopened[t] = true
 	// A rule from a peer that has lost its id is no longer polled to be wanted.
 	case method == "DELETE" && slices.Contains(w.wanted(), t) && (w.peerKnown || r.RemoteGroupID != peerID):
 		w.t.Fatalf("revokes a wanted rule: %s", r.Meaning())
@@ -228,7 +247,7 @@ func (w *world) checkWrite(added, removed []neutron.Rule) {
 	}
 	for _, r := range removed {
 		kept := trafficOf(r).and(union(w.wantedBy(ruleplan.Active)...))
-		if !w.revokeFirst && !w.unasked[r.ID] && !kept.within(union(w.inPlace()...)) {
+		if w.noteGone(r); !w.revokeFirst && !w.unasked[r.ID] && !w.bereft[r.ID] && !kept.within(union(w.inPlace()...)) {
 			w.t.Fatalf("revoking %s cuts traffic that the edit keeps", r.Meaning())
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -24,7 +27,7 @@ const (
 type State struct {
 	ruleplan.Record
 
-	// ID is the resource that all but InFlight and Replaced is about: for a rule
+	// ID is the resource that the fields up to Ready are about: for a rule
 	// object, its group.
 	ID string `json:"id,omitempty"`
 	// Project and Region are those of the login that last saw the resource.
@@ -32,6 +35,9 @@ type State struct {
 	Region  string `json:"region,omitempty"`
 	// Created is false for a resource that was adopted.
 	Created bool `json:"created,omitempty"`
+	// Found is set for one that was there already, and that the object did not ask for by id.
+	// It is somebody else's, and so is never changed or deleted.
+	Found bool `json:"found,omitempty"`
 	// Claimed is set once the object is known to be the one that manages the resource.
 	Claimed bool `json:"claimed,omitempty"`
 	// Listed is set once the spec has had a rule or an address.
@@ -43,6 +49,15 @@ type State struct {
 	InFlight InFlight `json:"creates,omitzero"`
 	// Replaced is a predecessor that is yet to be deleted.
 	Replaced string `json:"replaced,omitempty"`
+
+	// The rest are for the objects of a policy.
+
+	// UID is that of the object that wrote the state. A restore changes the object's.
+	UID types.UID `json:"uid,omitempty"`
+	// Config is the one that last served Project and Region.
+	Config *xpv2.ProviderConfigReference `json:"config,omitempty"`
+	// Searched is set once an attachment has found no stale group of its policy on a port.
+	Searched bool `json:"searched,omitempty"`
 }
 
 // Read returns an object's state. One that cannot be read claims nothing.
@@ -66,7 +81,7 @@ func (s *State) Write(o metav1.Object) {
 // About forgets all that is about another resource than this one.
 func (s *State) About(id string) *State {
 	if s.ID != id {
-		*s = State{ID: id, InFlight: s.InFlight, Replaced: s.Replaced}
+		*s = State{ID: id, InFlight: s.InFlight, Replaced: s.Replaced, UID: s.UID, Config: s.Config}
 	}
 	return s
 }

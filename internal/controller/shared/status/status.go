@@ -55,7 +55,7 @@ func Waiting(kind, name string) Outcome {
 // Failed reports whether the outcome needs somebody's help, and so makes Synced False.
 func (o Outcome) Failed() bool {
 	switch o.Reason {
-	case v1alpha1.ReasonApplied, v1alpha1.ReasonApplying, v1alpha1.ReasonWaitingForReference, v1alpha1.ReasonDrifted:
+	case v1alpha1.ReasonApplied, v1alpha1.ReasonApplying, v1alpha1.ReasonWaitingForReference, v1alpha1.ReasonDrifted, v1alpha1.ReasonMoving:
 		return false
 	default:
 		return true
@@ -81,7 +81,7 @@ func Set(mg index.Managed, ready bool, o Outcome) {
 	switch o.Reason {
 	case v1alpha1.ReasonApplied:
 		sub.Status, progressing.Reason = corev1.ConditionTrue, v1alpha1.ReasonSettled
-	case v1alpha1.ReasonApplying, v1alpha1.ReasonWaitingForReference:
+	case v1alpha1.ReasonApplying, v1alpha1.ReasonWaitingForReference, v1alpha1.ReasonMoving:
 		progressing.Status = corev1.ConditionTrue
 	case v1alpha1.ReasonDrifted, v1alpha1.ReasonConflict, v1alpha1.ReasonNotFound:
 		notReady = xpv2.Unavailable()
