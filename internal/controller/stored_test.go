@@ -14,13 +14,14 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // These tests open what earlier releases stored. See docs/reference/compatibility.md.
 
 const (
 	storedRoot = "../../apis/compat/stored"
-	// storedFormat is the folder of the format that the provider writes today.
+	// storedFormat is the folder of the settled objects that the provider would write the same today.
 	storedFormat = "v1"
 )
 
@@ -113,10 +114,10 @@ func runStoredProbes(t *testing.T, dir string, garble bool) {
 }
 
 func TestStoredFieldsEachHaveAProbe(t *testing.T) {
-	// These only hold other fields.
-	probes, objects := `'"creates"' '"ports"'`, ""
-	for _, name := range []string{"settled", "interrupted"} {
-		dir := filepath.Join(storedRoot, storedFormat, "provider", name)
+	// The first two only hold other fields, and the loss of the last costs only a request.
+	probes, objects := `'"creates"' '"ports"' '"searched"'`, ""
+	dirs, _ := filepath.Glob(filepath.Join(storedRoot, "*", "provider", "*"))
+	for _, dir := range dirs {
 		probes, objects = probes+readStored(t, dir, "probes.yaml"), objects+readStored(t, dir, "objects.yaml")
 	}
 	var fields []string
@@ -127,14 +128,14 @@ func TestStoredFieldsEachHaveAProbe(t *testing.T) {
 			}
 		}
 	}
-	// The keys under refs are names, and no fields.
-	objects = regexp.MustCompile(`"refs":\{[^}]*\}`).ReplaceAllString(objects, `"refs":`)
+	// The keys under refs are names, and those under config are Crossplane's.
+	objects = regexp.MustCompile(`("refs"|"config"):\{[^}]*\}`).ReplaceAllString(objects, `$1:`)
 	for _, key := range regexp.MustCompile(`"(\w+)":`).FindAllStringSubmatch(objects, -1) {
 		fields = append(fields, key[1])
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(fields))) {
 		if !strings.Contains(probes, `'"`+name+`"'`) {
-			t.Errorf("no probe under %s reads the field %q", storedFormat, name)
+			t.Errorf("no probe reads the field %q", name)
 		}
 	}
 }
@@ -144,5 +145,14 @@ func TestStoredMarkerOfALongNamespace(t *testing.T) {
 	got := ruleplan.ObjectMarker("a-namespace-of-more-than-twenty-characters", "and-a-name-of-more-than-twenty-nine-characters")
 	if want := ruleplan.Marker("a-namespace-of-more-/and-a-name-of-more-than-twent~d2bb432b9d01"); got != want {
 		t.Errorf("want %s, got %s", want, got)
+	}
+}
+
+// The installation differs for each rig, so no fixture can hold these.
+func TestStoredOwnerTags(t *testing.T) {
+	tags := []string{"xp:installation=i", "xp:policy=shop/CloudNetworkPolicy/store", "xp:tier=web", "xp:imported"}
+	want := secgroup.Owner{Installation: "i", Namespace: "shop", Policy: "CloudNetworkPolicy/store", Tier: "web", Imported: true}
+	if got := secgroup.OwnerOf(append(tags, "mine")); got != want || !slices.Equal(want.Tags(), tags) {
+		t.Errorf("want %+v and %q, got %+v and %q", want, tags, got, want.Tags())
 	}
 }

@@ -69,15 +69,18 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 		forgot = len(observed) > 0
 	}
 	c := composer{xr: xr, observed: observed, edits: unseal(observed), subnets: readSubnets(observed)}
-	now, polled := f.now(), true
+	now, polled, retired := f.now(), true, false
 	defer func() {
-		rsp.Meta.Ttl = durationpb.New(f.ttlLimiter.ttl(now, xr, len(rsp.GetDesired().GetResources()), polled))
+		// No event matters to a superseded composite that has nothing left.
+		if children := len(rsp.GetDesired().GetResources()); children > 0 || !retired {
+			rsp.Meta.Ttl = durationpb.New(f.ttlLimiter.ttl(now, xr, children, polled))
+		}
 	}()
 	switch s, err := c.superseded(req, rsp); {
 	case err != nil:
 		return err
 	case s != nil:
-		polled = len(observed) > 0
+		retired = true
 		return c.retire(rsp, s)
 	case forgot: // Crossplane deletes only what it refers to, so the edit waits for the next run.
 		return c.hold(rsp, v1alpha1.ReasonApplying, "finding the policy's objects again", "they are found")

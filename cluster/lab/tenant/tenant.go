@@ -170,7 +170,7 @@ func (t *Tenant) PolicyOf(spec string) *unstructured.Unstructured {
 func (t *Tenant) Apply(objects ...*unstructured.Unstructured) {
 	t.Helper()
 	for _, o := range objects {
-		if err := t.lab.Kube.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(o.DeepCopy()), client.FieldOwner("e2e")); err != nil {
+		if err := t.lab.Kube.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(o.DeepCopy()), client.FieldOwner("e2e"), client.ForceOwnership); err != nil {
 			t.Fatalf("cannot apply %s %s: %v", o.GetKind(), o.GetName(), err)
 		}
 	}

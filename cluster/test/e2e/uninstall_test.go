@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -52,5 +53,17 @@ func TestUninstallWaitsForPolicies(t *testing.T) {
 			tn.Eventually("the deletion of "+object+" to be allowed", func() error { return tryDelete(object) })
 		}
 		wantRefused("ProviderConfig objects still exist", provider)
+
+		t.Log("While the provider does not answer, only the label lets anything go.")
+		webhooks := "validatingwebhookconfiguration/crossplane-provider-provider-neutron-provider-neutron"
+		tn.Kubectl("patch", webhooks, "--type=json", "--patch", `[{"op": "replace", "path": "/webhooks/0/timeoutSeconds", "value": 1}]`)
+		defer tn.Kubectl("patch", webhooks, "--type=json", "--patch", `[{"op": "replace", "path": "/webhooks/0/timeoutSeconds", "value": 30}]`)
+		pid := tn.pods("provider")[0].PID
+		tn.Must(syscall.Kill(pid, syscall.SIGSTOP))
+		defer func() { tn.Must(syscall.Kill(pid, syscall.SIGCONT)) }()
+		wantRefused("allow-deletion", configuration, claimXRD, provider)
+		tn.Kubectl("label", provider, uninstall.LabelAllowDeletion+"=true")
+		defer tn.Kubectl("label", provider, uninstall.LabelAllowDeletion+"-")
+		tn.Must(tryDelete(provider))
 	})
 }

@@ -190,3 +190,19 @@ func (p *trap) managed(kind, forProvider string) *unstructured.Unstructured {
 		neutron.GroupVersion, kind, p.Namespace, neutron.ProviderConfigKind, tenant.ConfigName, forProvider), o))
 	return o
 }
+
+func TestTrapOfATwinThatIsDeletedByHand(t *testing.T) {
+	t.Parallel()
+	p := newTrap(t)
+	twins := p.byHand(`protocol: "6", min: 443, max: 443, prefix: 192.0.2.1/24`, `protocol: tcp, min: 443, max: 443, prefix: 192.0.2.0/24`)
+	p.adopt(`from: [192.0.2.0/24], services: [https]`)
+	p.Must(p.Project.DeleteRule(t.Context(), twins[0].ID))
+	p.Eventually("the other twin to be created again", func() error {
+		if writes := p.ruleWrites(); len(writes) != 2 {
+			return fmt.Errorf("the provider has sent %v", writes)
+		}
+		return nil
+	})
+	p.adopt(`from: [192.0.2.0/24], services: [https]`)
+	p.want("the rule is restored", "tcp/443", "tcp/22")
+}

@@ -64,7 +64,7 @@ func (e *external) fence() error {
 	for _, id := range slices.Sorted(maps.Values(e.record.Refs)) {
 		if g := e.world.Groups[id]; g != nil && !permit.ObserveOnly(e.pa) {
 			if o := secgroup.OwnerOf(g.Tags); o.SamePolicy(e.Owner()) && e.Foreign(o) {
-				return e.Fenced(id, o)
+				return e.Fenced(o)
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func (e *external) recall(ctx context.Context, sg *v1alpha1.SecurityGroup) (stri
 	all := slices.Sorted(maps.Keys(owners))
 	ours := slices.DeleteFunc(slices.Clone(all), func(id string) bool { return e.Foreign(owners[id]) })
 	if len(ours) == 0 && len(all) > 0 {
-		return "", e.Fenced(all[0], owners[all[0]])
+		return "", e.Fenced(owners[all[0]])
 	}
 	if i := slices.IndexFunc(ours, func(id string) bool { return owners[id].Tier == self.Tier }); i >= 0 {
 		return ours[i], nil

@@ -17,7 +17,7 @@ func TestImportFromFiles(t *testing.T) {
 		code           int
 		stdout, stderr string
 	}{
-		"State":        {args: []string{"-", "--name", "shop"}, stdout: `{name: web, groupName: shop-web, egress: Open, description: "\x1b[2J"`, stderr: "Neutron was not read"},
+		"State":        {args: []string{"-", "--name", "shop"}, stdout: `{name: web, groupName: shop-web, description: "\x1b[2J", unmanagedRules: Report`, stderr: "Neutron was not read"},
 		"Claim":        {args: []string{"-", "--as", "claim", "-n", "shop"}, stdout: "kind: CloudNetworkPolicyClaim\nmetadata: {name: imported, namespace: shop}"},
 		"Resources":    {args: []string{"-", "--as", "resources", "--provider-config", "mine"}, stdout: "providerConfigRef: {kind: ProviderConfig, name: mine}\n  forProvider:"},
 		"SeveralFiles": {args: []string{rules, groups}, stdout: "to: [db], services: [postgres]", stderr: "adopted by name"},

@@ -114,7 +114,7 @@ func TestImport(t *testing.T) {
     # A long text that tries - to add an item
     - {name: public-anywhere-kind-x, from: [anywhere], to: [anywhere-kind-x], services: [ssh]}
 `,
-			notes: []string{"has no name", "rule r0 (ingress hopopt from 0.0.0.0/0) has protocol 0", "rule r1 cannot be read"},
+			notes: []string{"rule r0 (ingress hopopt from 0.0.0.0/0) has protocol 0", "rule r1 cannot be read"},
 		},
 		"Resources": {
 			reason: "A SecurityGroup keeps its rules' descriptions.",

@@ -50,7 +50,7 @@ func (r *Resource[R]) findAgain(ctx context.Context, searched error) error {
 func (r *Resource[R]) fence() error {
 	if o := r.owner(); r.Foreign(o) && !permit.ObserveOnly(r.Object) {
 		r.State.Claimed = false
-		return r.Fenced(r.id(), o)
+		return r.Fenced(o)
 	}
 	return nil
 }

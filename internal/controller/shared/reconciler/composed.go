@@ -73,11 +73,11 @@ func (s *Scope) Foreign(o secgroup.Owner) bool {
 }
 
 // Fenced is the outcome for an object whose group is Foreign.
-func (s *Scope) Fenced(groupID string, o secgroup.Owner) status.Outcome {
+func (s *Scope) Fenced(o secgroup.Owner) status.Outcome {
 	config := s.Object.GetProviderConfigReference()
-	return status.Is(v1alpha1.ReasonConflict, "group %s belongs to %s in namespace %s of another cluster, so nothing is written. "+
-		"If this cluster replaces that one, set spec.takeOverFrom: [%s] on %s %s. Otherwise leave the group to it: a policy needs another name",
-		groupID, strings.Replace(o.Policy, "/", " ", 1), o.Namespace, o.Installation, config.Kind, config.Name)
+	return status.Is(v1alpha1.ReasonConflict, "the groups of %s in namespace %s belong to another cluster, so nothing is written. "+
+		"If this cluster replaces that one, set spec.takeOverFrom: [%s] on %s %s. If both are to run, each needs a policy of its own name",
+		strings.Replace(o.Policy, "/", " ", 1), o.Namespace, o.Installation, config.Kind, config.Name)
 }
 
 // refreshSeal gives an object the seal of its stored version. After a conflict, the

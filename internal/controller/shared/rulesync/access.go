@@ -51,7 +51,7 @@ func (e *Edit) admit(ctx context.Context, intent Intent) error {
 	if !permit.ObserveOnly(e.Object) {
 		tagged := secgroup.OwnerOf(g.Tags)
 		if len(e.groupObjects) > 0 && !permit.ObserveOnly(e.groupObjects[0]) && e.Foreign(tagged) {
-			return e.Fenced(g.ID, tagged)
+			return e.Fenced(tagged)
 		}
 		owner := ownership.Find(ctx, e.Scope, ownership.Question{
 			ID: g.ID, Candidates: candidates, ProjectOf: projectOf, Established: established, Namespace: tagged.Namespace,
