@@ -74,12 +74,12 @@ groups:
     rules:
       - alert: NetworkPolicyInvalid
         # Crossplane runs the function each minute for every policy.
-        expr: sum by (reason) (rate(function_network_policy_runs_total{job="function-network-policy", reason=~"InvalidPolicy|InvalidComposition|Fatal"}[5m])) > 0
+        expr: sum by (reason) (rate(function_network_policy_runs_total{job="function-network-policy", reason=~"InvalidPolicy|InvalidComposition|EditNotOrdered|Fatal"}[5m])) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.reason }}: a policy takes no edit, not even a revocation."
-          description: Find it with `kubectl get composite -A`, and read its PolicyValid and Synced conditions.
+          description: Find it with `kubectl get composite -A`, and read its PolicyApplied and Synced conditions.
 
       - alert: NetworkPolicyFunctionDown
         expr: absent(function_network_policy_runs_total{job="function-network-policy"})

@@ -154,5 +154,5 @@ tests:
           - exp_labels: {severity: warning, reason: InvalidPolicy}
             exp_annotations:
               summary: "InvalidPolicy: a policy takes no edit, not even a revocation."
-              description: Find it with `kubectl get composite -A`, and read its PolicyValid and Synced conditions.
+              description: Find it with `kubectl get composite -A`, and read its PolicyApplied and Synced conditions.
       - {alertname: NetworkPolicyInvalid, eval_time: 28m, exp_alerts: []}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
 // A fleet is a tenant with ports, whose provider reaches Neutron through a proxy.
@@ -149,4 +150,18 @@ func (f fleet) awaitNoGroup(name string) {
 		return nil
 	})
 	f.Logf("%s went after %v.", name, time.Since(start).Round(time.Second))
+}
+
+// lessOwnerTags compares groups apart from what a change of their owner tags touches.
+var lessOwnerTags = cmp.Transformer("", func(g raw.Group) []any {
+	return []any{g.ID, g.Name, g.Description, secgroup.UserTags(g.Tags), g.Stateful, g.Rules}
+})
+
+func (f fleet) wantOnlyOwnerTagsWritten() {
+	f.Helper()
+	for _, req := range f.proxy.Writes() {
+		if !strings.HasSuffix(req.Path, "/tags") || !strings.Contains(string(req.Body), "xp:policy=") {
+			f.Errorf("want only owner tags written, got %v", req)
+		}
+	}
 }

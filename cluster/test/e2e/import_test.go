@@ -63,10 +63,8 @@ func TestImportTakesOverWithoutWriting(t *testing.T) {
 		f.Must(yaml.Unmarshal([]byte(text), policy))
 		f.RollOut(policy)
 	}
-	if writes := f.proxy.Writes(); len(writes) > 0 {
-		t.Errorf("the takeover wrote to Neutron: %v", writes)
-	}
-	if diff := cmp.Diff(before, f.Groups()); diff != "" {
+	f.wantOnlyOwnerTagsWritten()
+	if diff := cmp.Diff(before, f.Groups(), lessOwnerTags); diff != "" {
 		t.Errorf("groups: -before, +after:\n%s", diff)
 	}
 

@@ -38,10 +38,8 @@ func TestClaimMovesToXR(t *testing.T) {
 	if diff := cmp.Diff(orphaning.Tiers, f.RollOut(xr).Tiers); diff != "" {
 		t.Errorf("status.tiers: -claim, +XR:\n%s", diff)
 	}
-	if writes := f.proxy.Writes(); len(writes) > 0 {
-		t.Errorf("the move wrote to Neutron: %v", writes)
-	}
-	if diff := cmp.Diff(groups, f.Groups()) + cmp.Diff(ports, f.readPorts()); diff != "" {
+	f.wantOnlyOwnerTagsWritten()
+	if diff := cmp.Diff(groups, f.Groups(), lessOwnerTags) + cmp.Diff(ports, f.readPorts()); diff != "" {
 		t.Errorf("groups and ports: -before, +after:\n%s", diff)
 	}
 

@@ -98,6 +98,10 @@ func TestParse(t *testing.T) {
 				c.User, c.Project = Name{Name: "ana", DomainName: "corp"}, Name{Name: "team", DomainName: "corp"}
 			}),
 		},
+		"Hyphens": {
+			reason: "The client reads them last, so they win.", doc: cloud(ana+", project_id: p", "project-id: q"),
+			want: with(func(c *Credentials) { c.Project.ID = "q" }),
+		},
 		"KeysForNeutronAlone": {
 			reason: "They outrank those for all services.",
 			doc:    cloud(ana, "region_name: a, network_region_name: b, interface: admin, network_endpoint_type: internalURL, network_endpoint: 'http://{region_name}'"),

@@ -43,7 +43,9 @@ func (l Layer) add(prefix string, n yaml.Node) error {
 		return malformed(err)
 	}
 	for key, value := range settings {
-		l[prefix+strings.ReplaceAll(key, "-", "_")] = value
+		if l[prefix+key] = value; settings[strings.ReplaceAll(key, "-", "_")].Kind == 0 {
+			l[prefix+strings.ReplaceAll(key, "-", "_")] = value
+		}
 	}
 	if prefix == "" {
 		return l.add(underAuth, settings["auth"])

@@ -9,6 +9,7 @@ import (
 
 // The openstack client takes each key of a login under auth or beside it. Of the two it prefers
 // the one under auth for a project, a domain or a token, and the one beside it for all else.
+// For those it also prefers a spelling with hyphens, wherever that stands.
 
 func besideFirst(names ...string) []string {
 	keys := append([]string{}, names...)
@@ -21,7 +22,8 @@ func besideFirst(names ...string) []string {
 func underFirst(names ...string) []string {
 	var keys []string
 	for _, name := range names {
-		keys = append(keys, underAuth+name, name)
+		hyphened := strings.ReplaceAll(name, "_", "-")
+		keys = append(keys, underAuth+hyphened, hyphened, underAuth+name, name)
 	}
 	return keys
 }

@@ -9,7 +9,10 @@ import (
 func TestAFileOfTinyValuesIsRefusedUnparsed(t *testing.T) {
 	for _, unit := range []string{"1,", "- 1\n", "a: 1\r\n", `"a":1,`, "[", "? a\n", "---\n1\n"} {
 		text := strings.Repeat(unit, 15<<20/len(unit))
-		if docs, err := Read("f", strings.NewReader(text)); docs != nil || !strings.Contains(fmt.Sprint(err), "values, far more") {
+		if unit == "- 1\n" {
+			text = text[:3<<20] // This is too much for one object, though not for a file.
+		}
+		if docs, err := Read("f", strings.NewReader(text)); docs != nil || !strings.Contains(fmt.Sprint(err), "has more than about") {
 			t.Errorf("%q: want it refused for its values, got %.200v", unit, err)
 		}
 	}

@@ -33,7 +33,7 @@ func Read(name string, r io.Reader) ([]Document, error) {
 	}
 
 	if countValues(text) > maxValues {
-		return nil, Problems{failure(Position{File: name}, "the file has more than about %d values, far more than an API server takes in one object: split it", maxValues)}
+		return nil, Problems{failure(Position{File: name}, "the file has more than about %d values: split it", maxValues)}
 	}
 	var docs []Document
 	in := inspector{sizes: map[*yaml.Node]int{}}
@@ -63,20 +63,22 @@ func ReadText(r io.Reader, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit))
 }
 
-// maxValues bounds the parsers' memory, which is some 300 bytes for each value. The output of kubectl
-// get stays below it up to maxFileMiB.
-const maxValues = 1_200_000
+// These bound the parsers' memory, which is some 600 bytes for each value. The output of kubectl get stays
+// below maxValues up to maxFileMiB, and any object that an API server takes below maxObjectValues.
+const maxValues, maxObjectValues = 1_200_000, 500_000
 
 // countValues estimates them from the punctuation that each needs, since the parsers cannot be stopped.
 func countValues(text []byte) int {
-	// A document costs a parser of its own, and a colon stands between two values.
-	n := 10*bytes.Count(text, []byte("\n---")) + bytes.Count(text, []byte(`":`))
+	// A document costs a parser of its own, and a mapping more than a scalar.
+	n := 10 * bytes.Count(text, []byte("\n---"))
 	for i, c := range text {
 		switch spaced := i+1 == len(text) || text[i+1] <= ' '; {
-		case c == ',', c == '[', c == '{', c == '-' && spaced:
-			n++
-		case (c == ':' || c == '?') && spaced:
+		case c == '{':
+			n += 5
+		case c == ',', (c == ':' || c == '?') && spaced:
 			n += 2
+		case c == '[', c == '-' && spaced:
+			n++
 		}
 	}
 	return n
@@ -151,6 +153,10 @@ var surrogate = regexp.MustCompile(`\\u[dD]([89a-fA-F])`)
 // for its values. The object is nil if the document is empty, or cannot be read.
 func (p part) parse(in *inspector) (node *yaml.Node, object []byte) {
 	text := p.text
+	if countValues(text) > maxObjectValues && !bytes.Contains(text, []byte("items")) {
+		in.report(p.at(1, 1), "the object has more than about %d values, which no API server takes: split it", maxObjectValues)
+		return nil, nil
+	}
 	if p.isJSON {
 		text = surrogate.ReplaceAll(text, []byte(`\u4$1`))
 	}

@@ -108,6 +108,10 @@ func (v *validator) pruneFields(path string, o object, known map[string]structur
 	child := func(name string) string { return strings.TrimPrefix(path+"."+name, ".") }
 	for _, name := range slices.Sorted(maps.Keys(o)) {
 		if s, ok := known[name]; ok {
+			// The validator's time grows with the square of its errors, and one item too many shows the fault.
+			if list, ok := o[name].([]any); ok && s.ValueValidation != nil && s.ValueValidation.MaxItems != nil {
+				o[name] = list[:min(int64(len(list)), *s.ValueValidation.MaxItems+1)]
+			}
 			v.prune(child(name), o[name], &s)
 			continue
 		}
