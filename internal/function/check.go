@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"

@@ -100,8 +100,12 @@ func (n namesakes) layOut(r *rand.Rand, authURL string) map[string][]byte {
 		domain("")
 	}
 	for _, setting := range [][]string{
-		{"identity_api_version", "3"}, {"auth_type", "password", "v3password"}, {"region_name", "RegionOne"},
-		{"interface", "public", "internal"}, {"endpoint_type", "public", "internal"}, {"network_interface", "public", "internal"},
+		{"identity_api_version", "3"},
+		{"auth_type", "password", "v3password"},
+		{"region_name", "RegionOne"},
+		{"interface", "public", "internal"},
+		{"endpoint_type", "public", "internal"},
+		{"network_interface", "public", "internal"},
 	} {
 		if r.IntN(2) == 0 {
 			layers[r.IntN(len(layers))][setting[0]] = pick(setting[1:]...)
@@ -114,7 +118,7 @@ func (n namesakes) layOut(r *rand.Rand, authURL string) map[string][]byte {
 		layers[1]["regions"] = []any{raw.Object{"name": "RegionOne", "values": raw.Object{"auth": raw.Object{"project_domain_id": n.domainID}}}, "south"}
 	}
 	file := func(section, name string, layer raw.Object) []byte {
-		text, _ := json.Marshal(raw.Object{section: raw.Object{name: layer}}) //nolint:errchkjson // It holds only text.
+		text, _ := json.Marshal(raw.Object{section: raw.Object{name: layer}})
 		return text
 	}
 	return map[string][]byte{
@@ -141,7 +145,7 @@ func TestALoginLeadsWhereTheOpenStackClientGoes(t *testing.T) {
 	n, agreed := newNamesakes(t), 0
 	for seed := range uint64(layouts) {
 		dir := t.TempDir()
-		files, home := n.layOut(rand.New(rand.NewPCG(seed, 17)), shared.Admin.AuthURL), filepath.Join(dir, ".config", "openstack") //nolint:gosec // It is seeded.
+		files, home := n.layOut(rand.New(rand.NewPCG(seed, 17)), shared.Admin.AuthURL), filepath.Join(dir, ".config", "openstack")
 		if err := os.MkdirAll(home, 0o700); err != nil {
 			t.Fatal(err)
 		}

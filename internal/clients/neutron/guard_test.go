@@ -28,8 +28,10 @@ func guardOf(t *testing.T, hosts string) Guard {
 // The dialler's hook is called in place of a dialler, so nothing is sent to these addresses.
 func TestTheGuardJudgesTheAddressThatIsDialled(t *testing.T) {
 	for _, c := range []struct{ hosts, allowed, barred string }{
-		{"", "203.0.113.7 10.0.0.5 100.64.0.1 2001:db8::1 fd12::1 64:ff9b::cb00:7107",
-			"127.0.0.1 127.8.8.8 0.0.0.0 169.254.169.254 224.0.0.1 255.255.255.255 100.100.100.200 ::1 :: fe80::1%eth0 ff02::1 fd00:ec2::254 ::ffff:127.0.0.1 64:ff9b::a9fe:a9fe"},
+		{
+			"", "203.0.113.7 10.0.0.5 100.64.0.1 2001:db8::1 fd12::1 64:ff9b::cb00:7107",
+			"127.0.0.1 127.8.8.8 0.0.0.0 169.254.169.254 224.0.0.1 255.255.255.255 100.100.100.200 ::1 :: fe80::1%eth0 ff02::1 fd00:ec2::254 ::ffff:127.0.0.1 64:ff9b::a9fe:a9fe",
+		},
 		{"127.0.0.0/8 ::1", "127.0.0.1 ::1", "203.0.113.7 169.254.169.254"},
 		{"127.0.0.1 *", "127.0.0.1 203.0.113.7", "127.0.0.2"},
 		{"0.0.0.0/0", "203.0.113.7", "127.0.0.1 169.254.169.254 2001:db8::1"},

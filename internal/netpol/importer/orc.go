@@ -1,13 +1,11 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
-
-	strictjson "sigs.k8s.io/json"
 )
 
 // orcGroup is the API group of the OpenStack Resource Controller.
@@ -91,8 +89,9 @@ func readORCRules(o *object, from *orcResource) ([]recordedRule, error) {
 	for i, text := range cmp.Or(from, &orcResource{}).Rules {
 		var r orcRule
 		origin := fmt.Sprintf("%s, rules[%d]", o, i)
-		unknown, err := strictjson.UnmarshalStrict(text, &r)
-		if err = cmp.Or(err, errors.Join(unknown...)); err != nil {
+		strict := json.NewDecoder(bytes.NewReader(text))
+		strict.DisallowUnknownFields()
+		if err := strict.Decode(&r); err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w: correct it, or import the group with --cloud and no file", origin, err)
 		}
 		rules = append(rules, attributes{

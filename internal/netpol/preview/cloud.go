@@ -5,11 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"

@@ -6,11 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
