@@ -5,6 +5,7 @@ VERSION ?= v0.0.0-dev
 REGISTRY ?= registry.example.org/provider-neutron
 ARCHS ?= amd64,arm64
 CLOUD ?= auto
+RELEASE ?= 26
 DURATION ?= 10m
 SEED ?= 1
 GROUPS ?= 1000,10000
@@ -23,6 +24,7 @@ TOFU_PLUGIN_DIR := .cache/terraform-provider-openstack-$(TOFU_PLUGIN_VERSION)
 
 # The same settings everywhere, so that all targets share one build cache.
 export CGO_ENABLED := 0
+export LAB_RELEASE := $(RELEASE)
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
 # Shell commands that export the folder of the API server that tests run, and with
@@ -51,7 +53,7 @@ in_lab = \
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-demo: bin/lab ## Start a lab, show a policy's life in it, and stop it. [CLOUD=neutron|ovn|sim]
+demo: bin/lab ## Start a lab, show a policy's life in it, and stop it. [CLOUD=neutron|ovn|sim RELEASE=21|26]
 	@bin/lab --name $(or $(LAB_NAME),demo) demo --cloud '$(CLOUD)'
 
 test: bin/lab ## Run every test that needs no real cloud.
@@ -85,7 +87,7 @@ scale: bin/lab ## Measure the provider with thousands of groups on the simulator
 		go test -tags scale -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' $(TESTFLAGS) ./cluster/test/scale -scale.groups '$(GROUPS)'
 
 # One after the other, also under make -j: two labs would starve each other.
-e2e: ## Run all end-to-end tests: e2e-api, then e2e-packets. [TESTFLAGS='-run NAME' E2E_FULL=1]
+e2e: ## Run all end-to-end tests: e2e-api, then e2e-packets. [TESTFLAGS='-run NAME' RELEASE=21|26 E2E_FULL=1]
 	@$(MAKE) --no-print-directory e2e-api
 	@$(MAKE) --no-print-directory e2e-packets
 
@@ -131,7 +133,7 @@ lint-workflows: .cache/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint ## Lint t
 check-monitoring: .cache/promtool/bin/promtool ## Test the alerts, and parse the dashboard's queries, with promtool.
 	PATH='$(CURDIR)/$(<D)':"$$PATH" $(GO_TEST) -tags promtool -count=1 ./cluster/monitoring
 
-lab-up: bin/lab ## Start a lab that stays up, with the packages installed. [CLOUD=neutron|ovn|sim LAB_NAME=]
+lab-up: bin/lab ## Start a lab that stays up, with the packages installed. [CLOUD=neutron|ovn|sim RELEASE=21|26 LAB_NAME=]
 	@bin/lab up --cloud '$(CLOUD)'
 
 lab-down: bin/lab ## Stop it.

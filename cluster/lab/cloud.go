@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/provider-neutron/provider-neutron/cluster/lab/openstack"
@@ -33,55 +32,50 @@ const defaultCloudEntry = "demo"
 
 // chooseCloud resolves CloudAuto. A real cloud that is asked for by name is never
 // replaced, or a test could pass without it.
-func chooseCloud(wanted Cloud, realPossible bool) (Cloud, error) {
+func chooseCloud(wanted Cloud, lacking error) (Cloud, error) {
 	switch {
-	case wanted == CloudAuto && realPossible:
+	case wanted == CloudAuto && lacking == nil:
 		return CloudNeutron, nil
 	case wanted == CloudAuto, wanted == CloudSim:
 		return CloudSim, nil
-	case !realPossible:
-		return "", errors.New("real Neutron needs Debian's packages, which the lab installs only as root on Debian 12: " +
-			"install them as docs/development/lab.md says, or use the simulator with CLOUD=sim")
+	case lacking != nil:
+		return "", fmt.Errorf("%w: install them, or use the simulator with CLOUD=sim", lacking)
 	}
 	return wanted, nil
 }
 
-// prepareCloud chooses a cloud, says which, and installs what it needs.
-func (l Lab) prepareCloud(ctx context.Context, wanted Cloud) (Cloud, error) {
-	installed := openstack.Installed()
-	cloud, err := chooseCloud(wanted, installed || openstack.Installable())
+// prepareCloud chooses a cloud, says which, and fetches what it needs.
+func (l Lab) prepareCloud(ctx context.Context, o Options) (Cloud, openstack.Root, error) {
+	lacking, none := openstack.Fetchable(), openstack.Root{Release: o.Release}
+	cloud, err := chooseCloud(o.Cloud, lacking)
 	switch {
 	case err != nil:
-		return "", err
-	case cloud == CloudSim && wanted == CloudAuto:
-		l.Out.Say("Cloud: the simulator. Real Neutron needs Debian's packages, which the lab installs only as root on Debian 12.")
-		return cloud, nil
+		return "", none, err
+	case cloud == CloudSim && o.Cloud == CloudAuto:
+		l.Out.Say("Cloud: the simulator, since %v.", lacking)
+		return cloud, none, nil
 	case cloud == CloudSim:
 		l.Out.Say("Cloud: the simulator.")
-		return cloud, nil
+		return cloud, none, nil
+	case cloud == CloudOVN:
+		l.Out.Say("Cloud: real Keystone and Neutron %d, on MariaDB, with OVN and a userspace switch.", o.Release)
+	default:
+		l.Out.Say("Cloud: real Keystone and Neutron %d, on MariaDB.", o.Release)
 	}
-	if cloud == CloudOVN {
-		l.Out.Say("Cloud: real Keystone and Neutron, on MariaDB, with OVN and a userspace switch.")
-	} else {
-		l.Out.Say("Cloud: real Keystone and Neutron, on MariaDB.")
-	}
-	if installed {
-		return cloud, nil
-	}
-	l.Out.Say("Their Debian packages are missing, so the lab now installs them on this machine. CLOUD=sim needs none.")
-	return cloud, l.Out.Step("Installing Keystone, Neutron and MariaDB", func() error { return openstack.Install(ctx, l.Out) })
+	root, err := openstack.Fetch(ctx, l.Cache(), o.Release)
+	return cloud, root, err
 }
 
 // startCloud starts the configured cloud and returns its clouds.yaml.
 func (s *supervisor) startCloud(ctx context.Context) (clouds []byte, err error) {
 	switch s.config.Cloud {
 	case CloudSim:
-		cloud := sim.New()
+		cloud := sim.New(sim.WithRelease(int(s.config.Root.Release)))
 		address, err := s.serveHTTP(ctx, proc.Loopback(0), cloud)
 		return cloud.CloudsYAML("http://" + address), err
 	case CloudNeutron, CloudOVN:
 		err = s.out.Step("Starting Keystone and Neutron", func() error {
-			cloud, err := openstack.Start(ctx, s.procs, openstack.Options{Dir: s.lab.path(cloudDir), OVN: s.config.OVN})
+			cloud, err := openstack.Start(ctx, s.procs, openstack.Options{Dir: s.lab.path(cloudDir), Root: s.config.Root, OVN: s.config.Cloud == CloudOVN})
 			if err == nil {
 				clouds = cloud.CloudsYAML()
 				s.dependOn(cloud.DataPlane)

@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -86,6 +87,7 @@ func (l Lab) environment(s State, user []string) []string {
 		"LAB_ROOT=" + l.Root,
 		"LAB_NAME=" + l.Name,
 		"LAB_CLOUD=" + string(s.Cloud),
+		fmt.Sprint("LAB_RELEASE=", s.Release),
 		"LAB_REGISTRY=" + s.Registry,
 	}
 	foreign := []string{"OS_"}

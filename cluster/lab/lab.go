@@ -19,6 +19,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/cluster/lab/assets"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/lockfile"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/openstack"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/progress"
 )
 
@@ -103,9 +104,10 @@ func (l Lab) lockPath() string { return l.path() + ".lock" }
 // State describes a lab that is up.
 type State struct {
 	// PID is the supervisor's.
-	PID     int     `json:"pid"`
-	Cloud   Cloud   `json:"cloud"`
-	Network network `json:"network"`
+	PID     int               `json:"pid"`
+	Cloud   Cloud             `json:"cloud"`
+	Release openstack.Release `json:"release"`
+	Network network           `json:"network"`
 	// Registry is the address of the lab's registry.
 	Registry string `json:"registry"`
 	// Kubernetes is the folder of its programs.

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -36,7 +37,7 @@ func TestChooseCloud(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			got, err := chooseCloud(tc.wanted, tc.realPossible)
+			got, err := chooseCloud(tc.wanted, map[bool]error{false: errors.New("no apt-get")}[tc.realPossible])
 			if got != tc.want || (err != nil) != (tc.want == "") {
 				t.Errorf("%s\ngot %q and the error %v, want %q", tc.reason, got, err, tc.want)
 			}

@@ -15,11 +15,11 @@ func TestOVNIsRefusedWhereItCannotWork(t *testing.T) {
 		// want is a part of the error, and empty for none.
 		want string
 	}{
-		"Fit":         {machine: ovnMachine{rootOnDebian12: true}},
-		"HostNetwork": {machine: ovnMachine{rootOnDebian12: true}, hostNetwork: true, want: "leave out --host-network"},
+		"Fit":         {machine: ovnMachine{root: true}},
+		"HostNetwork": {machine: ovnMachine{root: true}, hostNetwork: true, want: "leave out --host-network"},
 		"NotRoot":     {machine: ovnMachine{namespace: denied, tun: denied}, want: "needs root"},
-		"NoNamespace": {machine: ovnMachine{rootOnDebian12: true, namespace: denied}, want: "network namespace (denied)"},
-		"NoTun":       {machine: ovnMachine{rootOnDebian12: true, tun: denied}, want: "/dev/net/tun (denied)"},
+		"NoNamespace": {machine: ovnMachine{root: true, namespace: denied}, want: "network namespace (denied)"},
+		"NoTun":       {machine: ovnMachine{root: true, tun: denied}, want: "/dev/net/tun (denied)"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -117,7 +117,7 @@ func (s *supervisor) start(ctx context.Context) error {
 		return err
 	}
 	return writeJSON(s.lab.path(stateFile), State{
-		PID: os.Getpid(), Cloud: s.config.Cloud, Network: s.config.Network, Registry: s.registry, Kubernetes: s.config.Kubernetes,
+		PID: os.Getpid(), Cloud: s.config.Cloud, Release: s.config.Root.Release, Network: s.config.Network, Registry: s.registry, Kubernetes: s.config.Kubernetes,
 	})
 }
 

@@ -18,7 +18,8 @@ import (
 
 // Options say what kind of lab to start.
 type Options struct {
-	Cloud Cloud
+	Cloud   Cloud
+	Release openstack.Release
 	// HostNetwork forgoes a network namespace.
 	HostNetwork bool
 	// KubernetesAssets is a folder of Kubernetes programs to prefer, if not empty.
@@ -37,10 +38,11 @@ type config struct {
 	Core         assets.Core   `json:"core"`
 	CLI          string        `json:"cli"`
 	PollInterval time.Duration `json:"pollInterval"`
-	OVN          openstack.OVN `json:"ovn,omitempty"`
+	// Root has no folder for the simulator.
+	Root openstack.Root `json:"root"`
 }
 
-// Prepare installs, fetches and builds what a lab needs, and starts none.
+// Prepare fetches and builds what a lab needs, and starts none.
 func (l Lab) Prepare(ctx context.Context, o Options) error {
 	_, err := l.prepare(ctx, o)
 	return err
@@ -120,19 +122,17 @@ func (l Lab) start(ctx context.Context, o Options) (*session, error) {
 func (l Lab) prepare(ctx context.Context, o Options) (c config, err error) {
 	c.PollInterval = o.PollInterval
 	if o.Cloud == CloudOVN {
-		// Before anything is installed for it.
+		// Before anything is fetched for it.
 		if err := l.ovnMachine(ctx).check(o.HostNetwork); err != nil {
 			return c, err
 		}
 	}
-	if c.Cloud, err = l.prepareCloud(ctx, o.Cloud); err != nil {
+	if c.Cloud, c.Root, err = l.prepareCloud(ctx, o); err != nil {
 		return c, err
 	}
 	c.Network = l.chooseNetwork(ctx, o.HostNetwork)
-	if c.Cloud == CloudOVN {
-		if c.OVN, err = l.prepareOVN(ctx, c.Network); err != nil {
-			return c, err
-		}
+	if c.Cloud == CloudOVN && c.Network != networkPrivate {
+		return c, errors.New("the cloud ovn needs a network namespace, and the lab could not make one")
 	}
 	cache := l.Cache()
 	if c.Kubernetes, err = cache.KubernetesOr(ctx, o.KubernetesAssets); err != nil {
@@ -160,9 +160,19 @@ func (l Lab) layOut(c config) error {
 		os.Symlink(filepath.Join(c.Kubernetes, "kubectl"), l.path(binDir, "kubectl")),
 		os.Symlink(c.CLI, l.path(binDir, "crossplane")),
 		os.Symlink(self, l.path(binDir, "lab")),
-		l.linkOVNTools(c.OVN),
+		l.linkTools(c),
 		writeJSON(l.path(configFile), c),
 	)
+}
+
+// linkTools offers a real cloud's programs to commands.
+func (l Lab) linkTools(c config) error {
+	tools := map[Cloud][]string{CloudNeutron: {"openstack"}, CloudOVN: append([]string{"openstack"}, openstack.OVNTools...)}[c.Cloud]
+	var errs []error
+	for _, tool := range tools {
+		errs = append(errs, os.Symlink(c.Root.Program(tool), l.path(binDir, tool)))
+	}
+	return errors.Join(errs...)
 }
 
 // A session is a supervisor that this process started. The supervisor stops when

@@ -11,15 +11,17 @@ import (
 	"time"
 
 	"github.com/provider-neutron/provider-neutron/cluster/lab"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/openstack"
 )
 
 // startFlags has the fields of lab.Options.
 type startFlags struct {
-	Cloud            lab.Cloud     `default:"auto" enum:"auto,neutron,ovn,sim" help:"One of ${enum}. auto is real Neutron where it can run, else the simulator. ovn adds real packets, and needs root."`
-	HostNetwork      bool          `env:"LAB_HOST_NETWORK" help:"Run on the host's network even if a namespace is possible."`
-	KubernetesAssets string        `env:"KUBEBUILDER_ASSETS" help:"A folder with etcd, kube-apiserver, kube-controller-manager and kubectl." placeholder:"DIR"`
-	PollInterval     time.Duration `help:"How often the provider checks an idle resource. The default is the provider's own." placeholder:"DURATION"`
-	NoPackages       bool          `help:"Leave Crossplane empty."`
+	Cloud            lab.Cloud         `default:"auto" enum:"auto,neutron,ovn,sim" help:"One of ${enum}. auto is real Neutron where it can run, else the simulator. ovn adds real packets, and needs root."`
+	Release          openstack.Release `default:"26" enum:"21,26" env:"LAB_RELEASE" help:"The release of Neutron: 26 from Debian 13, or 21 from Debian 12."`
+	HostNetwork      bool              `env:"LAB_HOST_NETWORK" help:"Run on the host's network even if a namespace is possible."`
+	KubernetesAssets string            `env:"KUBEBUILDER_ASSETS" help:"A folder with etcd, kube-apiserver, kube-controller-manager and kubectl." placeholder:"DIR"`
+	PollInterval     time.Duration     `help:"How often the provider checks an idle resource. The default is the provider's own." placeholder:"DURATION"`
+	NoPackages       bool              `help:"Leave Crossplane empty."`
 }
 
 func (f startFlags) Validate() error {
@@ -66,7 +68,7 @@ func (statusCmd) Run(l lab.Lab) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("lab %s: process %d, cloud %s, network %s, registry %s\n", l.Name, s.PID, s.Cloud, s.Network, s.Registry)
+	fmt.Printf("lab %s: process %d, cloud %s, release %d, network %s, registry %s\n", l.Name, s.PID, s.Cloud, s.Release, s.Network, s.Registry)
 	for _, p := range pods {
 		fmt.Printf("%s: process %d", p.Role, p.PID)
 		for _, port := range slices.Sorted(maps.Keys(p.Addresses)) {

@@ -74,12 +74,15 @@ func sent(r *rig.Rig, requests []proxy.Request, known []string) []string {
 	for _, req := range requests {
 		var body struct {
 			Rules []rule.Fields              `json:"security_group_rules"`
+			Rule  *rule.Fields               `json:"security_group_rule"`
 			Group map[string]json.RawMessage `json:"security_group"`
 		}
 		if len(req.Body) > 0 {
 			r.Must(json.Unmarshal(req.Body, &body))
 		}
 		switch id := path.Base(req.Path); {
+		case body.Rule != nil:
+			out = append(out, added(*body.Rule))
 		case rig.AddsRules(req):
 			for _, f := range body.Rules {
 				out = append(out, added(f))

@@ -114,9 +114,9 @@ func TestAMemberIsToldThatLogsNeedAnAdmin(t *testing.T) {
 	log, err := r.Admin.CreateLog(t.Context(), raw.Log{ProjectID: r.Project.ProjectID, Name: "web", ResourceID: group})
 	r.Must(err)
 	of := "securityGroupID: " + group
-	r.Object(v1alpha1.SecurityGroupLogKind, "new").Apply(of).Await("Ready=False SubResourcesReady=False/Rejected Synced=False", "403", "an admin must allow it").Delete().AwaitGone()
+	r.Object(v1alpha1.SecurityGroupLogKind, "new").Apply(of).Await("Ready=False SubResourcesReady=False/Rejected Synced=False", "403", "have an admin allow it").Delete().AwaitGone()
 	r.Object(v1alpha1.SecurityGroupLogKind, "by-name").Apply(of, "import: {name: web}").Await(notFound, "only admins see logs")
-	r.Object(v1alpha1.SecurityGroupLogKind, "by-id").Adopting(log.ID).Apply(of).Await("Synced=False", "an admin must allow it")
+	r.Object(v1alpha1.SecurityGroupLogKind, "by-id").Adopting(log.ID).Apply(of).Await("Synced=False", "have an admin allow it")
 }
 
 func TestAnAddressGroupInUseKeepsItsAddresses(t *testing.T) {

@@ -123,7 +123,7 @@ func remotesOf(c *secgroup.Cloud, groups sets.Set[string]) iter.Seq[rule.Remote]
 func (p Policy) Violations(w portplan.World) iter.Seq[v1alpha1.Violation] {
 	return func(yield func(v1alpha1.Violation) bool) {
 		c := newChecker(p, w)
-		for _, check := range []iter.Seq[v1alpha1.Violation]{c.unfiltered, c.tests, c.denies, c.excess, c.unreadable, c.outsideSubnets} {
+		for _, check := range []iter.Seq[v1alpha1.Violation]{c.unfiltered, c.undecided, c.tests, c.denies, c.excess, c.unreadable, c.outsideSubnets} {
 			for v := range check {
 				if !yield(v) {
 					return

@@ -25,6 +25,16 @@ func (c *checker) unfiltered(yield func(v1alpha1.Violation) bool) {
 	}
 }
 
+// undecided yields a violation for each port that may be selected, for all that Nova tells.
+func (c *checker) undecided(yield func(v1alpha1.Violation) bool) {
+	for _, p := range c.world.Ports {
+		if c.Attachment.Undecided(c.world.Cloud, p) && !yield(violation(v1alpha1.ViolationServerUnknown, p,
+			"Nova does not tell of the server of %s, which the policy may select: ask the cloud's operator whether its cell is down", p)) {
+			return
+		}
+	}
+}
+
 // closed reports whether a class is to pass no more than its tiers allow.
 func (c *checker) closed(cl *class) bool {
 	return cl.ports[0].selected && cl.Filtered && c.Attachment.Closes()

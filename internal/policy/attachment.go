@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,12 +14,16 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
-// The most ids of one sort, and the most tags and networks, in a target of a PortAttachment.
+// The most ids of one sort, and the most names, tags and networks, in a target of a PortAttachment.
 const (
 	maxTargetIDs      = 256
+	maxTargetNames    = 64
 	maxTargetTags     = 16
 	maxTargetNetworks = 16
 )
+
+// maxServerTag is Nova's limit.
+const maxServerTag = 60
 
 // An Attachment says which ports carry the group of which tier. A policy has one
 // for all its tiers, so that a port moves between two in one write.
@@ -86,9 +91,10 @@ func (c *compiler) resolveAttachment(spec *v1alpha1.PolicySpec) *Attachment {
 
 // resolveSelector reports what a PortAttachment would refuse.
 func (c *compiler) resolveSelector(at *field.Path, s neutron.PortSelector) neutron.PortSelector {
-	if s.PortIDs == nil && s.ServerIDs == nil && s.PortTags == nil && s.Networks == nil {
-		c.errorf(at, "selects no port: set portIDs, serverIDs, portTags or networks, or leave attachTo out")
+	if s.PortIDs == nil && s.ServerIDs == nil && s.PortTags == nil && s.Networks == nil && s.ServerNames == nil && s.ServerTags == nil && s.ServerMetadata == nil {
+		c.errorf(at, "selects no port: set serverNames, serverTags, serverMetadata, serverIDs, portTags, portIDs or networks, or leave attachTo out")
 	}
+	c.checkServers(at, s)
 	checkCount(c, at.Child("portTags"), s.PortTags, maxTargetTags)
 	for i, tag := range s.PortTags {
 		if tag == "" || utf8.RuneCountInString(string(tag)) > maxText || strings.Contains(string(tag), ",") {
@@ -106,6 +112,31 @@ func (c *compiler) resolveSelector(at *field.Path, s neutron.PortSelector) neutr
 		ServerIDs: c.resolveIDs(at.Child("serverIDs"), s.ServerIDs),
 		PortTags:  distinct(s.PortTags),
 		Networks:  distinct(s.Networks),
+
+		ServerNames: distinct(s.ServerNames), ServerTags: distinct(s.ServerTags), ServerMetadata: s.ServerMetadata,
+	}
+}
+
+func (c *compiler) checkServers(at *field.Path, s neutron.PortSelector) {
+	checkCount(c, at.Child("serverNames"), s.ServerNames, maxTargetNames)
+	for i, name := range s.ServerNames {
+		if name == "" || utf8.RuneCountInString(string(name)) > maxText {
+			c.errorf(at.Child("serverNames").Index(i), "no server has this name: write 1 to %d characters", maxText)
+		}
+	}
+	checkCount(c, at.Child("serverTags"), s.ServerTags, maxTargetTags)
+	for i, tag := range s.ServerTags {
+		if tag == "" || utf8.RuneCountInString(string(tag)) > maxServerTag || strings.ContainsAny(string(tag), ",/") {
+			c.errorf(at.Child("serverTags").Index(i), "no server has this tag: write 1 to %d characters, with no comma and no slash", maxServerTag)
+		}
+	}
+	if n := len(s.ServerMetadata); s.ServerMetadata != nil && (n == 0 || n > maxTargetTags) {
+		c.errorf(at.Child("serverMetadata"), "has %d keys: give 1 to %d, or leave it out", n, maxTargetTags)
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.ServerMetadata)) {
+		if key == "" || max(utf8.RuneCountInString(key), utf8.RuneCountInString(string(s.ServerMetadata[key]))) > maxText {
+			c.errorf(at.Child("serverMetadata"), "no server has a key that is empty, or a key or value of over %d characters: correct %.40q", maxText, key)
+		}
 	}
 }
 

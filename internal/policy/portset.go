@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )
 
 // A portSet is the ports that some selectors select. The zero value is empty.
@@ -14,10 +15,11 @@ type portSet struct {
 	narrowed []narrowed
 }
 
-// picked are the ports that some ids and tags name, on any network.
+// picked are the ports that some selectors name, on any network.
 type picked struct {
 	ports, servers sets.Set[neutron.ID]
-	tags           []sets.Set[neutron.Tag]
+	// patterns are the selectors that have more than ids.
+	patterns []neutron.PortSelector
 }
 
 // narrowed is a selector with networks.
@@ -28,16 +30,12 @@ type narrowed struct {
 	picked
 }
 
-func onlyNetworks(s neutron.PortSelector) bool {
-	return len(s.PortIDs)+len(s.ServerIDs)+len(s.PortTags) == 0
-}
-
 func (ps *portSet) add(s neutron.PortSelector) {
 	if len(s.Networks) == 0 {
 		ps.anywhere.add(s)
 		return
 	}
-	n := narrowed{networks: sets.New(s.Networks...), whole: onlyNetworks(s)}
+	n := narrowed{networks: sets.New(s.Networks...), whole: !s.Picks()}
 	n.add(s)
 	ps.narrowed = append(ps.narrowed, n)
 }
@@ -55,13 +53,18 @@ func (p *picked) add(s neutron.PortSelector) {
 	}
 	p.ports.Insert(s.PortIDs...)
 	p.servers.Insert(s.ServerIDs...)
-	if len(s.PortTags) > 0 {
-		p.tags = append(p.tags, sets.New(s.PortTags...))
+	if len(s.PortTags) > 0 || s.NeedsNova() {
+		p.patterns = append(p.patterns, s)
 	}
 }
 
-// holds knows that more tags select fewer ports.
 func (p *picked) holds(s neutron.PortSelector) bool {
-	return !onlyNetworks(s) && p.ports.HasAll(s.PortIDs...) && p.servers.HasAll(s.ServerIDs...) &&
-		(len(s.PortTags) == 0 || slices.ContainsFunc(p.tags, sets.New(s.PortTags...).IsSuperset))
+	if !s.Picks() || !p.ports.HasAll(s.PortIDs...) || !p.servers.HasAll(s.ServerIDs...) {
+		return false
+	}
+	s.PortIDs, s.ServerIDs = nil, nil
+	for i := 0; i < len(p.patterns) && s.Picks(); i++ {
+		s = portplan.Unmatched(s, p.patterns[i])
+	}
+	return !s.Picks()
 }

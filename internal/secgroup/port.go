@@ -18,9 +18,14 @@ type Port struct {
 	DeviceID, DeviceOwner string
 	// ServerID is the device of a trunk's parent port, for a subport. Others have only DeviceID.
 	ServerID string
-	Tags     []string
-	Groups   sets.Set[string]
-	FixedIPs []FixedIP
+	// Server is nil if it has none, or if ServerUnknown: Nova was not asked, or would not say.
+	Server        *Server
+	ServerUnknown bool
+	Tags          []string
+	// Untaggable is set on a cloud whose ports have no tags.
+	Untaggable bool
+	Groups     sets.Set[string]
+	FixedIPs   []FixedIP
 	// Pairs are its allowed address pairs.
 	Pairs []netip.Prefix
 	// Unsecured is set if port security is off, so that it takes no groups.
@@ -34,6 +39,13 @@ type Port struct {
 	Revision *int
 	// Created is the zero value on a cloud that does not say.
 	Created time.Time
+}
+
+// A Server is what Nova calls the device of a port.
+type Server struct {
+	Name     string
+	Tags     []string
+	Metadata map[string]string
 }
 
 // A FixedIP is an address that Neutron gave a port.

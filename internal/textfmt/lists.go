@@ -2,6 +2,8 @@ package textfmt
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -33,4 +35,13 @@ func Differences(missing, unwanted []string) string {
 		parts = append(parts, "unwanted: "+Summarize(unwanted))
 	}
 	return strings.Join(parts, ". Also ")
+}
+
+// Pairs writes a map as YAML would on one line, in order of key.
+func Pairs[V ~string](m map[string]V) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		pairs = append(pairs, fmt.Sprintf("%q: %q", key, m[key]))
+	}
+	return "{" + strings.Join(pairs, ", ") + "}"
 }

@@ -538,6 +538,54 @@ spec:
                           - message: 'an empty list selects nothing: list something,
                               or leave serverIDs out'
                             rule: size(self) > 0
+                        serverMetadata:
+                          additionalProperties:
+                            description: A MetadataValue is a value in a Nova server's
+                              metadata.
+                            maxLength: 255
+                            type: string
+                          description: ServerMetadata selects every port of the servers
+                            whose metadata has all of these keys and values.
+                          maxProperties: 16
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty map selects nothing: give a key and
+                              its value, or leave serverMetadata out'
+                            rule: size(self) > 0
+                        serverNames:
+                          description: ServerNames selects every port of the servers
+                            that have any of these names, in their exact case. A *
+                            stands for any text.
+                          items:
+                            description: A ServerName is the name of a Nova server,
+                              in which * stands for any text.
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave serverNames out'
+                            rule: size(self) > 0
+                        serverTags:
+                          description: ServerTags selects every port of the servers
+                            that have all of these tags, in their exact case.
+                          items:
+                            description: A ServerTag is a tag of a Nova server.
+                            maxLength: 60
+                            minLength: 1
+                            pattern: ^[^,/]*$
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave serverTags out'
+                            rule: size(self) > 0
                       type: object
                     description:
                       description: Description is the group's description in Neutron.
@@ -623,7 +671,9 @@ spec:
                     logging:
                       description: 'Logging has Neutron log the packets that the group
                         accepts, drops, or both: Accept, Drop or All. By default Neutron
-                        lets only admins do that.'
+                        lets only admins and managers do that. On OVN before Neutron
+                        29, the cloud''s first log of drops gets those of every group,
+                        and no other gets any.'
                       enum:
                       - Accept
                       - Drop

@@ -46,8 +46,22 @@ type GroupSelector struct {
 // +kubebuilder:validation:MaxLength=255
 type NetworkName string
 
-// A PortSelector selects the ports that any of portIDs, serverIDs and portTags names,
-// on any of its networks.
+// A ServerName is the name of a Nova server, in which * stands for any text.
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=255
+type ServerName string
+
+// A ServerTag is a tag of a Nova server.
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=60
+// +kubebuilder:validation:Pattern=`^[^,/]*$`
+type ServerTag string
+
+// A MetadataValue is a value in a Nova server's metadata.
+// +kubebuilder:validation:MaxLength=255
+type MetadataValue string
+
+// A PortSelector selects the ports that any one of its fields names, on any of its networks.
 type PortSelector struct {
 	// PortIDs selects ports by id.
 	// +optional
@@ -62,6 +76,28 @@ type PortSelector struct {
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave serverIDs out"
 	ServerIDs []ID `json:"serverIDs,omitempty"`
+
+	// ServerNames selects every port of the servers that have any of these names, in their
+	// exact case. A * stands for any text.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave serverNames out"
+	ServerNames []ServerName `json:"serverNames,omitempty"`
+
+	// ServerTags selects every port of the servers that have all of these tags, in their exact case.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list selects nothing: list something, or leave serverTags out"
+	ServerTags []ServerTag `json:"serverTags,omitempty"`
+
+	// ServerMetadata selects every port of the servers whose metadata has all of these keys and values.
+	// +optional
+	// +mapType=atomic
+	// +kubebuilder:validation:MaxProperties=16
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty map selects nothing: give a key and its value, or leave serverMetadata out"
+	ServerMetadata map[string]MetadataValue `json:"serverMetadata,omitempty"`
 
 	// PortTags selects the ports that have all of these tags, in their exact case.
 	// +optional
@@ -79,9 +115,19 @@ type PortSelector struct {
 	Networks []NetworkName `json:"networks,omitempty"`
 }
 
+// NeedsNova reports whether only Nova can tell which ports the selector names.
+func (s PortSelector) NeedsNova() bool {
+	return len(s.ServerNames)+len(s.ServerTags)+len(s.ServerMetadata) > 0
+}
+
+// Picks reports whether the selector takes only some of its networks' ports.
+func (s PortSelector) Picks() bool {
+	return len(s.PortIDs)+len(s.ServerIDs)+len(s.PortTags) > 0 || s.NeedsNova()
+}
+
 // An AttachmentTarget is some groups and the ports that carry them.
 // +kubebuilder:validation:XValidation:rule="has(self.groupRefs) || has(self.groupIDs)",message="a target needs groups: set groupRefs or groupIDs"
-// +kubebuilder:validation:XValidation:rule="has(self.portIDs) || has(self.serverIDs) || has(self.portTags) || has(self.networks)",message="a target needs ports: set portIDs, serverIDs, portTags or networks"
+// +kubebuilder:validation:XValidation:rule="has(self.portIDs) || has(self.serverIDs) || has(self.portTags) || has(self.networks) || has(self.serverNames) || has(self.serverTags) || has(self.serverMetadata)",message="a target needs ports: set serverNames, serverTags, serverMetadata, serverIDs, portTags, portIDs or networks"
 type AttachmentTarget struct {
 	// Name identifies the target in the status and in messages.
 	// +kubebuilder:validation:MaxLength=63

@@ -239,6 +239,8 @@ const (
 	ViolationUnreadable ViolationReason = "GroupUnreadable"
 	// ViolationOutsideSubnets means that a selected port lies outside its tier's subnets.
 	ViolationOutsideSubnets ViolationReason = "OutsideSubnets"
+	// ViolationServerUnknown means that Nova does not tell whether a port is selected.
+	ViolationServerUnknown ViolationReason = "ServerUnknown"
 	// ViolationStaleGroup means that a port carries a group that the policy once had, and has lost track of.
 	ViolationStaleGroup ViolationReason = "StaleGroup"
 )

@@ -34,7 +34,7 @@ type CloudSettings struct {
 
 	// AddressGroupsEnforced says that this cloud's backend enforces a rule whose
 	// remote is an address group. Such rules are rejected unless it is true, because
-	// OVN before Neutron 26 accepts them and then lets every source in.
+	// OVN before Neutron 24.2 or 25.2 accepts them and then lets every source in.
 	// +optional
 	AddressGroupsEnforced bool `json:"addressGroupsEnforced,omitempty"`
 
@@ -122,7 +122,23 @@ type ProviderConfigStatus struct {
 	// Installation is how the groups of this cluster's policies are known in Neutron.
 	// +optional
 	Installation string `json:"installation,omitempty"`
+
+	// MissingFeatures lists what the cloud lacks, of Tags, StatelessGroups, AddressGroups and Logging.
+	// +optional
+	// +listType=atomic
+	MissingFeatures []Feature `json:"missingFeatures,omitempty"`
 }
+
+// A Feature is something that only some clouds have.
+type Feature string
+
+// The features.
+const (
+	FeatureTags            Feature = "Tags"
+	FeatureStatelessGroups Feature = "StatelessGroups"
+	FeatureAddressGroups   Feature = "AddressGroups"
+	FeatureLogging         Feature = "Logging"
+)
 
 // A ProviderConfig is a login to an OpenStack project, for the resources of its
 // own namespace.

@@ -40,7 +40,8 @@ type SecurityGroupLogParameters struct {
 	SecurityGroupID ID `json:"securityGroupID,omitempty"`
 
 	// Event is Accept, Drop or All, the default. Neutron cannot edit it, so a
-	// change makes a new log and then deletes the old.
+	// change makes a new log and then deletes the old. On OVN before Neutron 29, the
+	// cloud's first log of drops gets those of every group, and no other gets any.
 	// +optional
 	Event LogEvent `json:"event,omitempty"`
 

@@ -94,7 +94,8 @@ type Tier struct {
 	VirtualIPs []CIDR `json:"virtualIPs,omitempty"`
 
 	// Logging has Neutron log the packets that the group accepts, drops, or both:
-	// Accept, Drop or All. By default Neutron lets only admins do that.
+	// Accept, Drop or All. By default Neutron lets only admins and managers do that. On OVN before
+	// Neutron 29, the cloud's first log of drops gets those of every group, and no other gets any.
 	// +optional
 	Logging neutron.LogEvent `json:"logging,omitempty"`
 

@@ -32,13 +32,13 @@ func testAddressGroups(t *testing.T, f fixture) {
 	refused(t, "add one that is there", refusal{400, "AddressesAlreadyExist", "10.0.0.0/8"}, f.AddAddresses(ctx, g.ID, "192.0.2.2/32", "10.0.0.0/8"))
 	refused(t, "remove one that is not", refusal{404, "AddressesNotFound", "192.0.2.2/32"}, f.RemoveAddresses(ctx, g.ID, "192.0.2.2/32", "10.0.0.0/8"))
 	refused(t, "addresses in a PUT", badRequest, errOf(f.UpdateAddressGroup(ctx, g.ID, raw.AddressGroup{Addresses: []string{}})))
-	refused(t, "If-Match", serverError, errOf(f.IfMatch(1).UpdateAddressGroup(ctx, g.ID, raw.AddressGroup{Name: "x"})))
+	refused(t, "If-Match", byRelease(f, serverError, stale), errOf(f.IfMatch(1).UpdateAddressGroup(ctx, g.ID, raw.AddressGroup{Name: "x"})))
 	refused(t, "a 4-byte character", serverError, errOf(f.UpdateAddressGroup(ctx, g.ID, raw.AddressGroup{Name: "\U0001F525"})))
 	holds("edited", "10.0.0.0/8", "192.0.2.1/32", "::10.0.0.1/128")
 
 	must(f.UpdateAddressGroup(ctx, g.ID, raw.AddressGroup{Description: "Ours"}))(t)
 	empty := must(f.CreateAddressGroup(ctx, raw.AddressGroup{Name: "empty", Addresses: []string{}}))(t)
-	for _, query := range []url.Values{{"name": {"OFFICE"}}, {"description": {"Ours"}, "tenant_id": {f.ProjectID}}} {
+	for _, query := range []url.Values{{"name": {"OFFICE"}}, {"description": {"Ours"}, "project_id": {f.ProjectID}}} {
 		same(t, query.Encode(), []string{g.ID}, sorted(must(f.ListAddressGroups(ctx, query))(t), func(g raw.AddressGroup) string { return g.ID }))
 	}
 

@@ -124,7 +124,7 @@ func testRevisions(t *testing.T, f fixture) {
 	revision += by
 	step("a rule deleted", 1, f.DeleteRule(ctx, g.Rules[0].ID))
 	step("a new name", 1, update(f.Client, raw.GroupUpdate{Name: new("www")}))
-	step("the same name", 1, update(f.Client, raw.GroupUpdate{Name: new("www")}))
+	step("the same name", byRelease(f, 1, 0), update(f.Client, raw.GroupUpdate{Name: new("www")}))
 	step("stateless", 1, update(f.Client, raw.GroupUpdate{Stateful: new(false)}))
 	step("an empty update", 0, update(f.Client, raw.GroupUpdate{}))
 	step("two tags", 1, f.SetGroupTags(ctx, g.ID, "a", "b"))
@@ -167,11 +167,11 @@ func testOtherProjects(t *testing.T, f fixture) {
 	refused(t, "get", noGroup(g.ID), errOf(other.GetGroup(ctx, g.ID)))
 	refused(t, "update", noGroup(g.ID), errOf(other.UpdateGroup(ctx, g.ID, raw.GroupUpdate{Name: new("x")})))
 	refused(t, "delete", noGroup(g.ID), other.DeleteGroup(ctx, g.ID))
-	refused(t, "add a rule", noGroup(g.ID), errOf(other.CreateRule(ctx, tcp(g, 22))))
+	refused(t, "add a rule", byRelease(f, noGroup(g.ID), notAllowed), errOf(other.CreateRule(ctx, tcp(g, 22))))
 	refused(t, "name as a remote", noGroup(g.ID), errOf(other.CreateRule(ctx, asRemote)))
 	refused(t, "get a rule", noResource, errOf(other.GetRule(ctx, g.Rules[0].ID)))
 	refused(t, "delete a rule", noResource, other.DeleteRule(ctx, g.Rules[0].ID))
-	refused(t, "tag", refusal{status: 404, kind: "TagResourceNotFound"}, other.SetGroupTags(ctx, g.ID, "a"))
+	refused(t, "tag", byRelease(f, noTagged, notAllowed), other.SetGroupTags(ctx, g.ID, "a"))
 	same(t, "list", []string{"default", "theirs"}, names(must(other.ListGroups(ctx, nil))(t)))
 	same(t, "list by project", nil, must(other.ListGroups(ctx, url.Values{"project_id": {f.ProjectID}}))(t))
 	same(t, "list rules", nil, must(other.ListRules(ctx, url.Values{"security_group_id": {g.ID}}))(t))
@@ -190,8 +190,23 @@ func testAdminRules(t *testing.T, f fixture) {
 	r := must(f.admin.CreateRule(ctx, tcp(g, 22)))(t)
 	same(t, "owner", f.admin.ProjectID, must(f.GetRule(ctx, r.ID))(t).ProjectID)
 	same(t, "embedded", append(slices.Clone(defaultEgress), r.String()), spell(f.reread(t, g).Rules))
-	refused(t, "delete", refusal{status: 403, kind: "PolicyNotAuthorized"}, f.DeleteRule(ctx, r.ID))
+	// On 26 only a read tells that the rule has not gone.
+	refused(t, "delete", byRelease(f, notAllowed, refusal{status: 404, kind: "SecurityGroupRuleNotFound"}), f.DeleteRule(ctx, r.ID))
+	must(f.GetRule(ctx, r.ID))(t)
 
 	check(t, f.DeleteGroup(ctx, g.ID))
 	refused(t, "after its group", refusal{status: 404, kind: "SecurityGroupRuleNotFound"}, errOf(f.admin.GetRule(ctx, r.ID)))
+}
+
+func testRuleTemplate(t *testing.T, f fixture) {
+	var out struct {
+		Rules []raw.Rule `json:"default_security_group_rules"`
+	}
+	err := f.Neutron(t.Context(), http.MethodGet, "/default-security-group-rules?used_in_non_default_sg=true", nil, &out)
+	if f.old {
+		refused(t, "list", noResource, err)
+		return
+	}
+	check(t, err)
+	same(t, "the template", defaultEgress, spell(out.Rules))
 }

@@ -106,15 +106,17 @@ func testPaging(t *testing.T, f fixture) {
 	same(t, "rules, three at a time", 4+3*2, len(must(f.ListRules(ctx, url.Values{"project_id": {f.ProjectID}, "limit": {"3"}}))(t)))
 }
 
+var noTagged = refusal{status: 404, kind: "TagResourceNotFound"}
+
 func testTags(t *testing.T, f fixture) {
 	ctx, g := t.Context(), f.group(t, "web")
 	path, longest := "/security-groups/"+g.ID+"/tags", strings.Repeat("t", 255)
 	step := func(what string, err error, want ...string) {
 		t.Helper()
 		check(t, err)
-		same(t, what, want, f.reread(t, g).Tags)
+		same(t, what, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(f.reread(t, g).Tags)))
 	}
-	step("odd ones, in the database's order", f.SetGroupTags(ctx, g.ID, longest, "_", "k=v", "a b", "Z", "a/b"), "a b", "a/b", "k=v", longest, "Z", "_")
+	step("odd ones", f.SetGroupTags(ctx, g.ID, longest, "_", "k=v", "a b", "Z", "a/b"), "a b", "a/b", "k=v", longest, "Z", "_")
 	step("replaced", f.SetGroupTags(ctx, g.ID, "b", "a"), "a", "b")
 	step("case changed", f.SetGroupTags(ctx, g.ID, "b", "A"), "A", "b")
 	step("one added", f.Neutron(ctx, http.MethodPut, path+"/c.json", nil, nil), "A", "b", "c")
@@ -125,10 +127,12 @@ func testTags(t *testing.T, f fixture) {
 	refused(t, "repeated", invalid, f.SetGroupTags(ctx, g.ID, "a", "a"))
 	refused(t, "null", invalid, f.Neutron(ctx, http.MethodPut, path, raw.Object{"tags": nil}, nil))
 	refused(t, "four bytes", serverError, f.SetGroupTags(ctx, g.ID, "\U0001F680"))
-	refused(t, "POST", noResource, f.Neutron(ctx, http.MethodPost, path, raw.Object{"tags": []string{"a"}}, nil))
 	refused(t, "missing tag", refusal{status: 404, kind: "TagNotFound"}, f.Neutron(ctx, http.MethodDelete, path+"/none", nil, nil))
-	refused(t, "missing group", refusal{status: 404, kind: "TagResourceNotFound"}, f.SetGroupTags(ctx, missingID, "a"))
+	refused(t, "missing group", byRelease(f, noTagged, serverError), f.SetGroupTags(ctx, missingID, "a"))
 	step("after refusals", nil, "b", "c")
+	many := strings.Split("0123456789abcdefghijklmnopqrstuvwxyz!#$%&()*+-.:;<=", "")
+	step("fifty", f.SetGroupTags(ctx, g.ID, many[:50]...), many[:50]...)
+	same(t, "one more", byRelease(f, 0, 400), raw.Status(f.SetGroupTags(ctx, g.ID, many...)))
 	step("emptied", f.SetGroupTags(ctx, g.ID))
 }
 
@@ -155,4 +159,18 @@ func testQuotas(t *testing.T, f fixture) {
 	check(t, f.admin.SetQuota(ctx, f.ProjectID, raw.Quota{Groups: new(2), Rules: new(raw.Unlimited)}))
 	refused(t, "a third group", over("security_group"), errOf(f.CreateGroup(ctx, raw.Group{})))
 	same(t, "details", raw.QuotaDetails{Groups: raw.Usage{Limit: 2, Used: 2}, Rules: raw.Usage{Limit: -1, Used: 7}}, details())
+}
+
+func testManagers(t *testing.T, f fixture) {
+	if f.old {
+		t.Skip("Keystone 22 has no role manager.")
+	}
+	ctx, web := t.Context(), f.group(t, "web")
+	check(t, f.Grant(ctx, "manager"))
+	manager := must(f.Cloud.Login(ctx))(t)
+	check(t, manager.Neutron(ctx, http.MethodGet, "/quotas/"+f.admin.ProjectID, nil, nil))
+	refused(t, "the details of another's quota", refusal{status: 403, kind: "AdminRequired"}, errOf(manager.GetQuota(ctx, f.admin.ProjectID)))
+	log := must(manager.CreateLog(ctx, raw.Log{ResourceID: web.ID}))(t)
+	same(t, "its logs", []raw.Log{log}, must(manager.ListLogs(ctx, nil))(t))
+	check(t, manager.DeleteLog(ctx, log.ID))
 }

@@ -20,7 +20,7 @@ func testLogs(t *testing.T, f fixture) {
 	twin := must(f.admin.CreateLog(ctx, sent))(t)
 	twin = must(f.admin.UpdateLog(ctx, twin.ID, raw.Log{Name: "off", Description: "Disabled", Enabled: new(false)}))(t)
 	for _, query := range []url.Values{{"name": {"off"}}, {"description": {"Disabled"}}} {
-		query.Set("tenant_id", f.ProjectID)
+		query.Set("project_id", f.ProjectID)
 		same(t, query.Encode(), []raw.Log{twin}, must(f.admin.ListLogs(ctx, query))(t))
 	}
 	refused(t, "change the event", badRequest, errOf(f.admin.UpdateLog(ctx, log.ID, raw.Log{Event: "DROP"})))

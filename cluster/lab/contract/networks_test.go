@@ -77,10 +77,10 @@ func testTrunks(t *testing.T, f fixture) {
 
 	changed := f.watchPorts(t)
 	check(t, f.AddSubport(ctx, trunk.ID, second, 2))
-	// Only a backend that binds a subport gives it an owner, and so a new revision.
-	same(t, "changed by a new subport", 0, len(changed()))
+	// Only a backend that binds a subport, as OVN does, gives it an owner and so a new revision.
 	sub := must(f.GetPort(ctx, second))(t)
-	same(t, "a subport's owner and device", []string{"", ""}, []string{sub.DeviceOwner, sub.DeviceID})
+	same(t, "a new subport has changed", sub.DeviceOwner == "trunk:subport", len(changed()) > 0)
+	same(t, "its device", "", sub.DeviceID)
 	refused(t, "delete the parent", refusal{status: 409, kind: "PortInUseAsTrunkParent"}, f.DeletePort(ctx, parent))
 	refused(t, "delete a subport", refusal{status: 409, kind: "PortInUseAsSubPort"}, f.DeletePort(ctx, first))
 

@@ -9,5 +9,5 @@ import (
 )
 
 func TestNeutron(t *testing.T) {
-	runSuite(t, must(raw.LoginFromEnv(t.Context(), "admin"))(t))
+	runSuite(t, must(raw.LoginFromEnv(t.Context(), "admin"))(t), raw.Release())
 }

@@ -33,7 +33,7 @@ func testPorts(t *testing.T, f fixture) {
 
 	before := must(f.GetPort(ctx, p.ID))(t)
 	same(t, "the answer to a stale PUT of the same groups", before, must(f.IfMatch(1).SetPortGroups(ctx, p.ID, web.ID))(t))
-	same(t, "the revision after it", before.Revision+1, must(f.GetPort(ctx, p.ID))(t).Revision)
+	same(t, "the revision after it", before.Revision+byRelease(f, 1, 0), must(f.GetPort(ctx, p.ID))(t).Revision)
 
 	same(t, "replaced", []string{db.ID}, must(f.SetPortGroups(ctx, p.ID, db.ID))(t).Groups)
 	check(t, f.DeleteGroup(ctx, web.ID))

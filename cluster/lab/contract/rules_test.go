@@ -53,7 +53,6 @@ func testRuleRewriting(t *testing.T, f fixture) {
 		"HostBitsAreKept":  {`"remote_ip_prefix":"192.0.2.9/24"`, "IPv4 * *-* 192.0.2.9/24", "192.0.2.0/24"},
 		"BareAddress":      {`"remote_ip_prefix":"192.0.2.7"`, "IPv4 * *-* 192.0.2.7/32", "192.0.2.7/32"},
 		"Netmask":          {`"remote_ip_prefix":"172.16.0.0/255.240.0.0"`, "IPv4 * *-* 172.16.0.0/12", "172.16.0.0/12"},
-		"ShortAddress":     {`"remote_ip_prefix":"192.168/16"`, "IPv4 * *-* 192.168.0.0/16", "192.168.0.0/16"},
 		"IPv6Spelling":     {v6 + `"remote_ip_prefix":"2001:0DB8:0::5/48"`, "IPv6 * *-* 2001:db8::5/48", "2001:db8::/48"},
 		"IPv4Mapped":       {v6 + `"remote_ip_prefix":"::ffff:c000:201"`, "IPv6 * *-* ::ffff:192.0.2.1/128", "::ffff:192.0.2.1/128"},
 		"IPv4Compatible":   {v6 + `"remote_ip_prefix":"::c000:201"`, "IPv6 * *-* ::192.0.2.1/128", "::192.0.2.1/128"},
@@ -74,6 +73,11 @@ func testRuleRewriting(t *testing.T, f fixture) {
 	}
 	slices.Sort(stored)
 	same(t, "read back", stored, spell(f.reread(t, g).Rules))
+
+	g = f.group(t, "db")
+	same(t, "a short address", byRelease(f, 0, 400), raw.Status(errOf(f.post(t, g, `"remote_ip_prefix":"192.168/16"`))))
+	same(t, "the protocol any", byRelease(f, 400, 0), raw.Status(errOf(f.post(t, g, `"protocol":"any"`))))
+	same(t, "the one that was taken", append(slices.Clone(defaultEgress), byRelease(f, "ingress IPv4 * *-* 192.168.0.0/16", "ingress IPv4 * *-* *")), spell(f.reread(t, g).Rules))
 }
 
 func testRuleRefusals(t *testing.T, f fixture) {
@@ -83,7 +87,6 @@ func testRuleRefusals(t *testing.T, f fixture) {
 		sent string
 		want refusal
 	}{
-		"ProtocolAny":       {`"protocol":"any"`, invalid("RuleInvalidProtocol", "protocol any not supported. Only protocol values [None, 'ah',")},
 		"Protocol256":       {`"protocol":256`, invalid("RuleInvalidProtocol", "protocol 256 not supported")},
 		"PaddedProtocol":    {`"protocol":"017"`, serverError},
 		"IPv6Protocol":      {`"protocol":"ipv6-frag"`, invalid("EthertypeConflictWithProtocol", "Invalid ethertype IPv4 for protocol ipv6-frag.")},
@@ -196,7 +199,7 @@ func testRuleLifecycle(t *testing.T, f fixture) {
 	path := "/security-group-rules/" + made.ID
 	var whole map[string]raw.Object
 	check(t, f.Neutron(ctx, http.MethodGet, path, nil, &whole))
-	same(t, "fields", strings.Fields(`created_at description direction ethertype id normalized_cidr port_range_max port_range_min
+	same(t, "fields", strings.Fields(byRelease(f, "", "belongs_to_default_sg ")+`created_at description direction ethertype id normalized_cidr port_range_max port_range_min
 		project_id protocol remote_address_group_id remote_group_id remote_ip_prefix revision_number security_group_id tenant_id updated_at`),
 		slices.Sorted(maps.Keys(whole["security_group_rule"])))
 

@@ -30,7 +30,7 @@ func testRBACPolicies(t *testing.T, f fixture) {
 	refused(t, "a missing group, as admin", serverError, errOf(f.admin.Share(ctx, raw.TypeGroup, missingID, "first")))
 
 	first = must(f.SetRBACTarget(ctx, first.ID, "third"))(t)
-	query := url.Values{"tenant_id": {f.ProjectID}, "object_id": {web.ID}, "target_tenant": {"third"}}
+	query := url.Values{"project_id": {f.ProjectID}, "object_id": {web.ID}, "target_tenant": {"third"}}
 	same(t, query.Encode(), []raw.RBACPolicy{first}, must(f.ListRBACPolicies(ctx, query))(t))
 
 	check(t, f.DeleteRBACPolicy(ctx, first.ID))
@@ -54,8 +54,11 @@ func testSharedGroups(t *testing.T, f fixture) {
 	refused(t, "pass it on", refusal{400, "InvalidInput", "do not own"}, errOf(guest.Share(ctx, raw.TypeGroup, web.ID, "third")))
 	refused(t, "read the owner's quota", notAllowed, guest.Neutron(ctx, http.MethodGet, "/quotas/"+f.ProjectID, nil, nil))
 	check(t, f.Neutron(ctx, http.MethodGet, "/quotas/"+f.ProjectID, nil, nil))
-	check(t, guest.SetGroupTags(ctx, web.ID, "guest"))
-	refused(t, "the owner deletes the guest's rule", notAllowed, f.DeleteRule(ctx, must(guest.CreateRule(ctx, tcp(web, 22)))(t).ID))
+	same(t, "tag it", byRelease(f, 0, 403), raw.Status(guest.SetGroupTags(ctx, web.ID, "guest")))
+	added, err := guest.CreateRule(ctx, tcp(web, 22))
+	if same(t, "add a rule", byRelease(f, 0, 403), raw.Status(err)); f.old {
+		refused(t, "the owner deletes the guest's rule", notAllowed, f.DeleteRule(ctx, added.ID))
+	}
 
 	rule := must(guest.CreateRule(ctx, raw.Rule{GroupID: guest.group(t, "own").ID, Direction: "ingress", RemoteGroupID: &web.ID}))(t)
 	port := must(guest.CreatePort(ctx, raw.Port{NetworkID: must(guest.CreateNetwork(ctx, "net"))(t).ID, Groups: []string{web.ID}}))(t)
@@ -75,7 +78,7 @@ func testSharedAddressGroups(t *testing.T, f fixture) {
 	refused(t, "use it unshared", noAddressGroup(office.ID), errOf(guest.CreateRule(ctx, fromAddresses(own, office))))
 
 	policy := must(f.Share(ctx, raw.TypeAddressGroup, office.ID, guest.ProjectID))(t)
-	same(t, "listed", []raw.AddressGroup{office}, must(guest.ListAddressGroups(ctx, url.Values{"tenant_id": {f.ProjectID}}))(t))
+	same(t, "listed", []raw.AddressGroup{office}, must(guest.ListAddressGroups(ctx, url.Values{"project_id": {f.ProjectID}}))(t))
 	refused(t, "add to it", notAllowed, guest.AddAddresses(ctx, office.ID, "192.0.2.1/32"))
 	refused(t, "delete it", notAllowed, guest.DeleteAddressGroup(ctx, office.ID))
 	rule := must(guest.CreateRule(ctx, fromAddresses(own, office)))(t)

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"net/http/httptest"
+	"strconv"
 	"testing"
 
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
@@ -9,8 +10,12 @@ import (
 )
 
 func TestSimulator(t *testing.T) {
-	cloud := sim.New()
-	server := httptest.NewServer(cloud)
-	t.Cleanup(server.Close)
-	runSuite(t, must(raw.Login(t.Context(), cloud.CloudsYAML(server.URL), "admin"))(t))
+	for _, release := range []int{21, 26} {
+		t.Run(strconv.Itoa(release), func(t *testing.T) {
+			cloud := sim.New(sim.WithRelease(release))
+			server := httptest.NewServer(cloud)
+			t.Cleanup(server.Close)
+			runSuite(t, must(raw.Login(t.Context(), cloud.CloudsYAML(server.URL), "admin"))(t), release)
+		})
+	}
 }

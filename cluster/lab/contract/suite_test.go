@@ -52,6 +52,9 @@ var suite = map[string]func(*testing.T, fixture){
 	"SharedGroups":           testSharedGroups,
 	"SharedAddressGroups":    testSharedAddressGroups,
 	"Logs":                   testLogs,
+	"Managers":               testManagers,
+	"RuleTemplate":           testRuleTemplate,
+	"Servers":                testServers,
 }
 
 // A fixture is a member of a project that one test has to itself.
@@ -59,14 +62,26 @@ type fixture struct {
 	*raw.Project
 
 	admin *raw.Client
+	// old is set for Neutron 21, and not for 26.
+	old bool
 }
 
-func runSuite(t *testing.T, admin *raw.Client) {
+// byRelease returns what holds on the fixture's Neutron.
+func byRelease[T any](f fixture, on21, on26 T) T {
+	if f.old {
+		return on21
+	}
+	return on26
+}
+
+func runSuite(t *testing.T, admin *raw.Client, release int) {
 	t.Helper()
 	for name, test := range suite {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, newFixture(t, admin))
+			f := newFixture(t, admin)
+			f.old = release == 21
+			test(t, f)
 		})
 	}
 }
@@ -80,7 +95,7 @@ func newFixture(t *testing.T, admin *raw.Client) fixture {
 		// A list would bring the default group back.
 		same(t, "groups left behind", 0, must(admin.GetQuota(ctx, p.ProjectID))(t).Groups.Used)
 	})
-	return fixture{p, admin}
+	return fixture{Project: p, admin: admin}
 }
 
 func (f fixture) group(t *testing.T, name string) raw.Group {

@@ -44,12 +44,27 @@ type config struct {
 	Dir          string
 	KeystonePort int
 	NeutronPort  int
-	Backend      backend
-	OVN          OVN
+	// These are for Nova, and what it needs.
+	NovaPort, PlacementPort, ImagePort int
+	Backend                            backend
+	Root                               Root
+	OVN                                bool
 }
 
 func (c config) AuthURL() string    { return "http://" + proc.Loopback(c.KeystonePort) + "/v3" }
 func (c config) NetworkURL() string { return "http://" + proc.Loopback(c.NeutronPort) }
+
+func (c config) ComputeURL() string   { return "http://" + proc.Loopback(c.NovaPort) + "/v2.1" }
+func (c config) PlacementURL() string { return "http://" + proc.Loopback(c.PlacementPort) }
+func (c config) ImageURL() string     { return "http://" + proc.Loopback(c.ImagePort) }
+
+// Host is where Nova puts its servers.
+func (c config) Host() string {
+	if c.OVN {
+		return Chassis
+	}
+	return "nova"
+}
 
 func (config) Northbound() string { return northbound }
 func (config) Southbound() string { return southbound }
@@ -96,13 +111,14 @@ func (c config) write() error {
 	return nil
 }
 
-// command runs a program in Dir, out of reach of the user's own cloud settings,
-// proxies and Python path.
-func (c config) command(name, path string, args ...string) proc.Command {
-	search, env := "/usr/sbin:/usr/bin:/sbin:/bin", []string{"HOME=" + c.Dir, "LC_ALL=C.UTF-8"}
-	if c.OVN != "" {
-		// Neutron's driver runs ovsdb-client.
-		search, env = c.OVN.path("usr/bin")+":"+search, append(env, OVNEnvironment(c.Dir)...)
-	}
-	return proc.Command{Name: name, Path: path, Args: args, Dir: c.Dir, CleanEnv: true, Env: append(env, "PATH="+search)}
+// command runs one of the root's programs in Dir, out of reach of the user's own cloud settings,
+// proxies and Python path. Neutron's OVN driver looks for ovsdb-client.
+func (c config) command(name, program string, args ...string) proc.Command {
+	env := append(OVNEnvironment(c.Dir), "HOME="+c.Dir, "LC_ALL=C.UTF-8", "PATH="+c.Root.Program("")+":/usr/bin:/bin")
+	return proc.Command{Name: name, Path: c.Root.Program(program), Args: args, Dir: c.Dir, CleanEnv: true, Env: env}
+}
+
+// python runs the function main of a module.
+func (c config) python(name, module string, args ...string) proc.Command {
+	return c.command(name, "python", append([]string{"-c", "from " + module + " import main; main()"}, args...)...)
 }

@@ -2,11 +2,9 @@ package openstack
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -26,7 +24,9 @@ const (
 // mariadbFlags trade durability for speed.
 func (c config) mariadbFlags() []string {
 	flags := []string{
-		"--no-defaults", "--datadir=" + c.path(dataDir),
+		"--no-defaults", "--basedir=" + c.Root.path("usr"), "--datadir=" + c.path(dataDir),
+		// With no accounts it needs no system tables, and so no script to make them.
+		"--skip-grant-tables",
 		// A server that starts deletes all temporary tables in its folder, whoever's they are.
 		"--tmpdir=" + c.Dir,
 		"--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0", "--innodb-file-per-table=0",
@@ -40,7 +40,7 @@ func (c config) mariadbFlags() []string {
 
 func (c config) startDatabase(ctx context.Context, g *proc.Group) (*proc.Process, error) {
 	// The server takes a relative socket path from its data directory.
-	cmd := c.command("mariadb", "/usr/sbin/mariadbd", append(c.mariadbFlags(), "--skip-networking", "--socket=./"+socketName, "--init-file="+c.path("databases.sql"))...)
+	cmd := c.command("mariadb", "mariadbd", append(c.mariadbFlags(), "--skip-networking", "--socket=./"+socketName, "--init-file="+c.path("databases.sql"))...)
 	cmd.Grace = time.Minute // A snapshot needs a clean shutdown.
 	return g.Serve(ctx, cmd, func(context.Context) error {
 		// Once the socket is there, clients queue until the server is ready.
@@ -50,13 +50,12 @@ func (c config) startDatabase(ctx context.Context, g *proc.Group) (*proc.Process
 }
 
 // prepareDatabase leaves a data directory with both schemas and the admin.
-// Migrations are most of a cold start, so their result is kept in cacheDir.
-func (c config) prepareDatabase(ctx context.Context, g *proc.Group, cacheDir string) error {
+// Migrations are most of a cold start, so their result is kept in the root.
+func (c config) prepareDatabase(ctx context.Context, g *proc.Group) error {
 	if err := os.RemoveAll(c.path(dataDir)); err != nil {
 		return err
 	}
-	key := sha256.Sum256(fmt.Append(nil, snapshotFormat, strings.Join(versions(ctx, packages), "\n")))
-	snapshot := filepath.Join(cacheDir, fmt.Sprintf("openstack-db-%x", key[:6]))
+	snapshot := c.Root.path(fmt.Sprint("database-", snapshotFormat))
 	if _, err := os.Stat(snapshot); err == nil {
 		return os.CopyFS(c.path(dataDir), os.DirFS(snapshot))
 	}
@@ -64,14 +63,13 @@ func (c config) prepareDatabase(ctx context.Context, g *proc.Group, cacheDir str
 		return err
 	}
 	if err := save(c.path(dataDir), snapshot); err != nil {
-		return fmt.Errorf("cannot keep a copy in %s: %w", cacheDir, err)
+		return fmt.Errorf("cannot keep a copy in %s: %w", snapshot, err)
 	}
 	return nil
 }
 
 func (c config) migrate(ctx context.Context, g *proc.Group) error {
-	install := c.command("mariadb-setup", "/usr/bin/mariadb-install-db", append(c.mariadbFlags(), "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve")...)
-	if err := g.Run(ctx, install); err != nil {
+	if err := os.Mkdir(c.path(dataDir), 0o700); err != nil {
 		return err
 	}
 	db, err := c.startDatabase(ctx, g)
@@ -82,11 +80,11 @@ func (c config) migrate(ctx context.Context, g *proc.Group) error {
 
 	jobs, ctx := errgroup.WithContext(ctx)
 	jobs.Go(func() error {
-		return g.Run(ctx, c.command("neutron-setup", python, "-c", "from neutron.db.migration.cli import main; main()", "--config-file", "neutron.conf", "upgrade", "heads"))
+		return g.Run(ctx, c.python("neutron-setup", "neutron.db.migration.cli", "--config-file", "neutron.conf", "upgrade", "heads"))
 	})
 	jobs.Go(func() error {
 		manage := func(args ...string) error {
-			return g.Run(ctx, c.command("keystone-setup", "/usr/bin/keystone-manage", append([]string{"--config-file", "keystone.conf"}, args...)...))
+			return g.Run(ctx, c.python("keystone-setup", "keystone.cmd.manage", append([]string{"--config-file", "keystone.conf"}, args...)...))
 		}
 		if err := manage("db_sync"); err != nil {
 			return err
@@ -99,9 +97,6 @@ func (c config) migrate(ctx context.Context, g *proc.Group) error {
 
 // save copies a folder so that the copy appears whole or not at all.
 func save(from, to string) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
-	}
 	partial, err := os.MkdirTemp(filepath.Dir(to), "partial-")
 	if err != nil {
 		return err

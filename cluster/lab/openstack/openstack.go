@@ -1,5 +1,5 @@
-// Package openstack runs real Keystone and Neutron on MariaDB, from Debian 12's
-// packages, as child processes on loopback. Only OVN, which can carry packets
+// Package openstack runs real Keystone, Neutron and Nova on MariaDB, from a private root of
+// Debian's packages, as child processes on loopback. Only OVN, which can carry packets
 // for them, needs root.
 package openstack
 
@@ -17,20 +17,15 @@ import (
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proc"
 )
 
-// python is Debian's own: no other sees the packages.
-const python = "/usr/bin/python3"
-
 // Options configure a Cloud.
 type Options struct {
 	// Dir holds the configuration and the database. What an earlier cloud left
 	// there is discarded.
-	Dir string
-	// CacheDir keeps an empty, migrated database that makes later starts quick.
-	// Clouds may share it. The default is under the user's cache directory.
-	CacheDir string
+	Dir  string
+	Root Root
 	// OVN, if set, enforces the rules on a switch, br-int. That makes devices of
 	// fixed names, so this process must be root in a network namespace of its own.
-	OVN OVN
+	OVN bool
 }
 
 // A Cloud is a running Keystone and Neutron.
@@ -52,18 +47,15 @@ func (c *Cloud) CloudsYAML() []byte { return slices.Clone(c.cloudsYAML) }
 // Start starts an empty cloud on free ports. It runs until the group is stopped,
 // which the caller must also do after an error. The context bounds only the start.
 func Start(ctx context.Context, g *proc.Group, o Options) (*Cloud, error) {
-	if !Installed() {
-		return nil, fmt.Errorf("cannot start Keystone and Neutron: install Debian 12's %s", strings.Join(packages, " "))
-	}
 	o, err := o.complete()
 	if err != nil {
 		return nil, err
 	}
-	c := config{Dir: o.Dir, Backend: apiOnly, OVN: o.OVN}
-	if c.OVN != "" {
+	c := config{Dir: o.Dir, Backend: apiOnly, Root: o.Root, OVN: o.OVN}
+	if c.OVN {
 		c.Backend = withOVN
 	}
-	if err := proc.FreePorts(&c.KeystonePort, &c.NeutronPort); err != nil {
+	if err := proc.FreePorts(&c.KeystonePort, &c.NeutronPort, &c.NovaPort, &c.PlacementPort, &c.ImagePort); err != nil {
 		return nil, err
 	}
 	if err := c.write(); err != nil {
@@ -73,11 +65,11 @@ func Start(ctx context.Context, g *proc.Group, o Options) (*Cloud, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.prepareDatabase(ctx, g, o.CacheDir); err != nil {
+	if err := c.prepareDatabase(ctx, g); err != nil {
 		return nil, fmt.Errorf("cannot prepare the cloud's database: %w", err)
 	}
 	cloud := &Cloud{AuthURL: c.AuthURL(), NetworkURL: c.NetworkURL(), cloudsYAML: cloudsYAML}
-	if c.OVN != "" {
+	if c.OVN {
 		if cloud.DataPlane, err = c.startOVN(ctx, g); err != nil {
 			return nil, fmt.Errorf("cannot start OVN: %w", err)
 		}
@@ -88,15 +80,8 @@ func Start(ctx context.Context, g *proc.Group, o Options) (*Cloud, error) {
 	return cloud, nil
 }
 
-// complete fills in the defaults and makes Dir.
+// complete makes Dir, and its path absolute.
 func (o Options) complete() (Options, error) {
-	if o.CacheDir == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return o, fmt.Errorf("cannot choose a cache directory: %w", err)
-		}
-		o.CacheDir = filepath.Join(cache, "provider-neutron")
-	}
 	if o.Dir == "" {
 		return o, errors.New("cannot start Keystone and Neutron: Options.Dir is empty")
 	}
@@ -111,18 +96,24 @@ func (o Options) complete() (Options, error) {
 	return o, os.Chmod(o.Dir, 0o700)
 }
 
-// serve starts both servers at once, and sets up Keystone while Neutron loads.
+// serve starts the servers at once, and sets up Keystone while Neutron loads.
 func (c config) serve(ctx context.Context, g *proc.Group, cloudsYAML []byte) error {
 	if _, err := c.startDatabase(ctx, g); err != nil {
 		return err
 	}
-	keystone, err := g.Start(c.command("keystone", python, "serve-keystone.py", "--config-file", "keystone.conf"))
+	keystone, err := g.Start(c.command("keystone", "python", "serve-keystone.py", "--config-file", "keystone.conf"))
 	if err != nil {
 		return err
 	}
-	neutron, err := g.Start(c.command("neutron", python, "-c", "from neutron.cmd.eventlet.server import main; main()", "--config-file", "neutron.conf"))
+	neutron, err := g.Start(c.python("neutron", "neutron.cmd.eventlet.server", "--config-file", "neutron.conf"))
 	if err != nil {
 		return err
+	}
+	var nova *proc.Process
+	if c.Root.Release.HasNova() {
+		if nova, err = g.Start(c.command("nova", "python", "serve-nova.py")); err != nil {
+			return err
+		}
 	}
 	if err := keystone.Await(ctx, proc.HTTP(c.AuthURL())); err != nil {
 		return err
@@ -137,7 +128,10 @@ func (c config) serve(ctx context.Context, g *proc.Group, cloudsYAML []byte) err
 	if err := c.addProjects(ctx, client); err != nil {
 		return fmt.Errorf("cannot make the lab's projects: %w%s", err, neutron.Tail())
 	}
-	return nil
+	if nova == nil {
+		return nil
+	}
+	return nova.Await(ctx, proc.HTTP(strings.TrimSuffix(c.ComputeURL(), "v2.1")))
 }
 
 // fillCatalog returns an admin who has seen the full catalog.
@@ -146,7 +140,12 @@ func (c config) fillCatalog(ctx context.Context, cloudsYAML []byte) (*raw.Client
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range []struct{ name, kind, url string }{{"keystone", "identity", c.AuthURL()}, {"neutron", "network", c.NetworkURL()}} {
+	type service struct{ name, kind, url string }
+	services := []service{{"keystone", "identity", c.AuthURL()}, {"neutron", "network", c.NetworkURL()}}
+	if c.Root.Release.HasNova() {
+		services = append(services, service{"nova", "compute", c.ComputeURL()})
+	}
+	for _, s := range services {
 		var made struct{ Service struct{ ID string } }
 		if err := client.Keystone(ctx, http.MethodPost, "/services", raw.Object{"service": raw.Object{"name": s.name, "type": s.kind}}, &made); err != nil {
 			return nil, err

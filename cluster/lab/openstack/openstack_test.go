@@ -3,19 +3,26 @@
 package openstack_test
 
 import (
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/provider-neutron/provider-neutron/cluster/lab/assets"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/openstack"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proc"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/progress"
 )
 
 func TestTwoCloudsSideBySide(t *testing.T) {
-	ctx, cache := t.Context(), t.TempDir()
+	ctx := t.Context()
+	root, err := openstack.Fetch(ctx, assets.NewCache("../../../.cache", progress.New(io.Discard)), openstack.Release(raw.Release()))
+	if err != nil {
+		t.Fatal(err)
+	}
 	var clouds [2]*openstack.Cloud
 	var starts errgroup.Group
 	for i := range clouds {
@@ -23,7 +30,7 @@ func TestTwoCloudsSideBySide(t *testing.T) {
 		dir, g := filepath.Join(t.TempDir(), strings.Repeat("deep", 30)), proc.NewGroup(t.TempDir())
 		t.Cleanup(g.Stop)
 		starts.Go(func() (err error) {
-			clouds[i], err = openstack.Start(ctx, g, openstack.Options{Dir: dir, CacheDir: cache})
+			clouds[i], err = openstack.Start(ctx, g, openstack.Options{Dir: dir, Root: root})
 			return err
 		})
 	}

@@ -21,19 +21,8 @@ const (
 // Chassis names the one hypervisor, to which ports can be bound.
 const Chassis = "lab"
 
-// An OVN is a folder that UnpackOVN has filled.
-type OVN string
-
-// Tools returns the paths of the programs that inspect a running OVN.
-func (o OVN) Tools() []string {
-	tools := []string{"ovn-appctl", "ovn-nbctl", "ovn-sbctl", "ovn-trace", "ovs-appctl", "ovs-ofctl", "ovs-vsctl", "ovsdb-client"}
-	for i, name := range tools {
-		tools[i] = o.path("usr/bin", name)
-	}
-	return tools
-}
-
-func (o OVN) path(elem ...string) string { return filepath.Join(string(o), filepath.Join(elem...)) }
+// OVNTools are the programs that inspect a running OVN.
+var OVNTools = []string{"ovn-appctl", "ovn-nbctl", "ovn-sbctl", "ovn-trace", "ovs-appctl", "ovs-ofctl", "ovs-vsctl", "ovsdb-client"}
 
 // OVNEnvironment leads the tools to the OVN of the cloud in dir. They take socket
 // names from the run folder, and get round the limit on a socket's path by themselves.
@@ -70,7 +59,7 @@ func (c config) startOVN(ctx context.Context, g *proc.Group) ([]*proc.Process, e
 			return nil, err
 		}
 	}
-	northd := s.command("ovn-northd", "usr/bin/ovn-northd", "--pidfile")
+	northd := s.config.command("ovn-northd", "ovn-northd", "--pidfile")
 	if err := s.serve(ctx, northd, s.succeeds("ovn-nbctl", "--wait=sb", "sync")); err != nil {
 		return nil, err
 	}
@@ -85,15 +74,15 @@ func (c config) startOVN(ctx context.Context, g *proc.Group) ([]*proc.Process, e
 
 func (s *ovnStart) database(ctx context.Context, name, file, schema string) error {
 	path := filepath.Join(ovnDir, file+".db")
-	if err := s.procs.Run(ctx, s.command(name, "usr/bin/ovsdb-tool", "create", path, s.config.OVN.path("usr/share", schema))); err != nil {
+	if err := s.procs.Run(ctx, s.config.command(name, "ovsdb-tool", "create", path, s.config.Root.path("usr/share", schema))); err != nil {
 		return err
 	}
-	server := s.command(name, "usr/sbin/ovsdb-server", path, "--remote=punix:"+file+".sock", "--unixctl="+file+".ctl")
+	server := s.config.command(name, "ovsdb-server", path, "--remote=punix:"+file+".sock", "--unixctl="+file+".ctl")
 	return s.serve(ctx, server, s.succeeds("ovsdb-client", "list-dbs", "unix:"+file+".sock"))
 }
 
 func (s *ovnStart) chassis(ctx context.Context) error {
-	err := s.procs.Run(ctx, s.command("ovs-db", "usr/bin/ovs-vsctl", "--no-wait", "init", "--", "set", "Open_vSwitch", ".",
+	err := s.procs.Run(ctx, s.config.command("ovs-db", "ovs-vsctl", "--no-wait", "init", "--", "set", "Open_vSwitch", ".",
 		"external_ids:system-id="+Chassis, "external_ids:hostname="+Chassis, "external_ids:ovn-remote="+southbound,
 		"external_ids:ovn-encap-type=geneve", "external_ids:ovn-encap-ip=127.0.0.1",
 		"external_ids:ovn-bridge-datapath-type=netdev",
@@ -103,13 +92,13 @@ func (s *ovnStart) chassis(ctx context.Context) error {
 	}
 	// The switch moves every packet itself, so it goes first on a busy machine, as
 	// a kernel would. Where that is not allowed, nice warns and carries on.
-	vswitchd := s.config.command("ovs-vswitchd", "nice", "-n", "-15",
-		s.config.OVN.path("usr/lib/openvswitch-switch/ovs-vswitchd"), "--pidfile", "--disable-system")
+	vswitchd := s.config.command("ovs-vswitchd", "ovs-vswitchd")
+	vswitchd.Path, vswitchd.Args = "nice", []string{"-n", "-15", vswitchd.Path, "--pidfile", "--disable-system"}
 	if err := s.serve(ctx, vswitchd, s.succeeds("ovs-appctl", "version")); err != nil {
 		return err
 	}
 	bridge, registered := s.succeeds("ovs-ofctl", "show", "br-int"), s.succeeds("ovn-sbctl", "get", "Chassis", Chassis, "name")
-	return s.serve(ctx, s.command("ovn-controller", "usr/bin/ovn-controller", "--pidfile"), func(ctx context.Context) error {
+	return s.serve(ctx, s.config.command("ovn-controller", "ovn-controller", "--pidfile"), func(ctx context.Context) error {
 		if err := bridge(ctx); err != nil {
 			return err
 		}
@@ -122,21 +111,17 @@ func (s *ovnStart) chassis(ctx context.Context) error {
 // Open vSwitch 3.1 aborts when a new connection has the ports of a recent one.
 func (s *ovnStart) avoidNullNAT(ctx context.Context) error {
 	var datapath strings.Builder
-	get := s.command("ovs-db", "usr/bin/ovs-vsctl", "get", "Open_vSwitch", ".", "datapaths:netdev")
+	get := s.config.command("ovs-db", "ovs-vsctl", "get", "Open_vSwitch", ".", "datapaths:netdev")
 	get.Stdout = &datapath
 	if err := s.procs.Run(ctx, get); err != nil {
 		return err
 	}
 	// The switch notes its features once, and must not overwrite ours.
 	id := strings.TrimSpace(datapath.String())
-	if err := s.procs.Run(ctx, s.command("ovs-db", "usr/bin/ovs-vsctl", "wait-until", "Datapath", id, "capabilities:ct_zero_snat!=unknown")); err != nil {
+	if err := s.procs.Run(ctx, s.config.command("ovs-db", "ovs-vsctl", "wait-until", "Datapath", id, "capabilities:ct_zero_snat!=unknown")); err != nil {
 		return err
 	}
-	return s.procs.Run(ctx, s.command("ovs-db", "usr/bin/ovs-vsctl", "set", "Datapath", id, "capabilities:ct_zero_snat=false"))
-}
-
-func (s *ovnStart) command(name, program string, args ...string) proc.Command {
-	return s.config.command(name, s.config.OVN.path(program), args...)
+	return s.procs.Run(ctx, s.config.command("ovs-db", "ovs-vsctl", "set", "Datapath", id, "capabilities:ct_zero_snat=false"))
 }
 
 func (s *ovnStart) serve(ctx context.Context, cmd proc.Command, ready proc.Check) error {
@@ -149,7 +134,7 @@ func (s *ovnStart) serve(ctx context.Context, cmd proc.Command, ready proc.Check
 
 // succeeds checks that a tool does.
 func (s *ovnStart) succeeds(tool string, args ...string) proc.Check {
-	c := s.command(tool, "usr/bin/"+tool, args...)
+	c := s.config.command(tool, tool, args...)
 	return func(ctx context.Context) error {
 		cmd := exec.CommandContext(ctx, c.Path, c.Args...)
 		cmd.Env = c.Env

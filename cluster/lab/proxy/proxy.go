@@ -53,11 +53,12 @@ type Proxy struct {
 	stop      context.CancelFunc
 	active    sync.WaitGroup
 
-	mu       sync.Mutex
-	closed   bool
-	requests []*Request
-	before   func(Request) Action
-	after    func(Request)
+	mu         sync.Mutex
+	closed     bool
+	overlooked string
+	requests   []*Request
+	before     func(Request) Action
+	after      func(Request)
 }
 
 // Start serves a proxy for the target URL on a free loopback port.
@@ -117,6 +118,13 @@ func (p *Proxy) After(hook func(Request)) {
 	p.after = hook
 }
 
+// Overlook lets the requests for a path pass with no record and no Before hook.
+func (p *Proxy) Overlook(path string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.overlooked = path
+}
+
 // Requests returns the requests since the last Reset, in order of arrival.
 func (p *Proxy) Requests() []Request {
 	p.mu.Lock()
@@ -157,8 +165,10 @@ func (p *Proxy) serve(ctx context.Context, w http.ResponseWriter, r *http.Reques
 	}
 	p.active.Add(1)
 	defer p.active.Done()
-	p.requests = append(p.requests, record)
-	hook := p.before
+	var hook func(Request) Action
+	if p.overlooked == "" || record.Path != p.overlooked {
+		p.requests, hook = append(p.requests, record), p.before
+	}
 	p.mu.Unlock()
 
 	action := Pass()

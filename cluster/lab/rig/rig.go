@@ -7,6 +7,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -86,8 +87,8 @@ type Rig struct {
 	Admin   *raw.Client
 	// AdminCloud is the admin's credentials, for SetCloud.
 	AdminCloud raw.Cloud
-	// Neutron and Keystone see all of the provider's requests.
-	Neutron, Keystone *proxy.Proxy
+	// These see all of the provider's requests. On a cloud without Nova, that one leads nowhere.
+	Neutron, Keystone, Nova *proxy.Proxy
 	// Sim is set by the Simulated option.
 	Sim *sim.Cloud
 
@@ -177,9 +178,13 @@ func (r *Rig) join() {
 	r.Neutron, err = proxy.Start(r.Admin.NetworkURL)
 	r.Must(err)
 	r.t.Cleanup(r.Neutron.Close)
+	r.Neutron.Overlook("/v2.0/extensions") // A config asks once for each login, whenever that is.
 	r.Keystone, err = proxy.Start(r.Admin.AuthURL)
 	r.Must(err)
 	r.t.Cleanup(r.Keystone.Close)
+	r.Nova, err = proxy.Start(cmp.Or(r.Admin.ComputeURL, r.Admin.NetworkURL))
+	r.Must(err)
+	r.t.Cleanup(r.Nova.Close)
 
 	r.SetCloud(r.Project.Cloud)
 	r.Apply(`{kind: ProviderConfig, metadata: {name: default}, spec: {credentials: {secretRef: {name: openstack, key: clouds.yaml}}}}`)
@@ -187,7 +192,7 @@ func (r *Rig) join() {
 
 // Via returns the proxies, for a clouds.yaml.
 func (r *Rig) Via() raw.Endpoints {
-	return raw.Endpoints{AuthURL: r.Keystone.URL, NetworkURL: r.Neutron.URL}
+	return raw.Endpoints{AuthURL: r.Keystone.URL, NetworkURL: r.Neutron.URL, ComputeURL: r.Nova.URL}
 }
 
 // SetCloud puts credentials in the Secret "openstack", routed through the proxies.

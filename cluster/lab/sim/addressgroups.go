@@ -116,8 +116,11 @@ func (c *Cloud) updateAddressGroup(r *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if _, asked := c.wantedRevision(r); asked {
+	if _, asked := c.wantedRevision(r); asked && c.old {
 		return reply{}, errInternal
+	}
+	if err := c.checkRevision(r, &g.record); err != nil {
+		return reply{}, err
 	}
 	if err := g.edit(a); err != nil {
 		return reply{}, err

@@ -9,9 +9,6 @@ import (
 
 const defaultGroupName = "default"
 
-// rulesPerNewGroup counts the two egress rules.
-const rulesPerNewGroup = 2
-
 type group struct {
 	record
 
@@ -81,17 +78,34 @@ func (g *group) edit(a attributes) error {
 	return storable(g.Name, g.Description)
 }
 
-// storeGroup stores a new group with its egress rules. The default group also
+// storeGroup stores a new group with the rules of the template. The default group also
 // admits its own members.
 func (c *Cloud) storeGroup(g *group) {
 	g.rules, g.referrers = map[ruleKey]*rule{}, map[string]*rule{}
 	c.groups[g.ID], c.tenant(g.ProjectID).groups[g.ID] = g, g
+	for _, r := range c.template {
+		r.record, r.GroupID = c.newRecord(g.ProjectID, 0), g.ID
+		c.storeRule(&r)
+	}
 	for _, family := range []string{ipv4, ipv6} {
-		c.storeRule(&rule{record: c.newRecord(g.ProjectID, 0), GroupID: g.ID, Direction: egress, Ethertype: family})
 		if g.Name == defaultGroupName {
 			c.storeRule(&rule{record: c.newRecord(g.ProjectID, 0), GroupID: g.ID, Direction: ingress, Ethertype: family, RemoteGroupID: new(g.ID)})
 		}
 	}
+}
+
+// listTemplate has only the rules that are for every group.
+func (c *Cloud) listTemplate(*call) (reply, error) {
+	type view struct {
+		rule
+
+		Used bool `json:"used_in_non_default_sg"`
+	}
+	views := make([]view, len(c.template))
+	for i, r := range c.template {
+		views[i] = view{r, true}
+	}
+	return ok(object{"default_security_group_rules": views})
 }
 
 // defaultGroup returns the project's default group, which appears on first use.
@@ -122,7 +136,7 @@ func (c *Cloud) createGroups(r *call) (reply, error) {
 			return reply{}, err
 		}
 		c.defaultGroup(projectID)
-		if err := c.tenant(projectID).checkRoom(quotaRules, n*rulesPerNewGroup); err != nil {
+		if err := c.tenant(projectID).checkRoom(quotaRules, n*len(c.template)); err != nil {
 			return reply{}, err
 		}
 	}
@@ -192,8 +206,10 @@ func (c *Cloud) updateGroup(r *call) (reply, error) {
 		if err := c.checkRevision(r, &g.record); err != nil {
 			return reply{}, err
 		}
-		*g = next
-		c.touch(&g.record)
+		changed := next.Name != g.Name || next.Description != g.Description || next.Stateful != g.Stateful
+		if *g = next; changed || c.old {
+			c.touch(&g.record)
+		}
 	}
 	return ok(object{"security_group": c.shape(c.groupView(r, g), nil)})
 }

@@ -18,7 +18,8 @@ var (
 	defaultDomain = named{"default", "Default"}
 	adminRole     = named{"00000000000000000000000000000001", "admin"}
 	memberRole    = named{"00000000000000000000000000000002", "member"}
-	roles         = map[string]named{adminRole.ID: adminRole, memberRole.ID: memberRole}
+	managerRole   = named{"00000000000000000000000000000003", "manager"}
+	roles         = map[string]named{adminRole.ID: adminRole, memberRole.ID: memberRole, managerRole.ID: managerRole}
 )
 
 type project struct {

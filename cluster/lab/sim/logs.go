@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// A log is a request to log packets. The default policy leaves logs to admins.
+// A log is a request to log packets. The default policy leaves logs to admins and managers.
 type log struct {
 	record
 
@@ -32,6 +32,8 @@ var logFilters = map[string]filter[*log]{
 	"resource_id": equals(func(l *log) string { return valueOr(l.ResourceID, "") }),
 	"event":       equals(func(l *log) string { return l.Event }),
 }
+
+func (t *token) logs(l *log) bool { return t.admin() || t.manager() && t.sees(l.ProjectID) }
 
 func (l *log) view() any {
 	v := *l
@@ -62,7 +64,7 @@ func (c *Cloud) createLog(r *call) (reply, error) {
 	switch {
 	case !slices.Contains([]string{"ACCEPT", "DROP", "ALL"}, l.Event):
 		return reply{}, badRequest("Invalid input for event. Reason: %s is not in valid_values.", l.Event)
-	case !r.caller.admin():
+	case !r.caller.logs(l):
 		return reply{}, forbidden("create_log")
 	case l.ResourceType != typeGroup || a["target_id"] != nil:
 		return reply{}, badRequest("The simulator logs only whole security groups")
@@ -77,7 +79,7 @@ func (c *Cloud) createLog(r *call) (reply, error) {
 func (c *Cloud) listLogs(r *call) (reply, error) {
 	return list(c, r, listing[*log]{
 		key: "logs", items: slices.Collect(maps.Values(c.logs)), filters: logFilters, view: (*log).view,
-		allowed: func(*log) bool { return r.caller.admin() },
+		allowed: r.caller.logs,
 	})
 }
 
@@ -87,7 +89,7 @@ func (c *Cloud) findLog(r *call) (*log, error) {
 	switch {
 	case l == nil || !r.caller.sees(l.ProjectID):
 		return nil, notFound("LogResourceNotFound", "Log resource %s could not be found.", r.PathValue("id"))
-	case !r.caller.admin():
+	case !r.caller.logs(l):
 		return nil, errNoResource
 	}
 	return l, nil

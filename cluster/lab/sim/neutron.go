@@ -28,6 +28,9 @@ const (
 	ExtensionLogging        = "logging"
 	ExtensionPortSecurity   = "port-security"
 	ExtensionTrunks         = "trunk"
+	ExtensionDefaultRules   = "security-groups-default-rules"
+
+	extensionInDefault = "security-groups-rules-belongs-to-default-sg"
 )
 
 // extensions maps each alias to the fields that it adds.
@@ -49,6 +52,8 @@ var extensions = map[string][]string{
 	ExtensionPortSecurity:       {"port_security_enabled"},
 	ExtensionTrunks:             {"trunk_details"},
 	"binding":                   {"binding:vnic_type"},
+	ExtensionDefaultRules:       nil,
+	extensionInDefault:          {"belongs_to_default_sg"},
 	"pagination":                nil,
 	"project-id":                nil,
 }
@@ -105,6 +110,7 @@ func (c *Cloud) routeNetwork() {
 			"PUT /address-groups/{id}/add_addresses":    c.changeAddresses("add_addresses", true),
 			"PUT /address-groups/{id}/remove_addresses": c.changeAddresses("remove_addresses", false),
 		},
+		ExtensionDefaultRules: {"GET /default-security-group-rules": c.listTemplate},
 		ExtensionTrunks: {
 			"GET /trunks":                      c.listTrunks,
 			"POST /trunks":                     c.createTrunk,

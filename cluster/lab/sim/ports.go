@@ -156,24 +156,32 @@ func (c *Cloud) createPort(r *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	n, err := c.findNetwork(r.caller, python(a["network_id"]))
+	p, err := c.addPort(r.caller, a)
 	if err != nil {
 		return reply{}, err
+	}
+	return created(object{"port": c.shape(*p, nil)})
+}
+
+func (c *Cloud) addPort(caller *token, a attributes) (*port, error) {
+	n, err := c.findNetwork(caller, python(a["network_id"]))
+	if err != nil {
+		return nil, err
 	}
 	p := &port{record: c.newRecord(a.projectID(), 1), NetworkID: n.ID, PortSecurity: n.PortSecurity, Groups: []string{}}
 	p.AdminStateUp, p.VNICType, p.AddressPairs = true, "normal", []portAddress{}
 	// Neutron trusts the ports of its own routers and DHCP servers.
 	p.PortSecurity = p.PortSecurity && !strings.HasPrefix(python(a["device_owner"]), "network:")
 	t := c.tenant(p.ProjectID)
-	if err := cmp.Or(t.checkRoom(quotaPorts, 1), c.editPort(r.caller, p, a)); err != nil {
-		return reply{}, err
+	if err := cmp.Or(t.checkRoom(quotaPorts, 1), c.editPort(caller, p, a)); err != nil {
+		return nil, err
 	}
 	if _, sent := a["security_groups"]; !sent && p.PortSecurity {
 		p.Groups = []string{c.defaultGroup(p.ProjectID).ID}
 	}
 	c.ports[p.ID], t.ports[p.ID] = p, p
 	c.hold(p, 1)
-	return created(object{"port": c.shape(*p, nil)})
+	return p, nil
 }
 
 func (c *Cloud) listPorts(r *call) (reply, error) {
@@ -206,8 +214,10 @@ func (c *Cloud) updatePort(r *call) (reply, error) {
 		return reply{}, err
 	}
 	if _, sent := a["security_groups"]; sent && len(a) == 1 && slices.Equal(next.Groups, p.Groups) {
-		// Neutron skips If-Match here, and raises the revision after it has answered.
-		c.touch(&p.record)
+		// Neutron skips If-Match here. 21 raises the revision after it has answered.
+		if c.old {
+			c.touch(&p.record)
+		}
 		return ok(object{"port": c.shape(next, nil)})
 	}
 	if err := c.checkRevision(r, &p.record); err != nil {
@@ -231,8 +241,12 @@ func (c *Cloud) deletePort(r *call) (reply, error) {
 	if p.carrier != "" {
 		return reply{}, conflict("PortInUseAsSubPort", "Port %s is currently a subport for trunk %s.", p.ID, p.carrier)
 	}
+	c.dropPort(p)
+	return noContent()
+}
+
+func (c *Cloud) dropPort(p *port) {
 	c.hold(p, -1)
 	delete(c.ports, p.ID)
 	delete(c.tenant(p.ProjectID).ports, p.ID)
-	return noContent()
 }

@@ -52,7 +52,7 @@ func (t *tenant) checkRoom(resource string, n int) error {
 var errNotAdmin = refuse(http.StatusForbidden, "AdminRequired", "User does not have admin privileges: Only admin can view or configure quota.")
 
 func (c *Cloud) showQuota(r *call) (reply, error) {
-	if !r.caller.sees(r.PathValue("id")) {
+	if !r.caller.sees(r.PathValue("id")) && !r.caller.manager() {
 		return reply{}, forbidden("get_quota")
 	}
 	return ok(object{"quota": maps.Clone(c.tenant(r.PathValue("id")).limits)})

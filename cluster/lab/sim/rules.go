@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A rule never changes once it is stored.
@@ -21,6 +22,7 @@ type rule struct {
 	RemoteGroupID        *string `json:"remote_group_id"`
 	RemoteAddressGroupID *string `json:"remote_address_group_id"`
 	Description          *string `json:"description"`
+	InDefault            bool    `json:"belongs_to_default_sg"`
 }
 
 // view is the rule on its own. Only a rule inside its group shows tags.
@@ -77,7 +79,7 @@ var ruleFilters = map[string]filter[*rule]{
 }
 
 func (c *Cloud) storeRule(r *rule) {
-	c.rules[r.ID] = r
+	c.rules[r.ID], r.InDefault = r, c.groups[r.GroupID].Name == defaultGroupName
 	c.groups[r.GroupID].rules[r.key()] = r
 	if r.RemoteGroupID != nil {
 		c.groups[*r.RemoteGroupID].referrers[r.ID] = r
@@ -110,8 +112,17 @@ func (c *Cloud) createRules(r *call) (reply, error) {
 	}
 	rules := make([]*rule, len(items))
 	for i, a := range items {
+		if a["protocol"] == "any" && !c.old {
+			delete(a, "protocol")
+		}
 		if rules[i], err = parseRule(a); err != nil {
 			return reply{}, err
+		}
+		if text, _ := a["remote_ip_prefix"].(string); !c.old && text != "" && !strings.Contains(text, ":") && strings.Count(text, ".") < 3 {
+			return reply{}, invalid("InvalidCIDR", "Invalid CIDR %s given as IP prefix.", text)
+		}
+		if g := c.groups[rules[i].GroupID]; !c.old && g != nil && !r.caller.sees(g.ProjectID) {
+			return reply{}, forbidden("create_security_group_rule")
 		}
 		rules[i].record = c.newRecord(a.projectID(), 0)
 	}
@@ -203,10 +214,14 @@ func (c *Cloud) seesRule(caller *token, r *rule) bool {
 	return caller.sees(r.ProjectID) || caller.sees(c.groups[r.GroupID].ProjectID)
 }
 
+func noRule(id string) error {
+	return notFound("SecurityGroupRuleNotFound", "Security group rule %s does not exist", id)
+}
+
 func (c *Cloud) findRule(r *call) (*rule, error) {
 	found := c.rules[r.PathValue("id")]
 	if found == nil {
-		return nil, notFound("SecurityGroupRuleNotFound", "Security group rule %s does not exist", r.PathValue("id"))
+		return nil, noRule(r.PathValue("id"))
 	}
 	if !c.seesRule(r.caller, found) {
 		return nil, errNoResource
@@ -256,8 +271,12 @@ func (c *Cloud) deleteRule(r *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if !r.caller.sees(found.ProjectID) {
+	switch {
+	case r.caller.sees(found.ProjectID):
+	case c.old:
 		return reply{}, forbidden("delete_security_group_rule")
+	default:
+		return reply{}, noRule(found.ID)
 	}
 	if err := c.checkRevision(r, &found.record); err != nil {
 		return reply{}, err

@@ -1,4 +1,4 @@
-// Package sim simulates the parts of Keystone and Neutron 21 that the provider
+// Package sim simulates the parts of Keystone, Neutron 26 and Nova that the provider
 // calls. It is for speed and scale; the contract suite holds it to what the real
 // servers do.
 //
@@ -19,6 +19,7 @@ import (
 const (
 	IdentityPath = "/identity"
 	NetworkPath  = "/network"
+	ComputePath  = "/compute/v2.1"
 )
 
 const region = "RegionOne"
@@ -30,6 +31,8 @@ type Cloud struct {
 	tokenTTL   time.Duration
 	tokenCache time.Duration
 	maxPage    int
+	old        bool            // plays Neutron 21
+	template   []rule          // the rules of a new group
 	without    map[string]bool // aliases of the extensions left out
 	hidden     map[string]bool // the fields that went with them
 
@@ -45,6 +48,7 @@ type Cloud struct {
 	subnets     map[string]*subnet
 	ports       map[string]*port
 	trunks      map[string]*trunk
+	servers     map[string]*server
 
 	addressGroups map[string]*addressGroup
 	logs          map[string]*log
@@ -54,6 +58,22 @@ type Cloud struct {
 
 // An Option configures a Cloud.
 type Option func(*Cloud)
+
+// WithRelease plays Neutron 21 in place of 26, if that is the one given.
+func WithRelease(major int) Option {
+	return func(c *Cloud) {
+		if c.old = major == 21; c.old {
+			WithoutExtensions(ExtensionDefaultRules, extensionInDefault)(c)
+		}
+	}
+}
+
+// WithOpenPort adds to the template for new groups a rule that opens a TCP port to all of IPv4.
+func WithOpenPort(port int) Option {
+	return func(c *Cloud) {
+		c.template = append(c.template, rule{Direction: ingress, Ethertype: ipv4, Protocol: new("tcp"), PortMin: &port, PortMax: &port})
+	}
+}
 
 // WithClock sets the clock for timestamps and for the expiry of tokens.
 func WithClock(now func() time.Time) Option {
@@ -110,6 +130,8 @@ func New(options ...Option) *Cloud {
 		subnets:     map[string]*subnet{},
 		ports:       map[string]*port{},
 		trunks:      map[string]*trunk{},
+		servers:     map[string]*server{},
+		template:    []rule{{Direction: egress, Ethertype: ipv4}, {Direction: egress, Ethertype: ipv6}},
 
 		addressGroups: map[string]*addressGroup{},
 		logs:          map[string]*log{},
@@ -132,6 +154,7 @@ func New(options ...Option) *Cloud {
 	}
 	c.routeIdentity()
 	c.routeNetwork()
+	c.routeCompute()
 	return c
 }
 
@@ -140,7 +163,7 @@ var accounts = []struct {
 	role named
 }{{"admin", adminRole}, {"demo", memberRole}, {"other", memberRole}}
 
-// ServeHTTP serves Keystone under IdentityPath and Neutron under NetworkPath.
+// ServeHTTP serves Keystone under IdentityPath, Neutron under NetworkPath and Nova under ComputePath.
 // The catalog and all links name the host that the request named.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.mux.ServeHTTP(w, r)

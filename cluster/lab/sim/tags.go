@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 )
 
+const maxTags = 50
+
 // tagged finds the resource that a tag route names.
 func (c *Cloud) tagged(h func(*call, *record) (reply, error)) handler {
 	return func(r *call) (reply, error) {
@@ -22,6 +24,13 @@ func (c *Cloud) tagged(h func(*call, *record) (reply, error)) handler {
 			m = recordOf(c.networks, id)
 		case "ports":
 			m = recordOf(c.ports, id)
+		}
+		switch {
+		case c.old || r.Method == http.MethodGet:
+		case m == nil:
+			return reply{}, errInternal
+		case !r.caller.sees(m.ProjectID):
+			return reply{}, forbidden("update_security_group:tags")
 		}
 		if m == nil || !c.reaches(r.caller, m) {
 			return reply{}, notFound("TagResourceNotFound", "Resource %s %s could not be found.", strings.ReplaceAll(kind, "-", "_"), id)
@@ -44,6 +53,9 @@ func recordOf[T resource](items map[string]T, id string) *record {
 func (r *call) tag() string { return strings.TrimSuffix(r.PathValue("tag"), ".json") }
 
 func (c *Cloud) setTags(r *call, m *record, tags []string) error {
+	if len(tags) > maxTags && !c.old {
+		return invalid("BadRequest", "Bad request: The number of tags exceed the per-resource limit of %d.", maxTags)
+	}
 	tags = append([]string{}, tags...)
 	slices.SortFunc(tags, func(a, b string) int { return cmp.Or(cmp.Compare(collate(a), collate(b)), cmp.Compare(a, b)) })
 	stored := map[string]bool{}

@@ -25,6 +25,8 @@ type token struct {
 
 func (t *token) admin() bool { return slices.Contains(t.roles, adminRole) }
 
+func (t *token) manager() bool { return slices.Contains(t.roles, managerRole) }
+
 func (t *token) projectID() string {
 	if t.project == nil {
 		return ""
@@ -241,5 +243,6 @@ func catalog(origin string) []object {
 	return []object{
 		service("keystone", "identity", origin+IdentityPath+"/v3"),
 		service("neutron", "network", origin+NetworkPath),
+		service("nova", "compute", origin+ComputePath),
 	}
 }

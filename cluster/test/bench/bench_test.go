@@ -11,9 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/provider-neutron/provider-neutron/cluster/lab/assets"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/openstack"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proc"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/progress"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/sim"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/standalone"
 )
@@ -108,12 +110,11 @@ func startSimulator(t *testing.T) (cloudsYAML []byte) {
 
 func startNeutron(t *testing.T) (cloudsYAML []byte) {
 	t.Helper()
-	if !openstack.Installed() && openstack.Installable() {
-		must(t, openstack.Install(t.Context(), os.Stderr))
-	}
+	root, err := openstack.Fetch(t.Context(), assets.NewCache("../../../.cache", progress.New(os.Stderr)), openstack.Release(raw.Release()))
+	must(t, err)
 	dir, procs := t.TempDir(), proc.NewGroup(t.ArtifactDir())
 	t.Cleanup(procs.Stop)
-	cloud, err := openstack.Start(t.Context(), procs, openstack.Options{Dir: dir})
+	cloud, err := openstack.Start(t.Context(), procs, openstack.Options{Dir: dir, Root: root})
 	must(t, err)
 	return cloud.CloudsYAML()
 }

@@ -103,7 +103,7 @@ func TestWhatAPolicyLacksReachesTheClaim(t *testing.T) {
 		c := s.GetCondition(v1alpha1.TypePolicyApplied)
 		ports, log, _ := strings.Cut(c.Message, "; tier audited: ")
 		return !s.Ready() && c.Reason == v1alpha1.ReasonAttachmentFailed &&
-			strings.HasPrefix(ports, "tier lost: ") && strings.Contains(ports, missingPort) && strings.Contains(log, "an admin must allow it")
+			strings.HasPrefix(ports, "tier lost: ") && strings.Contains(ports, missingPort) && strings.Contains(log, "have an admin allow it")
 	})
 	f.wantWrites()
 

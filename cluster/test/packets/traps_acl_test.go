@@ -20,6 +20,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
+var addressGroupsEnforced = raw.Release() > 21
+
 // TestTrapModel holds the planner's idea of an ACL against OVN's own database, for
 // rules in random spellings: which share one, and what each lets through.
 func TestTrapModel(t *testing.T) {
@@ -40,7 +42,7 @@ func TestTrapModel(t *testing.T) {
 		want := map[ruleplan.ACL]string{}
 		for _, r := range stored {
 			f := asFound(tn, r)
-			want[f.ACL(false)] = "allow-related " + aclMatch(g.ID, f)
+			want[f.ACL(addressGroupsEnforced)] = "allow-related " + aclMatch(g.ID, f)
 		}
 		wantACLs(tn, g.ID, slices.Collect(maps.Values(want)))
 		rules, sharing = rules+len(stored), sharing+len(stored)-len(want)
@@ -158,7 +160,7 @@ func portGroup(id string) string { return "pg_" + strings.ReplaceAll(id, "-", "_
 
 // aclMatch says in OVN's language what the provider takes a rule to let through there.
 func aclMatch(group string, f ruleplan.Found) string {
-	s := f.Rule.Loosest(false).Spec()
+	s := f.Rule.Loosest(addressGroupsEnforced).Spec()
 	port, end, version := "outport", "src", "4"
 	if s.Direction == rule.Egress {
 		port, end = "inport", "dst"
@@ -173,6 +175,9 @@ func aclMatch(group string, f ruleplan.Found) string {
 	}
 	if id, ok := s.Remote.Group(); ok {
 		and("ip%s.%s == $%s_ip%[1]s", version, end, portGroup(id))
+	}
+	if id, ok := s.Remote.AddressGroup(); ok {
+		and("ip%s.%s == $ag_%s_ip%[1]s", version, end, strings.ReplaceAll(id, "-", "_"))
 	}
 	switch {
 	case s.Protocol.IsICMP():

@@ -8,10 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/tenant"
 )
 
@@ -45,7 +49,13 @@ func TestTrapsAreReal(t *testing.T) {
 		`protocol: sctp, min: 80, max: 80`, `protocol: "0"`, `protocol: vrrp`, `protocol: ah`,
 		`ethertype: IPv6, protocol: vrrp`, `ethertype: IPv6, protocol: ah`,
 	)
-	p.want("an address group and some ports are ignored", "tcp/80 tcp/443 33/80 33/81 136/81 132/80 112 51 v6:112", "tcp/22 132/81 47 ping v6:51")
+	p.want("some ports are ignored", "tcp/80 33/80 33/81 136/81 132/80 112 51 v6:112", "tcp/22 132/81 47 ping v6:51")
+	// Neutron 21 ignores an address group too, so its rule is the same ACL as one with no remote.
+	open, closed := "tcp/443", ""
+	if raw.Release() > 21 {
+		open, closed = closed, open
+	}
+	p.want("an address group without the visitor", open, closed)
 
 	p.byHand(
 		`protocol: tcp, min: 80, max: 80, prefix: 192.0.2.0/24`,
@@ -58,7 +68,7 @@ func TestTrapsAreReal(t *testing.T) {
 		p.Must(p.Project.DeleteRule(t.Context(), r.ID))
 	}
 	// In IPv6, AH is an extension header, and the switch judges what it carries.
-	p.want("create, then delete a rule with the same ACL", "132/80 v6:51", "tcp/80 tcp/443 33/80 136/81")
+	p.want("create, then delete a rule with the same ACL", "132/80 v6:51 "+closed, "tcp/80 33/80 136/81 "+open)
 }
 
 func TestTrapOfSpellingsAndTwins(t *testing.T) {
@@ -115,7 +125,11 @@ func TestTrapOfASharedACL(t *testing.T) {
 		`protocol: dccp, min: 80, max: 80, prefix: 192.0.2.0/24`,
 	)
 	const https = `from: [0.0.0.0/0], services: [https]`
-	p.keepsOpen("adoption", "tcp/80 tcp/443 33/80", func() {
+	open := "tcp/80 33/80"
+	if raw.Release() == 21 {
+		open += " tcp/443"
+	}
+	p.keepsOpen("adoption", open, func() {
 		p.adopt(https, `from: [0.0.0.0/0], services: [http]`, `from: [192.0.2.0/24], services: [dccp]`)
 	})
 	p.want("adopted", "", "tcp/22")
@@ -179,6 +193,25 @@ func TestTrapOfRulesThatFailOpen(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAnAddressGroupIsEnforced(t *testing.T) {
+	if raw.Release() == 21 {
+		t.Skip("Neutron 21 lets everyone through, as TestTrapsAreReal shows.")
+	}
+	t.Parallel()
+	p := newTrap(t)
+	config := &neutron.ProviderConfig{ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: tenant.ConfigName}}
+	p.Must(shared.Kube.Patch(t.Context(), config, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"addressGroupsEnforced": true}}`))))
+	group := p.addressGroup()
+	enforce(p.Tenant, adoption(fmt.Sprintf("networks: [{name: office, addressGroupID: %s}]", group), `from: [office], services: [https]`, `from: [anywhere], services: [ssh]`))
+	p.want("the visitor is not in the group", "tcp/22", "tcp/443 v6:tcp/443")
+
+	visitor := []string{"192.0.2.0/24", "2001:db8::/64"}
+	p.Must(p.Project.AddAddresses(t.Context(), group, visitor...))
+	p.want("it has joined", "tcp/443 v6:tcp/443", "tcp/80")
+	p.Must(p.Project.RemoveAddresses(t.Context(), group, visitor...))
+	p.want("it has left", "tcp/22", "tcp/443 v6:tcp/443")
 }
 
 // managed returns a managed resource whose forProvider is given as YAML.

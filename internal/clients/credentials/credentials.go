@@ -7,6 +7,7 @@ package credentials
 import (
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -43,6 +44,8 @@ type Credentials struct {
 	Interface string
 	// NetworkEndpoint, if set, is used in place of the catalog's.
 	NetworkEndpoint string
+	// ComputeEndpoint is the same for Nova.
+	ComputeEndpoint string
 	TLS             TLS
 }
 
@@ -72,6 +75,12 @@ func (c Credentials) Redact(text string, more ...Secret) string {
 	return text
 }
 
+// ComputeVersion is the version of Nova's API that has microversions.
+const ComputeVersion = "v2.1"
+
+// versioned matches a URL of Nova's that is whole. Older catalogs end it with the project.
+var versioned = regexp.MustCompile(`/v2(\.1)?(/[^/]+)?/*$`)
+
 // BaseURL checks a service's URL and ends it with the API version and a slash.
 // Its errors complete a sentence that starts with the URL's name.
 func BaseURL(raw, version string) (string, error) {
@@ -83,6 +92,8 @@ func BaseURL(raw, version string) (string, error) {
 		return "", errors.New("must be a URL that starts with https:// or http://")
 	case u.User != nil || strings.ContainsAny(raw, "?#"):
 		return "", errors.New("must not hold a user, a query or a fragment")
+	case version == ComputeVersion && versioned.MatchString(u.Path):
+		return strings.TrimRight(u.String(), "/") + "/", nil
 	}
 	return strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/"+version) + "/" + version + "/", nil
 }

@@ -86,6 +86,6 @@ func flatLayer(data []byte) (Layer, error) {
 	if err != nil {
 		return nil, errors.New(`endpoint_overrides must be an object such as {"network": "https://neutron.example.org"}`)
 	}
-	l["network_endpoint_override"] = overrides["network"]
+	l["network_endpoint_override"], l["compute_endpoint_override"] = overrides["network"], overrides["compute"]
 	return l, nil
 }

@@ -101,7 +101,7 @@ func (st Stack) enterRegion(s *settings) (string, error) {
 	return strings.TrimSpace(listed[i].Name), s.add("", listed[i].Values)
 }
 
-// endpoints fills in where Keystone and Neutron are.
+// endpoints fills in where Keystone, Neutron and Nova are.
 func (s *settings) endpoints(c *Credentials, region string) (err error) {
 	c.Region = cmp.Or(s.text("network_region_name"), region)
 	c.Interface = cmp.Or(s.text("network_endpoint_type", "network_interface", "endpoint_type", "interface"), "public")
@@ -124,6 +124,11 @@ func (s *settings) endpoints(c *Credentials, region string) (err error) {
 	}
 	if strings.HasSuffix(c.AuthURL, "/v2.0/v3/") {
 		return errors.New("auth_url is Keystone's retired v2.0 API: end it with /v3")
+	}
+	if override := s.text("compute_endpoint_override", "compute_endpoint"); override != "" {
+		if c.ComputeEndpoint, err = url("compute_endpoint_override", override, ComputeVersion); err != nil {
+			return err
+		}
 	}
 	if override := s.text("network_endpoint_override", "network_endpoint"); override != "" {
 		c.NetworkEndpoint, err = url("network_endpoint_override", override, "v2.0")

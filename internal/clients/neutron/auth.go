@@ -9,6 +9,7 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 	"golang.org/x/sync/singleflight"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/internal/clients/credentials"
 )
@@ -44,6 +45,10 @@ type token struct {
 	keepUntil time.Time
 	// accepted is set once Neutron has taken the token.
 	accepted atomic.Bool
+	// nova is Nova's URL, with its version and a slash, or empty if that is not known.
+	nova string
+	// extensions is nil until they have been listed with this token.
+	extensions atomic.Pointer[sets.Set[string]]
 }
 
 // An authenticator holds one token for all callers, and paces logins.

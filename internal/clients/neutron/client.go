@@ -1,4 +1,4 @@
-// Package neutron talks to Keystone and Neutron. It is the only package that
+// Package neutron talks to Keystone and Neutron, and asks Nova which server a port belongs to. It is the only package that
 // imports gophercloud.
 package neutron
 
@@ -22,11 +22,11 @@ import (
 // renews as needed. It repeats no request but one that was answered with 401.
 // It is safe for concurrent use.
 type Client struct {
-	creds   credentials.Credentials
-	neutron *gophercloud.ProviderClient
-	auth    *authenticator
-	limiter *Limiter
-	guard   *Guard
+	creds         credentials.Credentials
+	neutron, nova *gophercloud.ProviderClient
+	auth          *authenticator
+	limiter       *Limiter
+	guard         *Guard
 
 	// onlyStateful is set once Neutron has shown that it lacks stateless groups.
 	onlyStateful atomic.Bool
@@ -56,7 +56,7 @@ func New(creds credentials.Credentials, timeout time.Duration, options ...Option
 		p.UserAgent.Prepend("provider-neutron/" + version.Version)
 		return p
 	}
-	c.neutron, c.auth = provider(network), newAuthenticator(creds, provider(identity))
+	c.neutron, c.nova, c.auth = provider(network), provider(compute), newAuthenticator(creds, provider(identity))
 	return c, nil
 }
 
@@ -90,6 +90,9 @@ func (c *Client) call(ctx context.Context, r request, out any) error {
 		t, err := c.auth.token(ctx)
 		if err != nil {
 			return err
+		}
+		if r.route.service == compute {
+			return c.askNova(ctx, t, r, out)
 		}
 		if err := c.send(ctx, t, r, out); !errors.Is(err, ErrUnauthorized) {
 			return err

@@ -59,9 +59,10 @@ func TestOnlyNeutronsOwnWordMeansGone(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.GetGroup(t.Context(), someID)
 	wantFault(t, err, ErrNotFound, someID)
-	if errGroup, errRule := f.DeleteGroup(t.Context(), someID), f.DeleteRule(t.Context(), someID); errGroup != nil || errRule != nil {
-		t.Errorf("want no error from deleting what is gone, got %v and %v", errGroup, errRule)
+	if err := f.DeleteGroup(t.Context(), someID); err != nil {
+		t.Errorf("want no error from deleting what is gone, got %v", err)
 	}
+	wantFault(t, f.DeleteRule(t.Context(), someID), ErrNotFound, someID)
 }
 
 func TestACreateInDoubtIsNotRepeated(t *testing.T) {

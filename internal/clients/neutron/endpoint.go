@@ -40,7 +40,14 @@ func (e endpoint[T, F]) Update(ctx context.Context, id string, fields F) (T, err
 
 // Delete deletes a resource. One that is gone is no error.
 func (e endpoint[T, F]) Delete(ctx context.Context, id string) error {
-	return e.client.remove(ctx, e.path+"/{id}", id, e.notFound)
+	r, err := at(e.path+"/{id}", id)
+	if err != nil {
+		return err
+	}
+	if err := e.client.call(ctx, request{method: http.MethodDelete, route: r, notFound: e.notFound}, nil); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	return nil
 }
 
 // list returns what Neutron finds for a query, in order of id.
@@ -84,15 +91,4 @@ func (e endpoint[T, F]) call(ctx context.Context, r request) (T, error) {
 func incomplete[T item](one T) bool {
 	var none T
 	return one == none || !one.complete()
-}
-
-func (c *Client) remove(ctx context.Context, pattern, id, notFound string) error {
-	r, err := at(pattern, id)
-	if err != nil {
-		return err
-	}
-	if err := c.call(ctx, request{method: http.MethodDelete, route: r, notFound: notFound}, nil); !errors.Is(err, ErrNotFound) {
-		return err
-	}
-	return nil
 }

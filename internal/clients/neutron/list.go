@@ -20,23 +20,27 @@ const (
 // list returns every page of a collection, whose items are under key. Of a next
 // link it takes only the marker, so the token stays with the endpoint.
 func list[T any](ctx context.Context, c *Client, name, key string, query url.Values) ([]T, error) {
+	return listAt[T](ctx, c, collection(name), key, query)
+}
+
+func listAt[T any](ctx context.Context, c *Client, r route, key string, query url.Values) ([]T, error) {
 	var all []T
 	size := 0
 	for range maxPages {
 		var page map[string]json.RawMessage
-		switch err := c.call(ctx, request{method: http.MethodGet, route: collection(name), query: query}, &page); {
+		switch err := c.call(ctx, request{method: http.MethodGet, route: r, query: query}, &page); {
 		case errors.Is(err, ErrNotFound):
 			// What is missing is the last item of the page before, and nothing that the caller named.
-			return nil, failure(ErrUnavailable, "Neutron's list changed while it was being read")
+			return nil, failure(ErrUnavailable, "%s's list changed while it was being read", r.service)
 		case err != nil:
 			return nil, err
 		}
 		if size += len(page[key]); size > maxList {
-			return nil, failure(ErrUnanswered, "Neutron's list is larger than %d MiB", maxList>>20)
+			return nil, failure(ErrUnanswered, "%s's list is larger than %d MiB", r.service, maxList>>20)
 		}
 		var items []T
 		if json.Unmarshal(page[key], &items) != nil || items == nil {
-			return nil, malformed(network)
+			return nil, malformed(r.service)
 		}
 		all = append(all, items...)
 
@@ -50,7 +54,7 @@ func list[T any](ctx context.Context, c *Client, name, key string, query url.Val
 		}
 		query.Set("marker", marker)
 	}
-	return nil, malformed(network)
+	return nil, malformed(r.service)
 }
 
 func nextMarker(raw json.RawMessage) (marker string, more bool) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -50,11 +51,11 @@ func (a *authenticator) login(ctx context.Context) (*token, error) {
 	lifetime := min(max(body.ExpiresAt.Sub(a.now()), minLifetime), maxLifetime)
 	t := &token{id: id, renewAt: a.now().Add(lifetime * 9 / 10), expiresAt: a.now().Add(lifetime)}
 	t.ProjectID, t.ProjectName, t.Endpoint = tidy(body.Project.ID), tidy(body.Project.Name), a.creds.NetworkEndpoint
-	if t.Endpoint != "" {
-		return t, nil
-	}
 	var err error
-	t.Endpoint, t.Region, err = networkEndpoint(body.Catalog, a.creds)
+	if t.Endpoint == "" {
+		t.Endpoint, t.Region, err = networkEndpoint(body.Catalog, a.creds)
+	}
+	t.nova = cmp.Or(a.creds.ComputeEndpoint, computeEndpoint(body.Catalog, a.creds.Interface, cmp.Or(t.Region, a.creds.Region)))
 	return t, err
 }
 
@@ -122,17 +123,32 @@ func notSent(e *Error) *Error {
 	return &Error{Fault: ErrUnavailable, Message: e.Message, Status: e.Status}
 }
 
-func networkEndpoint(catalog []tokens.CatalogEntry, c credentials.Credentials) (endpoint, region string, err error) {
-	var regions []string
+// endpoints returns a service's URLs by region.
+func endpoints(catalog []tokens.CatalogEntry, kind, iface string) map[string]string {
 	urls := map[string]string{}
 	for _, entry := range catalog {
 		for _, e := range entry.Endpoints {
-			if r := tidy(cmp.Or(e.RegionID, e.Region)); entry.Type == "network" && e.Interface == c.Interface && urls[r] == "" {
-				regions, urls[r] = append(regions, r), e.URL
+			if r := tidy(cmp.Or(e.RegionID, e.Region)); entry.Type == kind && e.Interface == iface && urls[r] == "" {
+				urls[r] = e.URL
 			}
 		}
 	}
-	slices.Sort(regions)
+	return urls
+}
+
+// computeEndpoint returns "" if the catalog has no sound one, since most logins need none.
+func computeEndpoint(catalog []tokens.CatalogEntry, iface, region string) string {
+	urls := endpoints(catalog, "compute", iface)
+	if region == "" && len(urls) == 1 {
+		region = slices.Collect(maps.Keys(urls))[0]
+	}
+	endpoint, _ := credentials.BaseURL(urls[region], credentials.ComputeVersion)
+	return endpoint
+}
+
+func networkEndpoint(catalog []tokens.CatalogEntry, c credentials.Credentials) (endpoint, region string, err error) {
+	urls := endpoints(catalog, "network", c.Interface)
+	regions := slices.Sorted(maps.Keys(urls))
 	switch region = c.Region; {
 	case len(regions) == 0:
 		return "", "", failure(ErrUnauthorized, "Keystone's catalog has no %s endpoint for Neutron: set interface or network_endpoint_override", c.Interface)

@@ -27,7 +27,7 @@ func (p *Port) Model() secgroup.Port {
 	m := secgroup.Port{
 		ID: p.ID, Name: p.Name, NetworkID: p.NetworkID, DeviceID: p.DeviceID, DeviceOwner: p.DeviceOwner,
 		Tags: slices.Sorted(slices.Values(p.Tags)), Groups: sets.New(p.SecurityGroups...), Pairs: Prefixes(p.AddressPairs),
-		Unsecured: p.Unsecured(), VNICType: p.VNICType, Revision: p.Revision,
+		Unsecured: p.Unsecured(), Untaggable: p.Tags == nil, VNICType: p.VNICType, Revision: p.Revision,
 		Down: p.AdminStateUp != nil && !*p.AdminStateUp, Idle: p.Status == "DOWN", Created: timestamp(p.CreatedAt),
 	}
 	for _, ip := range p.FixedIPs {

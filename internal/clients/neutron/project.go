@@ -38,7 +38,8 @@ type Project struct {
 	// parents has the parent of each subport.
 	parents map[string]string
 	// listed is when the last whole list began.
-	listed time.Time
+	listed  time.Time
+	servers servers
 
 	related related
 }
@@ -160,10 +161,20 @@ func (p *Project) merge(read []Port, asked []string) {
 			p.parents[sub.ID] = port.ID
 		}
 	}
+	p.publish()
+}
+
+// publish joins the ports to their servers.
+func (p *Project) publish() {
 	ports := make([]secgroup.Port, 0, len(p.byID))
 	for _, id := range slices.Sorted(maps.Keys(p.byID)) {
 		port := p.byID[id]
 		port.ServerID = p.byID[p.parents[id]].DeviceID
+		if server := serverOfPort(port, p.byID[p.parents[id]]); server != "" {
+			var known bool
+			port.Server, known = p.servers.byID[server]
+			port.ServerUnknown = !known
+		}
 		ports = append(ports, port)
 	}
 	if len(secgroup.Changed(p.Ports(), ports)) > 0 {

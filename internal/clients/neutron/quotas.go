@@ -10,15 +10,18 @@ import (
 
 var projectID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
-// ActsFor reports whether Neutron takes the login for a project's own or an
-// admin's, the only ones that may read its quota. Keystone's word is not enough,
-// as a tenant chooses its Keystone. A cloud without quotas cannot say, and passes.
+// ActsFor reports whether Neutron takes the login for a project's own or an admin's, the
+// only ones that may read the details of its quota. Keystone's word is not enough, as a tenant
+// chooses its Keystone. A cloud without quotas cannot say, and passes.
 func (c *Client) ActsFor(ctx context.Context, project string) (bool, error) {
 	if !projectID.MatchString(project) {
 		return false, nil
 	}
-	err := c.call(ctx, request{method: http.MethodGet, route: route{path: "quotas/" + project, pattern: "quotas/{id}"}}, new(json.RawMessage))
-	if Refused(err) {
+	_, err := c.GetQuotas(ctx, project)
+	if Hidden(err) { // The bare limits are a weaker proof: any project's manager may read them.
+		err = c.call(ctx, request{method: http.MethodGet, route: route{"quotas/" + project, "quotas/{id}", network}}, new(json.RawMessage))
+	}
+	if Forbidden(err) || Hidden(err) {
 		return Hidden(err), nil
 	}
 	return err == nil, err
@@ -43,7 +46,7 @@ func (c *Client) GetQuotas(ctx context.Context, project string) (Quotas, error) 
 	var reply struct {
 		Quota Quotas `json:"quota"`
 	}
-	at := route{path: "quotas/" + url.PathEscape(project) + "/details", pattern: "quotas/{id}/details"}
+	at := route{path: "quotas/" + url.PathEscape(project) + "/details", pattern: "quotas/{id}/details", service: network}
 	err := c.call(ctx, request{method: http.MethodGet, route: at}, &reply)
 	return reply.Quota, err
 }

@@ -50,7 +50,7 @@ func (c Collection[T, F]) List(ctx context.Context, projectID string, filter map
 		return nil, failure(ErrRefused, "a list needs a project")
 	}
 	query := queryOf(filter)
-	query.Set("tenant_id", projectID) // RBAC policies have no project_id filter.
+	query.Set("project_id", projectID)
 	all, err := c.list(ctx, query)
 	if Hidden(err) { // A policy only shortens a list.
 		return nil, failure(ErrUnsupported, "Neutron answered 404 for %s: this cloud lacks the %s extension, which only its operator can turn on", c.path, c.extension)

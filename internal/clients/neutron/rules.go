@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
@@ -80,11 +82,27 @@ func (c *Client) CreateRules(ctx context.Context, g *Group, rules []Rule) ([]Rul
 		in[i] = newRule{Fields: r.Fields, Description: r.Description, GroupID: g.ID, ProjectID: g.ProjectID}
 	}
 	var out struct {
+		Rule  *Rule  `json:"security_group_rule"`
 		Rules []Rule `json:"security_group_rules"`
 	}
-	r := request{method: http.MethodPost, route: collection("security-group-rules"), body: map[string][]newRule{"security_group_rules": in}}
-	if err := c.call(ctx, r, &out); err != nil {
+	post := func(key string, body any) error {
+		return c.call(ctx, request{method: http.MethodPost, route: collection("security-group-rules"), body: map[string]any{key: body}}, &out)
+	}
+	// Some clouds document only single rules, and only tcp, udp and icmp by name. A refused bulk is split down to those.
+	var err error
+	if len(in) != 1 {
+		err = post("security_group_rules", in)
+	} else if err = post("security_group_rule", in[0]); statusOf(err) == http.StatusBadRequest {
+		if p := rules[0].Meaning().Spec().Protocol; p > rule.ICMPv4 && p != rule.TCP && p != rule.UDP && in[0].Protocol != strconv.Itoa(int(p)) {
+			in[0].Protocol = strconv.Itoa(int(p))
+			err = post("security_group_rule", in[0])
+		}
+	}
+	if err != nil {
 		return nil, err
+	}
+	if out.Rule != nil {
+		out.Rules = []Rule{*out.Rule}
 	}
 	if len(out.Rules) != len(rules) {
 		return nil, malformed(network)
@@ -92,7 +110,24 @@ func (c *Client) CreateRules(ctx context.Context, g *Group, rules []Rule) ([]Rul
 	return out.Rules, nil
 }
 
-// DeleteRule deletes a rule. One that is gone is no error.
+// RuleTemplate returns the rules that a new group starts with, or nil if the cloud has no template.
+func (c *Client) RuleTemplate(ctx context.Context) ([]rule.Rule, error) {
+	found, err := list[Rule](ctx, c, "default-security-group-rules", "default_security_group_rules", url.Values{"used_in_non_default_sg": {"true"}})
+	if Refused(err) {
+		return nil, nil
+	}
+	rules := make([]rule.Rule, len(found))
+	for i, r := range found {
+		rules[i] = r.Meaning()
+	}
+	return rules, err
+}
+
+// DeleteRule deletes a rule. ErrNotFound does not prove that it is gone: Neutron 26 says the same of an admin's rule.
 func (c *Client) DeleteRule(ctx context.Context, id string) error {
-	return c.remove(ctx, "security-group-rules/{id}", id, "SecurityGroupRuleNotFound")
+	r, err := at("security-group-rules/{id}", id)
+	if err != nil {
+		return err
+	}
+	return c.call(ctx, request{method: http.MethodDelete, route: r, notFound: "SecurityGroupRuleNotFound"}, nil)
 }

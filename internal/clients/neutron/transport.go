@@ -17,6 +17,7 @@ type service string
 const (
 	identity service = "Keystone"
 	network  service = "Neutron"
+	compute  service = "Nova"
 )
 
 const (

@@ -73,6 +73,8 @@ type external struct {
 
 	ports *neutron.Project
 	fresh neutron.Freshness
+	// serversSince is the oldest list of servers that will do.
+	serversSince time.Time
 	// world and plan are from the last read.
 	world portplan.World
 	plan  portplan.Plan

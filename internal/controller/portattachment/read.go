@@ -15,6 +15,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/portattachment/portwatch"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
 	"github.com/provider-neutron/provider-neutron/internal/enforce"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
@@ -34,6 +35,7 @@ func (e *external) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	e.serversSince = since
 	// A port's record is dropped for good, so a list that lacks it is not enough.
 	if err := e.reread(ctx, e.vanished()); err != nil {
 		return err
@@ -58,9 +60,18 @@ func (e *external) reread(ctx context.Context, ids []string) (err error) {
 	}
 	e.State.SeenBy(e.Conn.Session)
 
+	if e.self.NeedsNova() {
+		if err := e.ports.ReadServers(ctx, e.serversSince); err != nil {
+			return err
+		}
+	}
 	mine := slices.DeleteFunc(slices.Clone(e.ports.Ports()), func(p secgroup.Port) bool { return !e.self.Concerns(p) })
 	if e.world.Peers, err = e.peers(ctx, mine); err != nil {
 		return err
+	}
+	// Without Nova, a peer keeps what it has on its ports, which is no reason to stop.
+	if slices.ContainsFunc(e.world.Peers, portplan.Attachment.NeedsNova) && e.ports.ReadServers(ctx, e.serversSince) != nil {
+		e.Logger.Debug("Cannot list the servers that another attachment selects by")
 	}
 	if e.world.Owners, err = e.owners(ctx); err != nil {
 		return err
@@ -114,11 +125,11 @@ func (e *external) wanted(c *secgroup.Cloud) secgroup.Wanted {
 // no new port needs anything in a hurry.
 func (e *external) follow() {
 	self, groups := e.self, e.tierGroups()
-	i := portwatch.Interest{Generation: e.pa.Generation, Seen: e.world.Ports, Concerns: func(p secgroup.Port) bool {
+	i := portwatch.Interest{Generation: e.pa.Generation, Seen: e.world.Ports, Servers: self.NeedsNova(), Concerns: func(p secgroup.Port) bool {
 		return self.Concerns(p) || p.Groups.HasAny(groups...) || len(groups) > 0 && enforce.ServesDHCP(p)
 	}}
 	for _, t := range self.Targets {
-		if i.TagSets = append(i.TagSets, t.Tags); len(t.PortIDs)+len(t.ServerIDs) > 0 {
+		if i.TagSets = append(i.TagSets, t.Tags); len(t.PortIDs)+len(t.ServerIDs) > 0 || t.NeedsNova() {
 			i.TagSets = append(i.TagSets, nil)
 		}
 	}

@@ -167,7 +167,11 @@ func (r *configs) login(ctx context.Context, cfg index.Config) xpv2.Condition {
 		return failed(v1alpha1.ReasonLoginFailed, err)
 	}
 	s.ProjectID, s.ProjectName, s.Endpoint = session.ProjectID, session.ProjectName, session.Endpoint
-	return xpv2.Available()
+	// Whether Neutron answers is for the resources to say.
+	if aliases, err := nc.Extensions(ctx); err == nil {
+		s.MissingFeatures = missingFeatures(aliases)
+	}
+	return xpv2.Available().WithMessage(describeMissing(s.MissingFeatures))
 }
 
 // users names the resources that need a config. One that it never admitted does not.

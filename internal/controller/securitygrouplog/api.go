@@ -11,7 +11,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
 )
 
-const adminsOnly = "by default only admins may manage logs, so an admin must allow it in Neutron's policy, or provide a config with an admin's login"
+const adminsOnly = "by default only admins may manage logs, and from Neutron 25 a project's managers: use such a login, or have an admin allow it in Neutron's policy"
 
 // api is Neutron's, with the way out in its errors.
 type api struct {

@@ -104,11 +104,22 @@ func (in *inspector) portsCalled(ctx context.Context, text string) ([]neutron.Po
 	if ports, err = in.PortsNamed(ctx, text); err != nil {
 		return nil, err
 	}
-	if len(ports) == 0 {
-		return nil, fmt.Errorf("%q is not an address, or a port or a server's id that this login can see. "+
-			"Neutron does not know servers by name: give the id that `openstack server show NAME -f value -c id` prints", text)
+	if len(ports) > 0 {
+		return ports, onlyOnePort(ports, fmt.Sprintf("the name %q", text))
 	}
-	return ports, onlyOnePort(ports, fmt.Sprintf("the name %q", text))
+	switch ids, err := in.ServersNamed(ctx, in.ProjectID, text); {
+	case err != nil:
+		return nil, fmt.Errorf("%q is not an address, a port or a server's id, and may be a server's name: %w", text, err)
+	case len(ids) == 0:
+		return nil, fmt.Errorf("%q is not an address, or the name or id of a port or a server that this login can see", text)
+	case len(ids) > 1:
+		return nil, fmt.Errorf("%d servers have the name %q: give one of the ids %s", len(ids), text, strings.Join(ids, ", "))
+	default:
+		if ports, err = in.PortsWithID(ctx, ids[0]); err == nil && len(ports) == 0 {
+			err = fmt.Errorf("server %q has no port", text)
+		}
+		return ports, err
+	}
 }
 
 // portsAt returns the ports that use an address, which are none for one outside.

@@ -27,6 +27,9 @@ func (c *planCmd) againstCloud(ctx context.Context, env *Env) (planResult, error
 	}
 	defer env.progress("Reading logs and quota")()
 	s.readLogs(ctx)
+	if s.Template, err = s.cloud.RuleTemplate(ctx); err != nil {
+		return planResult{}, fmt.Errorf("cannot read the rules that a new group starts with: %w", err)
+	}
 	p := planResult{Project: s.cloud.shown()}
 	for _, each := range s.subjects {
 		r, err := preview.Against(&s.Cloud, each.Policy)
@@ -40,7 +43,7 @@ func (c *planCmd) againstCloud(ctx context.Context, env *Env) (planResult, error
 	return p, nil
 }
 
-// readLogs may fail: by default only admins see logs, and many clouds have none.
+// readLogs may fail: by default only admins and managers see logs, and many clouds have none.
 func (s *projectSurvey) readLogs(ctx context.Context) {
 	var logs []*neutron.Log
 	logs, s.LogsErr = s.cloud.Logs().List(ctx, s.cloud.ProjectID, nil, func(l *neutron.Log) bool { return l.TargetID == "" })

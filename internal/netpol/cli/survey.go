@@ -43,14 +43,18 @@ func (e *Env) survey(ctx context.Context, flags cloudFlags, loaded review) (*pro
 		s.Policies = append(s.Policies, changePolicy(v.Policy, v.Preview.Model))
 	}
 	done := e.progress("Reading the project")
-	err = s.read(ctx)
+	project := conn.Project(conn.ProjectID)
+	err = s.read(ctx, project)
+	if err == nil {
+		err = s.checkApart()
+	}
+	if err == nil {
+		s.keepOthers(loaded.passedOver)
+		err = s.readServers(ctx, project)
+	}
 	if done(); err != nil {
 		return nil, err
 	}
-	if err := s.checkApart(); err != nil {
-		return nil, err
-	}
-	s.keepOthers(loaded.passedOver)
 	for i, v := range loaded.verdicts {
 		subnets, err := s.SubnetsOf(s.Policies[i])
 		if err != nil {
@@ -97,7 +101,7 @@ func (s *projectSurvey) checkApart() error {
 }
 
 // read takes every port, since those outside a policy have rules for its groups too.
-func (s *projectSurvey) read(ctx context.Context) error {
+func (s *projectSurvey) read(ctx context.Context, project *neutron.Project) error {
 	listed, err := s.cloud.ListGroups(ctx, neutron.Query{ProjectID: s.cloud.ProjectID})
 	if err != nil {
 		return fmt.Errorf("cannot list security groups: %w", err)
@@ -106,7 +110,6 @@ func (s *projectSurvey) read(ctx context.Context) error {
 	for _, g := range listed {
 		own[g.ID] = g.Model()
 	}
-	project := s.cloud.Project(s.cloud.ProjectID)
 	if _, err := project.ReadPorts(ctx, time.Time{}); err != nil {
 		return err
 	}
@@ -117,6 +120,18 @@ func (s *projectSurvey) read(ctx context.Context) error {
 	if err == nil {
 		s.Cloud.Cloud = *read
 	}
+	return err
+}
+
+// readServers asks Nova if a policy selects by what it knows.
+func (s *projectSurvey) readServers(ctx context.Context, project *neutron.Project) error {
+	if !slices.ContainsFunc(s.Policies, func(p *preview.Policy) bool {
+		return slices.ContainsFunc(p.Attachment.Targets, func(t policy.Target) bool { return t.Ports.NeedsNova() })
+	}) {
+		return nil
+	}
+	err := project.ReadServers(ctx, time.Time{})
+	s.Ports = project.Ports()
 	return err
 }
 

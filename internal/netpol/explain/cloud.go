@@ -89,7 +89,9 @@ func (q *inquiry) ask(from, to Endpoint, span traffic.ServiceRange) {
 			q.doubtUnasked(span)
 		}
 		for _, r := range k.Replies {
-			q.doubtClientPorts(asked, r)
+			if q.doubtClientPorts(asked, r); !r.Allowed {
+				q.doubt("Neutron's Open vSwitch firewall takes a stateless group for a stateful one, and lets the replies pass.")
+			}
 		}
 		q.Cases = append(q.Cases, newCase(k, from.String(), to.String(), func(s Step) Step { return s }))
 	}

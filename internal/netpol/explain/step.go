@@ -76,7 +76,7 @@ func (q *inquiry) doubtDenial(d rule.Direction, groups []*secgroup.Group, p traf
 			case incomplete:
 				q.doubt("Rule %s of group %s allows it if %s is in %s, which this login cannot see in full.", r.ID, g, p.Remote(d), s.Remote)
 			case byAddressGroup:
-				q.doubt("Rule %s of group %s names an address group, and OVN before Neutron 26 then lets every address through.", r.ID, g)
+				q.doubt("Rule %s of group %s names an address group, and OVN before Neutron 24.2 or 25.2 then lets every address through.", r.ID, g)
 			}
 		}
 	}

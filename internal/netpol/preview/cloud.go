@@ -12,12 +12,16 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // A Cloud is what was read of one project, and what is known of the cluster that manages it.
 type Cloud struct {
 	// Its groups are the project's own, and those that a policy or a port names.
 	secgroup.Cloud
+
+	// Template has the rules of a new group. It is nil on a cloud that has none, and opens egress.
+	Template []rule.Rule
 
 	Logs []Log
 	// LogsErr is why the logs could not be read.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 func selectors(a *policy.Attachment) map[string]string {
@@ -16,6 +17,15 @@ func selectors(a *policy.Attachment) map[string]string {
 		var parts []string
 		if s := t.Ports; len(s.PortTags) > 0 {
 			parts = append(parts, fmt.Sprintf("the ports tagged %q", s.PortTags))
+		}
+		if s := t.Ports; len(s.ServerNames) > 0 {
+			parts = append(parts, fmt.Sprintf("the servers named %q", s.ServerNames))
+		}
+		if s := t.Ports; len(s.ServerTags) > 0 {
+			parts = append(parts, fmt.Sprintf("the servers tagged %q", s.ServerTags))
+		}
+		if s := t.Ports; len(s.ServerMetadata) > 0 {
+			parts = append(parts, "the servers with the metadata "+textfmt.Pairs(s.ServerMetadata))
 		}
 		if s := t.Ports; len(s.ServerIDs) > 0 {
 			parts = append(parts, fmt.Sprint("the servers ", s.ServerIDs))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
@@ -75,7 +77,15 @@ func inNamespace(m ruleplan.Marker, namespace string) bool {
 // create returns a new group, with the rules that Neutron gives one by default.
 func (p *planner) create(want policy.Group, record *ruleplan.Record) *secgroup.Group {
 	g := &secgroup.Group{ID: p.ids[want.Tier], Name: want.Name, Stateless: want.Stateless}
-	for i, r := range defaultRules() {
+	rules, start := defaultRules(), "Neutron's open egress"
+	if c := p.cloud; c != nil && c.Template != nil && !sets.New(c.Template...).Equal(sets.New(rules...)) {
+		rules, start = c.Template, textfmt.Count(len(c.Template), "rule")+" from the cloud's template"
+	}
+	for i, r := range rules {
+		if s := r.Spec(); s.Remote == rule.FromGroup("PARENT") { // A template's word for the group itself.
+			s.Remote = rule.FromGroup(g.ID)
+			r, _ = rule.New(s)
+		}
 		g.Rules = append(g.Rules, secgroup.Rule{ID: fmt.Sprint(unresolvedRule, i), Meaning: r})
 		record.Defaults.Add(g.Rules[i].ID)
 	}
@@ -83,7 +93,7 @@ func (p *planner) create(want policy.Group, record *ruleplan.Record) *secgroup.G
 	if want.Stateless {
 		kind = "stateless group"
 	}
-	p.step(CreateGroup, want.Tier, "", "create %s %q, which starts with Neutron's open egress", kind, g.Name)
+	p.step(CreateGroup, want.Tier, "", "create %s %q, which starts with %s", kind, g.Name, start)
 	p.groups.add(1, 1)
 	return g
 }

@@ -101,7 +101,15 @@ func (a Attachment) Holds(p secgroup.Port) bool { return !a.PortRecords[p.ID].em
 
 // Concerns reports whether the attachment may select a port, on whatever network, or has a record of it.
 func (a Attachment) Concerns(p secgroup.Port) bool {
-	return a.Holds(p) || slices.ContainsFunc(a.Targets, func(t Target) bool { return t.names(p) })
+	return a.Holds(p) || slices.ContainsFunc(a.Targets, func(t Target) bool { return t.names(p) || t.mayName(p) })
+}
+
+// NeedsNova reports whether any target does.
+func (a Attachment) NeedsNova() bool { return slices.ContainsFunc(a.Targets, Target.NeedsNova) }
+
+// Undecided reports whether the attachment leaves a port as it is, until Nova tells of its server.
+func (a Attachment) Undecided(c *secgroup.Cloud, p secgroup.Port) bool {
+	return slices.ContainsFunc(a.Targets, func(t Target) bool { return t.mayName(p) && t.spans(c, p) })
 }
 
 // Names are some groups, by id and by the names of their objects.
@@ -113,7 +121,7 @@ func (a Attachment) Named(c *secgroup.Cloud) map[string]Names {
 	held, named := a.heldPorts(c, suspects), map[string]Names{}
 	for _, p := range c.Ports {
 		switch w := a.desire(c, p); {
-		case held[p.ID] != nil:
+		case held[p.ID] != nil || a.Holds(p) && a.Undecided(c, p):
 			named[p.ID] = Names{w.named.Union(a.PortRecords[p.ID].wanted()), w.refs}
 		case w.selected:
 			named[p.ID] = Names{w.named, w.refs}

@@ -1,6 +1,10 @@
 package portplan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+)
 
 // A Plan has a step for each port that an attachment selects or has a record of, in order of id.
 type Plan struct {
@@ -22,7 +26,7 @@ func (a Attachment) Plan(w World) Plan {
 			p.Selection = selection
 		}
 	}
-	if len(parties[0].held) > 0 {
+	if len(parties[0].held) > 0 || slices.ContainsFunc(w.Ports, func(port secgroup.Port) bool { return a.Undecided(w.Cloud, port) }) {
 		p.Selection = a.Selection
 	}
 	for _, port := range w.Ports {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // A misspelt selector looks like a wish to release its ports, which would put them back on
@@ -40,7 +41,7 @@ func ParseSelection(text string) Selection {
 	return Selection{Digest: first, Unmatched: sets.New(strings.Fields(rest)...)}
 }
 
-// A term is one id or network of a selector, or its tags.
+// A term is one id, name or network of a selector, or its tags, or its metadata.
 type term struct {
 	// target is an index.
 	target       int
@@ -81,6 +82,15 @@ func (a Attachment) terms(c *secgroup.Cloud, i int) []term {
 	}
 	if len(t.Tags) > 0 {
 		add(fmt.Sprintf("portTags %q", t.Tags), slices.ContainsFunc(ports, t.tagged))
+	}
+	for _, name := range t.ServerNames {
+		add(fmt.Sprintf("serverNames %q", name), slices.ContainsFunc(ports, func(p secgroup.Port) bool { return serverNamed(p, name) }))
+	}
+	if len(t.ServerTags) > 0 {
+		add(fmt.Sprintf("serverTags %q", t.ServerTags), slices.ContainsFunc(ports, t.serverTagged))
+	}
+	if len(t.ServerMetadata) > 0 {
+		add("serverMetadata "+textfmt.Pairs(t.ServerMetadata), slices.ContainsFunc(ports, t.serverDescribed))
 	}
 	for _, n := range t.Networks {
 		add(fmt.Sprintf("networks %q", n), slices.ContainsFunc(ports, func(p secgroup.Port) bool { return onNetwork(c, p, n) }))

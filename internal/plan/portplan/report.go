@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
@@ -103,8 +104,14 @@ func (p Plan) judge(t Target) TargetReport {
 			r.note(Waiting, "waiting for SecurityGroup %q to exist and be Ready", g.Ref)
 		}
 	}
+	if len(t.Tags) > 0 && slices.ContainsFunc(p.world.Ports, func(port secgroup.Port) bool { return port.Untaggable }) {
+		r.note(Rejected, "this cloud's ports have no tags, so portTags selects none: use serverNames, serverTags, serverMetadata or ids")
+	}
 	missing := t.PortIDs.Clone()
 	for _, port := range p.world.Ports {
+		if t.mayName(port) && t.spans(p.world.Cloud, port) {
+			r.note(Waiting, "%s stays as it is until Nova tells of its server, whose cell may be down", port)
+		}
 		if missing.Delete(port.ID); port.Reserved() && t.PortIDs.Has(port.ID) {
 			r.note(Rejected, "%s belongs to %s, and is never changed: remove it from portIDs", port, port.DeviceOwner)
 		}
@@ -150,7 +157,7 @@ func (p Plan) judgePort(v *Verdict, t Target, s Step) {
 		v.note(Conflict, "%s is held by PortAttachment %s, of another namespace: select other ports, or have its owner add {namespace: %s} to keepGroups",
 			s.Port, s.barredBy, p.of.Namespace)
 		return
-	case s.suspects != nil:
+	case s.held:
 		return
 	case s.delay != "" && !s.Changes():
 		v.note(Waiting, "%s stays as it is until %s", s.Port, s.delay)

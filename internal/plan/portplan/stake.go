@@ -68,6 +68,8 @@ type stake struct {
 	was PortRecord
 	// suspects are why the port is not released.
 	suspects []term
+	// held is set if the port is to stay as it is: for suspects, or because its server is unknown.
+	held bool
 	// barredBy is the attachment of another namespace that keeps this one off the port.
 	barredBy string
 	// conflict is set if that leaves this one with something undone.
@@ -87,6 +89,7 @@ func stakesIn(w World, parties []party, p secgroup.Port) (*stake, stakes) {
 	var all stakes
 	for i, each := range parties {
 		s := &stake{Attachment: each.Attachment, desire: each.desire(w.Cloud, p), was: each.PortRecords[p.ID], suspects: each.held[p.ID]}
+		s.held = s.suspects != nil || each.Undecided(w.Cloud, p)
 		// A record that cannot be verified counts only as far as the port bears it out.
 		if i == 0 || (s.selected || !s.was.empty()) && (!s.Unverified || some(s.was.wanted(), p.Groups.Has)) {
 			all = append(all, s)
@@ -94,7 +97,7 @@ func stakesIn(w World, parties []party, p secgroup.Port) (*stake, stakes) {
 	}
 	all.bar(w, p)
 	for _, s := range all {
-		s.unfinished = s.waiting || s.suspects != nil || !p.Groups.IsSuperset(s.named)
+		s.unfinished = s.waiting || s.held || !p.Groups.IsSuperset(s.named)
 		if s.keeps = s.named; s.unfinished {
 			s.keeps = s.keeps.Union(s.was.wanted())
 		}
@@ -103,7 +106,7 @@ func stakesIn(w World, parties []party, p secgroup.Port) (*stake, stakes) {
 	return all[0], slices.DeleteFunc(all[1:], func(s *stake) bool { return s.Unverified })
 }
 
-func (s *stake) wantsPort() bool { return s.selected || s.suspects != nil }
+func (s *stake) wantsPort() bool { return s.selected || s.held && !s.was.empty() }
 
 // bar leaves the port to one namespace: that of the attachment which is not Additive and has
 // a record of it, or else is the oldest. So who gets a new port does not hang on who runs first.

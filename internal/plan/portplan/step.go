@@ -60,7 +60,7 @@ func newStep(w World, parties []party, p secgroup.Port) Step {
 	if s.stake, s.peers = stakesIn(w, parties, p); p.Reserved() || p.Unsecured {
 		return s
 	}
-	if s.suspects != nil {
+	if s.held {
 		s.now = s.was
 		return s
 	}
@@ -161,7 +161,7 @@ func (s *Step) choose(w World) {
 
 // joining reports whether the port has traffic, and is expected to get a group that it lacks.
 func (s *Step) joining() bool {
-	return !s.Port.Idle && !s.Port.Unsecured && s.barredBy == "" && s.Refusal == nil && s.suspects == nil &&
+	return !s.Port.Idle && !s.Port.Unsecured && s.barredBy == "" && s.Refusal == nil && !s.held &&
 		(s.waiting && (s.unnamed || !s.Port.Groups.IsSuperset(s.named)) || s.delay != "" && !s.Port.Groups.IsSuperset(s.named) || some(s.Add, s.named.Has))
 }
 

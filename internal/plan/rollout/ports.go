@@ -109,7 +109,7 @@ func (p *ports) future() sets.Set[string] {
 		return p.selected
 	}
 	gained := without(p.wants.PortSelector, p.has...)
-	if p.selected == nil || len(gained.ServerIDs)+len(gained.PortTags) > 0 || !picks(gained) {
+	if p.selected == nil || len(gained.ServerIDs)+len(gained.PortTags) > 0 || gained.NeedsNova() || !gained.Picks() {
 		return nil
 	}
 	ids := p.selected.Clone()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )
 
 // without returns the part of a selector that the targets may not select. Where that
@@ -25,21 +26,18 @@ func without(s neutron.PortSelector, targets ...neutron.AttachmentTarget) neutro
 	return s
 }
 
-// unpicked returns s less the ids and tags that t has, and whether any port is left on a
+// unpicked returns s less what t names too, and whether any port is left on a
 // network that both have.
 func unpicked(s, t neutron.PortSelector) (rest neutron.PortSelector, some bool) {
 	switch {
-	case !picks(t):
+	case !t.Picks():
 		return s, false
-	case !picks(s):
+	case !s.Picks():
 		return s, true
 	}
 	s.PortIDs, s.ServerIDs = subtract(s.PortIDs, t.PortIDs), subtract(s.ServerIDs, t.ServerIDs)
-	// Fewer tags select more ports.
-	if len(t.PortTags) > 0 && len(subtract(t.PortTags, s.PortTags)) == 0 {
-		s.PortTags = nil
-	}
-	return s, picks(s)
+	s = portplan.Unmatched(s, t)
+	return s, s.Picks()
 }
 
 // exceeds reports whether a target may select a port that none of the others does.
@@ -47,10 +45,7 @@ func exceeds(target neutron.AttachmentTarget, others ...neutron.AttachmentTarget
 	return !empty(without(target.PortSelector, others...))
 }
 
-// picks reports whether a selector takes only some of its networks' ports.
-func picks(s neutron.PortSelector) bool { return len(s.PortIDs)+len(s.ServerIDs)+len(s.PortTags) > 0 }
-
-func empty(s neutron.PortSelector) bool { return !picks(s) && len(s.Networks) == 0 }
+func empty(s neutron.PortSelector) bool { return !s.Picks() && len(s.Networks) == 0 }
 
 func subtract[T comparable](list, other []T) []T {
 	var rest []T

@@ -46,7 +46,7 @@ type Peers struct {
 	Names fqdn.Cache
 }
 
-const notEnforced = "some backends, such as OVN before Neutron 26, accept a rule with an address group and then let everyone through: " +
+const notEnforced = "some backends, such as OVN before Neutron 24.2 or 25.2, accept a rule with an address group and then let everyone through: " +
 	"if this cloud enforces such rules, set spec.addressGroupsEnforced: true on the provider config, and otherwise write remote.cidrs"
 
 // A Source is one rule of a spec, with the marker that its Neutron rules get.

@@ -510,16 +510,65 @@ spec:
                           - message: 'an empty list selects nothing: list something,
                               or leave serverIDs out'
                             rule: size(self) > 0
+                        serverMetadata:
+                          additionalProperties:
+                            description: A MetadataValue is a value in a Nova server's
+                              metadata.
+                            maxLength: 255
+                            type: string
+                          description: ServerMetadata selects every port of the servers
+                            whose metadata has all of these keys and values.
+                          maxProperties: 16
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty map selects nothing: give a key and
+                              its value, or leave serverMetadata out'
+                            rule: size(self) > 0
+                        serverNames:
+                          description: ServerNames selects every port of the servers
+                            that have any of these names, in their exact case. A *
+                            stands for any text.
+                          items:
+                            description: A ServerName is the name of a Nova server,
+                              in which * stands for any text.
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave serverNames out'
+                            rule: size(self) > 0
+                        serverTags:
+                          description: ServerTags selects every port of the servers
+                            that have all of these tags, in their exact case.
+                          items:
+                            description: A ServerTag is a tag of a Nova server.
+                            maxLength: 60
+                            minLength: 1
+                            pattern: ^[^,/]*$
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave serverTags out'
+                            rule: size(self) > 0
                       required:
                       - name
                       type: object
                       x-kubernetes-validations:
                       - message: 'a target needs groups: set groupRefs or groupIDs'
                         rule: has(self.groupRefs) || has(self.groupIDs)
-                      - message: 'a target needs ports: set portIDs, serverIDs, portTags
-                          or networks'
+                      - message: 'a target needs ports: set serverNames, serverTags,
+                          serverMetadata, serverIDs, portTags, portIDs or networks'
                         rule: has(self.portIDs) || has(self.serverIDs) || has(self.portTags)
-                          || has(self.networks)
+                          || has(self.networks) || has(self.serverNames) || has(self.serverTags)
+                          || has(self.serverMetadata)
                     maxItems: 256
                     type: array
                     x-kubernetes-list-map-keys:

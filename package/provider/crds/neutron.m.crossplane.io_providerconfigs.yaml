@@ -66,8 +66,8 @@ spec:
               addressGroupsEnforced:
                 description: AddressGroupsEnforced says that this cloud's backend
                   enforces a rule whose remote is an address group. Such rules are
-                  rejected unless it is true, because OVN before Neutron 26 accepts
-                  them and then lets every source in.
+                  rejected unless it is true, because OVN before Neutron 24.2 or 25.2
+                  accepts them and then lets every source in.
                 type: boolean
               caBundleKey:
                 description: CABundleKey is the key of the same Secret that holds
@@ -204,6 +204,14 @@ spec:
                 description: Installation is how the groups of this cluster's policies
                   are known in Neutron.
                 type: string
+              missingFeatures:
+                description: MissingFeatures lists what the cloud lacks, of Tags,
+                  StatelessGroups, AddressGroups and Logging.
+                items:
+                  description: A Feature is something that only some clouds have.
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               projectID:
                 description: ProjectID is the id of the project that the credentials
                   are for.

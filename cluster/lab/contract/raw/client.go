@@ -26,6 +26,8 @@ type Client struct {
 	AuthURL string
 	// NetworkURL is Neutron's, without /v2.0.
 	NetworkURL string
+	// ComputeURL is Nova's, with /v2.1, or empty if the cloud has none.
+	ComputeURL string
 	ProjectID  string
 	UserID     string
 
@@ -116,6 +118,9 @@ func (c *Client) send(ctx context.Context, method, url string, in, out any) (htt
 		return nil, fmt.Errorf("cannot make the request: %w", err)
 	}
 	req.Header.Set("Content-Type", "application/json")
+	if c.ComputeURL != "" && strings.HasPrefix(url, c.ComputeURL) {
+		req.Header.Set("OpenStack-API-Version", "compute 2.52") // It takes tags for a new server.
+	}
 	if c.token != "" {
 		req.Header.Set("X-Auth-Token", c.token)
 	}

@@ -20,6 +20,7 @@ type Cloud struct {
 	Auth            Auth   `json:"auth"`
 	Region          string `json:"region_name,omitempty"`
 	NetworkEndpoint string `json:"network_endpoint_override,omitempty"`
+	ComputeEndpoint string `json:"compute_endpoint_override,omitempty"`
 }
 
 // Auth holds a password, an application credential or a token.
@@ -68,11 +69,13 @@ func (c Cloud) YAML(name string) []byte {
 type Endpoints struct {
 	AuthURL    string
 	NetworkURL string
+	ComputeURL string
 }
 
 // Via returns the cloud as reached through other endpoints.
 func (c Cloud) Via(e Endpoints) Cloud {
 	c.Auth.URL, c.NetworkEndpoint = cmp.Or(e.AuthURL, c.Auth.URL), cmp.Or(e.NetworkURL, c.NetworkEndpoint)
+	c.ComputeEndpoint = cmp.Or(e.ComputeURL, c.ComputeEndpoint)
 	return c
 }
 
@@ -122,8 +125,12 @@ func (c Cloud) Login(ctx context.Context) (*Client, error) {
 	network := c.NetworkEndpoint
 	for _, service := range out.Token.Catalog {
 		for _, e := range service.Endpoints {
-			if service.Type == "network" && e.Interface == "public" && (c.Region == "" || c.Region == e.Region) {
+			switch {
+			case e.Interface != "public" || c.Region != "" && c.Region != e.Region:
+			case service.Type == "network":
 				network = cmp.Or(network, e.URL)
+			case service.Type == "compute":
+				client.ComputeURL = cmp.Or(c.ComputeEndpoint, e.URL)
 			}
 		}
 	}

@@ -96,14 +96,7 @@ func (p *Project) setUp(ctx context.Context) error {
 		return err
 	}
 	p.UserID = user.ID
-	roles, err := exchange[[]entity](ctx, p.admin.Keystone, http.MethodGet, "/roles?name=member", "roles", nil)
-	if err != nil {
-		return err
-	}
-	if len(roles) != 1 {
-		return fmt.Errorf("cannot find the role member: Keystone has %d of that name", len(roles))
-	}
-	if err := p.admin.Keystone(ctx, http.MethodPut, "/projects/"+p.ProjectID+"/users/"+p.UserID+"/roles/"+roles[0].ID, nil, nil); err != nil {
+	if err := p.Grant(ctx, "member"); err != nil {
 		return err
 	}
 	// A cloud without the quota extension answers 404.
@@ -116,6 +109,18 @@ func (p *Project) setUp(ctx context.Context) error {
 	}
 	p.Client = client
 	return nil
+}
+
+// Grant gives the project's user a role in it, for its next login.
+func (p *Project) Grant(ctx context.Context, role string) error {
+	roles, err := exchange[[]entity](ctx, p.admin.Keystone, http.MethodGet, "/roles?name="+role, "roles", nil)
+	if err != nil {
+		return err
+	}
+	if len(roles) != 1 {
+		return fmt.Errorf("cannot find the role %s: Keystone has %d of that name", role, len(roles))
+	}
+	return p.admin.Keystone(ctx, http.MethodPut, "/projects/"+p.ProjectID+"/users/"+p.UserID+"/roles/"+roles[0].ID, nil, nil)
 }
 
 // CloudsYAML returns a clouds.yaml with one cloud, named as the project is. The

@@ -29,6 +29,8 @@ type Interest struct {
 	Concerns   func(secgroup.Port) bool
 	// TagSets are those by which it selects. An empty one stands for any other way of selecting.
 	TagSets [][]string
+	// Servers is set if it selects by what Nova knows.
+	Servers bool
 }
 
 // A Watch is safe for concurrent use.
@@ -130,16 +132,22 @@ func (w *Watch) run(ctx context.Context, p *project) {
 			return
 		case <-time.After(pause):
 		}
-		tagSets := w.wanted(ctx, p)
+		tagSets, servers := w.wanted(ctx, p)
 		if len(tagSets) == 0 {
 			continue
 		}
 		var err error
+		var since time.Time // Between whole lists, only a new server's port is a reason to ask Nova.
 		if began := time.Now(); began.Before(nextWhole) {
 			err = p.ReadArrivals(ctx, tagSets)
 		} else {
-			err = p.ReadChanges(ctx)
-			nextWhole = time.Now().Add(duty * time.Since(began))
+			since, err = began, p.ReadChanges(ctx)
+		}
+		if servers && err == nil {
+			err = p.ReadServers(ctx, since)
+		}
+		if !since.IsZero() {
+			nextWhole = time.Now().Add(duty * time.Since(since))
 		}
 		if pause = min(2*pause, max(w.Patience, w.Interval)); err == nil {
 			pause = w.Interval
@@ -150,17 +158,16 @@ func (w *Watch) run(ctx context.Context, p *project) {
 	}
 }
 
-// wanted returns the tag sets of all that are still to be watched for.
-func (w *Watch) wanted(ctx context.Context, p *project) [][]string {
+// wanted returns the tag sets of all that are still to be watched for, and whether any needs Nova.
+func (w *Watch) wanted(ctx context.Context, p *project) (tagSets [][]string, servers bool) {
 	w.mu.Lock()
 	interests := maps.Clone(p.interests)
 	w.mu.Unlock()
-	var tagSets [][]string
 	for name, i := range interests {
 		switch {
 		case i == nil:
 		case w.Active(ctx, name):
-			tagSets = append(tagSets, i.TagSets...)
+			tagSets, servers = append(tagSets, i.TagSets...), servers || i.Servers
 		default:
 			w.mu.Lock()
 			if p.interests[name] == i {
@@ -169,7 +176,7 @@ func (w *Watch) wanted(ctx context.Context, p *project) [][]string {
 			w.mu.Unlock()
 		}
 	}
-	return tagSets
+	return tagSets, servers
 }
 
 func (w *Watch) notify(p *project, failed bool) {

@@ -14,6 +14,9 @@ import (
 // fault is taken to be the server's.
 const maxInternalErrors = 3
 
+// errNotOurs stands for a 404 to the deletion of a rule that its group still lists.
+var errNotOurs = errors.New("it belongs to another project, as a rule that an admin adds does, so Neutron answered 404")
+
 // revoke deletes rules, one request each. It is the only code that does.
 func (e *Edit) revoke(ctx context.Context, rules []ruleplan.Found) {
 	end := e.now().Add(e.phase)
@@ -26,6 +29,9 @@ func (e *Edit) revoke(ctx context.Context, rules []ruleplan.Found) {
 		case err == nil:
 			e.revoked = append(e.revoked, f)
 			delete(e.backoff.stuck, f.ID)
+			e.freedQuota()
+		case errors.Is(err, neutron.ErrNotFound): // If the next read lacks it, so does the backoff.
+			e.backoff.stuck[f.ID] = e.backoff.stuck[f.ID].again(errNotOurs, e.now(), e.poll)
 			e.freedQuota()
 		case neutron.Refused(err):
 			e.backoff.stuck[f.ID] = e.backoff.stuck[f.ID].again(err, e.now(), e.poll)
