@@ -4,6 +4,7 @@
 VERSION ?= v0.0.0-dev
 REGISTRY ?= registry.example.org/provider-neutron
 ARCHS ?= amd64,arm64
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 CLOUD ?= auto
 RELEASE ?= 26
 DURATION ?= 10m
@@ -38,6 +39,9 @@ with_both_assets = $(with_assets) && \
 PACKET_PACKAGES := ./cluster/test/packets/ ./cluster/lab/wire/
 E2E_PACKAGES = $(filter-out $(PACKET_PACKAGES),$(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build e2e' ./apis ./cluster ./cmd ./internal))))
 
+# What differs most on the oldest Neutron.
+OLDEST_SAMPLE := Neutron|TrapsAreReal|TrapModel|TrapOfASharedACL|ARuleThatCannotBeRevokedIsReported|AConfigSaysWhatItsCloudLacks|OneSmallListWatchesAProject
+
 # Left to itself, go test vets every dependency. make lint runs vet's checks.
 GO_TEST := go test -vet=off
 
@@ -48,7 +52,7 @@ in_lab = \
 	bin/lab --name $(or $(LAB_NAME),$(1)) run --cloud $(2) --poll-interval 5s \
 		$(GO_TEST) -tags e2e -p 1 -count=1 -timeout 30m $(TESTFLAGS) $(3)
 
-.PHONY: help build generate baseline check-generated check-monitoring lint lint-workflows test test-race soak bench bench-ports bench-claims scale e2e e2e-api e2e-packets packages publish demo lab-up lab-down clean bin/lab
+.PHONY: help build generate baseline check-generated check-monitoring lint lint-workflows test test-race soak bench bench-ports bench-claims scale e2e e2e-api e2e-packets e2e-oldest e2e-cluster release netpol packages publish demo lab-up lab-down clean bin/lab
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -97,6 +101,13 @@ e2e-api: bin/lab ## Run those on real Crossplane and Neutron with no data plane.
 e2e-packets: bin/lab ## Run those that send packets through OVN. Needs root. [TESTFLAGS=-v E2E_FULL=1]
 	@$(call in_lab,packets,ovn,$(PACKET_PACKAGES))
 
+e2e-oldest: bin/lab ## Run the contract suite and a sample of the rest on Neutron 21 with OVN. Needs root.
+	@$(with_assets) && export LAB_RELEASE=21 && \
+		$(call in_lab,oldest,ovn,./cluster/lab/contract/ ./internal/controller/ ./cluster/test/packets/) -run '^Test($(OLDEST_SAMPLE))$$'
+
+e2e-cluster: bin/lab ## Follow the install guide on a real kubelet. Needs root, cgroups v1 and micromamba. [CROSSPLANE=v2.1.5]
+	$(GO_TEST) -tags cluster -count=1 -timeout 40m -v ./cluster/test/cluster -crossplane '$(CROSSPLANE)'
+
 build: ## Build the programs into bin/. [VERSION=]
 	go build -ldflags '-X $(MODULE)/internal/version.Version=$(VERSION)' -o bin/ ./cmd/...
 
@@ -105,6 +116,16 @@ packages: bin/lab ## Build the three packages into _output/. [REGISTRY= VERSION=
 
 publish: bin/lab ## Build them and push them to a registry. REGISTRY= VERSION= [ARCHS=amd64,arm64]
 	@bin/lab publish --registry '$(REGISTRY)' --version '$(VERSION)' --arch '$(ARCHS)'
+
+release: packages netpol ## Build the packages and netpol into _output/, with SHA256SUMS. REGISTRY= VERSION= [ARCHS= PLATFORMS=]
+	cd _output && shasum -a 256 netpol_* configuration-*.xpkg linux_*/*.xpkg >SHA256SUMS
+
+netpol:
+	@mkdir -p _output && rm -f _output/netpol_*
+	@for p in $(PLATFORMS); do \
+		echo "... Building netpol for $$p" && export GOOS=$${p%_*} GOARCH=$${p#*_} && \
+		go build -buildvcs=false -ldflags '-s -w -X $(MODULE)/internal/version.Version=$(VERSION)' -o "_output/netpol_$$p$$(go env GOEXE)" ./cmd/netpol || exit; \
+	done
 
 generate: ## Generate code, CRDs, XRDs, the API reference and editors' schemas from the API types.
 	go generate ./apis/...
@@ -125,7 +146,7 @@ check-generated: ## Fail if `make generate` changes anything.
 # A cache that checkouts share returns findings under another checkout's paths,
 # which the exclusions then miss. The tag lint brings in tests that e2e leaves out.
 lint: .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint ## Lint the code and its tests.
-	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' $< run --build-tags e2e,soak,bench,scale,lint ./...
+	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' $< run --build-tags e2e,soak,bench,scale,cluster,lint ./...
 
 lint-workflows: .cache/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint ## Lint the GitHub workflows.
 	$<

@@ -26,8 +26,9 @@ jobs:
           - make test
           - make lint check-generated check-monitoring lint-workflows
           - make e2e
+          - make e2e-oldest
     container:
-      # The lab installs Keystone, Neutron and OVN from Debian 12, as root.
+      # The lab fetches OpenStack and OVN with apt, and OVN needs root.
       image: debian:12
       # It needs network namespaces and /dev/net/tun, and a process 1 that reaps orphans.
       options: --privileged --init

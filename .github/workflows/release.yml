@@ -1,4 +1,4 @@
-# Publishes the three packages for a tag such as v1.2.3, once CI has passed on it.
+# Publishes the three packages and netpol for a tag such as v1.2.3, once CI has passed on it.
 # Set the variable REGISTRY (a host and a path), and the secrets REGISTRY_USERNAME
 # and REGISTRY_PASSWORD, on the repository or on its environment "release".
 name: Release
@@ -17,8 +17,10 @@ jobs:
   publish:
     needs: ci
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     environment: release
+    permissions:
+      contents: write
     env:
       REGISTRY: ${{ vars.REGISTRY }}
     steps:
@@ -37,4 +39,8 @@ jobs:
           go-version-file: go.mod
           # A release is built from source alone.
           cache: false
+      - run: make release REGISTRY="$REGISTRY" VERSION="$GITHUB_REF_NAME"
       - run: make publish REGISTRY="$REGISTRY" VERSION="$GITHUB_REF_NAME"
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --notes 'See CHANGELOG.md.' _output/netpol_* _output/SHA256SUMS
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -56,7 +56,7 @@ func FindCheckout(out *progress.Printer, folders ...string) (Checkout, error) {
 		}
 		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			c := Checkout{Root: dir, Out: out}
-			if _, err := os.Stat(filepath.Join(c.toolsDir(), "go.mod")); err == nil {
+			if _, err := os.Stat(filepath.Join(c.ToolsDir(), "go.mod")); err == nil {
 				return c, nil
 			}
 		}
@@ -68,7 +68,9 @@ func FindCheckout(out *progress.Printer, folders ...string) (Checkout, error) {
 func (c Checkout) Cache() *assets.Cache { return assets.NewCache(c.cacheDir(), c.Out) }
 
 func (c Checkout) cacheDir() string { return filepath.Join(c.Root, ".cache") }
-func (c Checkout) toolsDir() string { return filepath.Join(c.Root, "cluster", "tools") }
+
+// ToolsDir has the module that pins Crossplane and its CLI.
+func (c Checkout) ToolsDir() string { return filepath.Join(c.Root, "cluster", "tools") }
 
 // A Lab is a named lab of a Checkout, which may be up or down.
 type Lab struct {

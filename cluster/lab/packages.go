@@ -46,7 +46,7 @@ func (c Checkout) PublishPackages(ctx context.Context, r xpkg.Release, o xpkg.Ou
 	if err := c.BuildPackages(ctx, r, o); err != nil {
 		return err
 	}
-	cli, err := c.Cache().CLI(ctx, c.toolsDir())
+	cli, err := c.Cache().CLI(ctx, c.ToolsDir())
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (c Checkout) PublishPackages(ctx context.Context, r xpkg.Release, o xpkg.Ou
 }
 
 func (c Checkout) build(ctx context.Context, what string, r xpkg.Release, platform v1.Platform, outDir string, packages ...xpkg.Package) error {
-	cli, err := c.Cache().CLI(ctx, c.toolsDir())
+	cli, err := c.Cache().CLI(ctx, c.ToolsDir())
 	if err != nil {
 		return err
 	}

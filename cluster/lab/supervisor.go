@@ -124,7 +124,7 @@ func (s *supervisor) start(ctx context.Context) error {
 func (s *supervisor) startControlPlane(ctx context.Context) error {
 	var k *controlplane.Kubernetes
 	err := s.out.Step("Starting Kubernetes", func() (err error) {
-		k, err = controlplane.StartKubernetes(ctx, s.procs, s.config.Kubernetes, s.lab.path("kubernetes"))
+		k, err = controlplane.StartKubernetes(ctx, s.procs, s.config.Kubernetes, s.lab.path("kubernetes"), "")
 		return err
 	})
 	if err != nil {

@@ -138,10 +138,10 @@ func (l Lab) prepare(ctx context.Context, o Options) (c config, err error) {
 	if c.Kubernetes, err = cache.KubernetesOr(ctx, o.KubernetesAssets); err != nil {
 		return c, err
 	}
-	if c.Core, err = cache.Core(ctx, l.toolsDir()); err != nil {
+	if c.Core, err = cache.Core(ctx, l.ToolsDir()); err != nil {
 		return c, err
 	}
-	if c.CLI, err = cache.CLI(ctx, l.toolsDir()); err != nil || o.NoPackages {
+	if c.CLI, err = cache.CLI(ctx, l.ToolsDir()); err != nil || o.NoPackages {
 		return c, err
 	}
 	return c, l.Out.Step("Compiling the provider and the function", func() error {

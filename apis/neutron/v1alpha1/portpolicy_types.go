@@ -247,7 +247,7 @@ const (
 
 // A Violation is one way in which a policy does not hold on a port.
 type Violation struct {
-	// Reason is PortUnfiltered, TestFailed, DenyBypassed, PortOpen, GroupUnreadable, OutsideSubnets or StaleGroup.
+	// Reason is PortUnfiltered, TestFailed, DenyBypassed, PortOpen, GroupUnreadable, OutsideSubnets, ServerUnknown or StaleGroup.
 	Reason ViolationReason `json:"reason"`
 
 	// PortID is the port.

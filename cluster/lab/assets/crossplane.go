@@ -1,11 +1,15 @@
 package assets
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -54,6 +58,27 @@ func (c *Cache) Core(ctx context.Context, toolsDir string) (Core, error) {
 		return Core{}, fmt.Errorf("cannot build Crossplane: %w", err)
 	}
 	return Core{Program: filepath.Join(dir, "crossplane"), Manifests: filepath.Join(dir, "cluster")}, nil
+}
+
+// CoreAt builds another version of Crossplane, with the dependencies of its own go.mod.
+func (c *Cache) CoreAt(ctx context.Context, version string) (Core, error) {
+	dir, err := c.Entry(ctx, "crossplane-"+version, "Building Crossplane "+version+", which takes minutes the first time", func(dir string) error {
+		var answer bytes.Buffer
+		var source struct{ Dir string }
+		t := tool{dir: os.TempDir(), module: coreModule, version: version, toolchain: runtime.Version()}
+		download := t.goCommand("mod", "download", "-json", coreModule+"@"+version)
+		download.Stdout = &answer
+		if err := c.procs.Run(ctx, download); err != nil {
+			return fmt.Errorf("%w%s", err, &answer)
+		}
+		if err := json.Unmarshal(answer.Bytes(), &source); err != nil {
+			return err
+		}
+		t.dir = source.Dir
+		return errors.Join(c.procs.Run(ctx, t.build(dir, "-X "+coreModule+"/internal/version.version="+version)),
+			os.CopyFS(filepath.Join(dir, "cluster"), os.DirFS(filepath.Join(source.Dir, "cluster"))))
+	})
+	return Core{Program: filepath.Join(dir, "crossplane"), Manifests: filepath.Join(dir, "cluster")}, err
 }
 
 // CLI builds the Crossplane CLI that the tools module requires, and returns its path.
@@ -105,9 +130,9 @@ func (t tool) ldflags() string {
 	return "-s -w " + versionFlag + t.version + " " + metricsFlag
 }
 
-func (t tool) build(outDir string) proc.Command {
+func (t tool) build(outDir string, ldflags ...string) proc.Command {
 	// The linker drops the debug data, which takes a tenth of the compiler's time.
-	return t.goCommand("build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags", t.ldflags(),
+	return t.goCommand("build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags", strings.Join(append([]string{t.ldflags()}, ldflags...), " "),
 		"-o", filepath.Join(outDir, "crossplane"), t.module+"/cmd/crossplane")
 }
 

@@ -44,7 +44,7 @@ func (c *Cache) Kubernetes(ctx context.Context, version string) (string, error) 
 	}
 	dir, err := c.Entry(ctx, "kubernetes-"+version, "Fetching Kubernetes "+version+" and etcd", func(dir string) error {
 		if _, err := exec.LookPath("micromamba"); err == nil {
-			err := c.conda(ctx, dir, "kubernetes-server="+version, "kubernetes-client="+version, "etcd")
+			err := c.Conda(ctx, dir, "kubernetes-server="+version, "kubernetes-client="+version, "etcd")
 			if err == nil || ctx.Err() != nil {
 				return err
 			}
@@ -61,7 +61,8 @@ func (c *Cache) Kubernetes(ctx context.Context, version string) (string, error) 
 	return filepath.Join(dir, "bin"), nil
 }
 
-func (c *Cache) conda(ctx context.Context, prefix string, packages ...string) error {
+// Conda installs packages of conda-forge into a folder.
+func (c *Cache) Conda(ctx context.Context, prefix string, packages ...string) error {
 	return c.procs.Run(ctx, proc.Command{
 		Name: "micromamba",
 		Path: "micromamba",

@@ -2,9 +2,11 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -33,15 +35,21 @@ type Kubernetes struct {
 	procs *proc.Group
 	bin   string
 	dir   string
+	// node is the address at which pods reach it, or empty if it has none.
+	node string
 }
 
-// StartKubernetes runs the programs in bin, with their state in dir.
-func StartKubernetes(ctx context.Context, procs *proc.Group, bin, dir string) (*Kubernetes, error) {
+// ServiceRange has the addresses of Services.
+const ServiceRange = "10.96.0.0/24"
+
+// StartKubernetes runs the programs in bin, with their state in dir. With the address of a node
+// it serves there and runs every controller, as real pods need. With none it stays on loopback.
+func StartKubernetes(ctx context.Context, procs *proc.Group, bin, dir, node string) (*Kubernetes, error) {
 	var etcdPort, peerPort, apiPort int
 	if err := proc.FreePorts(&etcdPort, &peerPort, &apiPort); err != nil {
 		return nil, err
 	}
-	k := &Kubernetes{procs: procs, bin: bin, dir: dir}
+	k := &Kubernetes{procs: procs, bin: bin, dir: dir, node: node}
 	if err := k.makeCredentials(apiPort); err != nil {
 		return nil, fmt.Errorf("cannot make the API server's credentials: %w", err)
 	}
@@ -57,10 +65,14 @@ func StartKubernetes(ctx context.Context, procs *proc.Group, bin, dir string) (*
 	if err := k.startAPIServer(ctx, etcd, apiPort); err != nil {
 		return nil, err
 	}
+	running := "garbagecollector,namespace,clusterrole-aggregation,serviceaccount"
+	if node != "" {
+		running = "*"
+	}
 	controllers, err := procs.Start(k.command("kube-controller-manager",
 		"--kubeconfig", k.path("admin.kubeconfig"), "--secure-port", "0", "--leader-elect=false",
 		"--kube-api-qps", "200", "--kube-api-burst", "400",
-		"--controllers", "garbagecollector,namespace,clusterrole-aggregation,serviceaccount"))
+		"--controllers", running, "--root-ca-file", k.path("api.crt"), "--flex-volume-plugin-dir", k.path("flex")))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +81,7 @@ func StartKubernetes(ctx context.Context, procs *proc.Group, bin, dir string) (*
 }
 
 func (k *Kubernetes) makeCredentials(apiPort int) error {
-	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	certificate, key, err := cert.GenerateSelfSignedCertKey(k.address(), []net.IP{net.ParseIP("10.96.0.1")}, nil)
 	if err != nil {
 		return err
 	}
@@ -78,7 +90,7 @@ func (k *Kubernetes) makeCredentials(apiPort int) error {
 		return err
 	}
 	k.Admin = &rest.Config{
-		Host:            "https://" + proc.Loopback(apiPort),
+		Host:            "https://" + net.JoinHostPort(k.address(), strconv.Itoa(apiPort)),
 		BearerToken:     rand.Text(),
 		TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
 		QPS:             -1,
@@ -103,12 +115,15 @@ func (k *Kubernetes) startAPIServer(ctx context.Context, etcd string, port int) 
 	}
 
 	c := k.command("kube-apiserver", "--etcd-servers", etcd,
-		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", strconv.Itoa(port),
-		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "10.96.0.0/24",
+		"--bind-address", k.address(), "--advertise-address", k.address(), "--secure-port", strconv.Itoa(port),
+		"--service-cluster-ip-range", ServiceRange, "--kubelet-preferred-address-types", "InternalIP",
 		"--tls-cert-file", k.path("api.crt"), "--tls-private-key-file", k.path("api.key"),
 		"--token-auth-file", k.path("tokens.csv"), "--authorization-mode", "RBAC",
 		"--service-account-issuer", k.Admin.Host,
 		"--service-account-key-file", k.path("signing.key"), "--service-account-signing-key-file", k.path("signing.key"))
+	if k.node == "" { // An endpoint cannot be on loopback.
+		c.Args = append(c.Args, "--endpoint-reconciler-type", "none")
+	}
 	if strings.Contains(version.String(), "v1.34.") {
 		// With conda-forge's old etcd this feature fills the log with "Too large
 		// resource version". Earlier releases refuse the name.
@@ -132,6 +147,8 @@ func (k *Kubernetes) serve(ctx context.Context, ready proc.Check, c proc.Command
 	}
 	return err
 }
+
+func (k *Kubernetes) address() string { return cmp.Or(k.node, "127.0.0.1") }
 
 func (k *Kubernetes) path(name string) string { return filepath.Join(k.dir, name) }
 

@@ -29,15 +29,13 @@ type backend struct {
 	Driver         string
 	NetworkType    string
 	ServicePlugins string
-	APIWorkers     int // zero serves from the main process
 }
 
 // apiOnly has a driver that waits for agents, of which there are none.
 var apiOnly = backend{Driver: "openvswitch", NetworkType: "vxlan", ServicePlugins: "log,trunk"}
 
-// withOVN needs a worker, since only workers connect to OVN, and the router
-// plugin, without which the driver's maintenance fails to start.
-var withOVN = backend{Driver: "ovn", NetworkType: "geneve", ServicePlugins: "log,trunk,ovn-router", APIWorkers: 1}
+// withOVN needs the router plugin, without which the driver's maintenance fails to start.
+var withOVN = backend{Driver: "ovn", NetworkType: "geneve", ServicePlugins: "log,trunk,ovn-router"}
 
 // A config is what the templates see.
 type config struct {

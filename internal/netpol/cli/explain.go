@@ -18,7 +18,7 @@ type explainCmd struct {
 	cloudFlags
 
 	File    string `arg:"" help:"File with the policy, or - for standard input. Without one, the question is for the cloud." optional:""`
-	From    string `help:"Source: a tier, network or address; in a cloud, a port, server id or address." placeholder:"A"`
+	From    string `help:"Source: a tier, network or address; in a cloud, a port, server or address." placeholder:"A"`
 	To      string `help:"Target, written as the source is." placeholder:"B"`
 	Service string `help:"A name such as https, or a literal such as tcp/8080, icmp/8 or any." placeholder:"S"`
 	Family  string `help:"Ask only about IPv4 or IPv6." placeholder:"FAMILY"`
