@@ -17,7 +17,8 @@ func TestGitHubRunsEveryCheck(t *testing.T) {
 		t.Fatal("found no check in .ci/run")
 	}
 	for _, m := range checks {
-		if !slices.Contains(targets, m[1]) {
+		// GitHub's runners lack the cgroups that e2e-cluster needs.
+		if !slices.Contains(targets, m[1]) && m[1] != "e2e-cluster" {
 			t.Errorf(".ci/run makes %s, and ci.yml does not", m[1])
 		}
 	}

@@ -1,4 +1,4 @@
-# The make targets of .ci/run, in jobs that run side by side.
+# The make targets of .ci/run, in jobs that run side by side. e2e-cluster is left out: it needs cgroups v1.
 name: CI
 
 on:

@@ -126,6 +126,7 @@ func (c *cli) Run() error {
 		ReconcilesPerCloud: c.ReconcilesPerCloud,
 		SettleTime:         c.RequestTimeout / 4,
 		BatchWindow:        c.BatchWindow,
+		NewGroupDelay:      500 * time.Millisecond,
 		DrainTimeout:       drainTimeout,
 		DNS:                names,
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +18,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/sim"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
 func TestAConfigSaysWhatItsCloudLacks(t *testing.T) {
@@ -92,4 +94,36 @@ func TestACloudThatTakesOnlySingleRulesAndProtocolNumbers(t *testing.T) {
 	})
 	r.Group("web").Apply(rig.Rules(ssh, rig.TCP("http", "80", lan), "{name: keepalived, direction: ingress, protocol: vrrp, remote: {cidrs: ["+lan+"]}}")).
 		Await(rig.Settled).Holds(rig.In(22, office), rig.In(80, lan), "ingress IPv4 112 *-* "+lan)
+}
+
+func TestANewGroupWaitsForItsRulesAndHoldsNoWorker(t *testing.T) {
+	r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.NewGroupDelay, s.ReconcilesPerCloud = time.Hour, 1 }))
+	for i, name := range []string{"web", "db"} {
+		r.Group(name).Apply(rig.Rules(ssh))
+		r.Await(func() error { return either(len(r.Groups()) <= i, errors.New(name+" has no group"), nil) })
+	}
+	r.Group("adopted").Adopting(r.HandGroup("old", rig.RawTCP(22, office)).ID).Apply(rig.Rules(ssh)).Await(rig.Settled)
+	if slices.ContainsFunc(r.Neutron.Requests(), rig.AddsRules) {
+		t.Errorf("want no rule yet, got %v", r.Neutron.Writes())
+	}
+}
+
+func TestAGroupIsNotDeletedWhileNeutronIsStillTakingItOffAPort(t *testing.T) {
+	r := withPorts(t, rig.New(t))
+	old, next, port := r.Group("old").Apply(rig.Rules(ssh)).Await(rig.Settled), r.plainGroup("next"), r.portWith()
+	pa := r.attachment("web").Apply(portTargets(refOnPorts("old", port))).Await(rig.Settled)
+	answer := make(chan struct{})
+	r.Neutron.After(func(req proxy.Request) {
+		if writesAPort(req) {
+			select {
+			case <-answer:
+			case <-t.Context().Done():
+			}
+		}
+	})
+	pa.Apply(portTargets(idOnPorts("next", next, port)))
+	r.Await(func() error { return r.differs(port, next) })
+	old.Delete().Await("Synced=False", "being taken off a port").InCloud()
+	close(answer)
+	old.AwaitGone()
 }

@@ -19,7 +19,11 @@ import (
 
 func TestTwoCloudsSideBySide(t *testing.T) {
 	ctx := t.Context()
-	root, err := openstack.Fetch(ctx, assets.NewCache("../../../.cache", progress.New(io.Discard)), openstack.Release(raw.Release()))
+	cache, err := filepath.Abs("../../../.cache")
+	if err != nil {
+		t.Fatal(err)
+	}
+	root, err := openstack.Fetch(ctx, assets.NewCache(cache, progress.New(io.Discard)), openstack.Release(raw.Release()))
 	if err != nil {
 		t.Fatal(err)
 	}

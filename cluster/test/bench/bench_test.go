@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -110,7 +111,11 @@ func startSimulator(t *testing.T) (cloudsYAML []byte) {
 
 func startNeutron(t *testing.T) (cloudsYAML []byte) {
 	t.Helper()
-	root, err := openstack.Fetch(t.Context(), assets.NewCache("../../../.cache", progress.New(os.Stderr)), openstack.Release(raw.Release()))
+	cache, err := filepath.Abs("../../../.cache")
+	if err != nil {
+		t.Fatal(err)
+	}
+	root, err := openstack.Fetch(t.Context(), assets.NewCache(cache, progress.New(os.Stderr)), openstack.Release(raw.Release()))
 	must(t, err)
 	dir, procs := t.TempDir(), proc.NewGroup(t.ArtifactDir())
 	t.Cleanup(procs.Stop)

@@ -28,6 +28,7 @@ type Client struct {
 	limiter       *Limiter
 	guard         *Guard
 
+	busy busyGroups
 	// onlyStateful is set once Neutron has shown that it lacks stateless groups.
 	onlyStateful atomic.Bool
 }

@@ -95,6 +95,10 @@ func (c *Client) CreateGroup(ctx context.Context, f GroupFields) (*Group, error)
 
 // DeleteGroup deletes a group and its rules. One that is gone is no error.
 func (c *Client) DeleteGroup(ctx context.Context, id string) error {
+	if c.busy.try(id) != nil {
+		return failure(ErrUnavailable, "it is just being taken off a port")
+	}
+	defer c.busy.release(id)
 	return c.groups().Delete(ctx, id)
 }
 

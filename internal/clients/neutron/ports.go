@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
@@ -78,6 +80,12 @@ func (c *Client) GetPort(ctx context.Context, id string) (Port, error) {
 // SetPortGroups replaces the groups of a port, unless it has changed since it was
 // read; see Stale. That does not stop a write that is in flight, so read back.
 func (c *Client) SetPortGroups(ctx context.Context, p secgroup.Port, groupIDs []string) error {
+	for _, id := range sets.List(p.Groups.Difference(sets.New(groupIDs...))) {
+		if err := c.busy.take(ctx, id); err != nil {
+			return err
+		}
+		defer c.busy.release(id)
+	}
 	r := request{method: http.MethodPut, body: map[string]map[string][]string{"port": {"security_groups": append([]string{}, groupIDs...)}}}
 	if p.Revision != nil {
 		r.ifMatch = fmt.Sprint("revision_number=", *p.Revision)

@@ -4,14 +4,17 @@ package securitygroup
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/identity"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -21,9 +24,10 @@ import (
 
 // Setup starts the controller once the kind has a CRD.
 func Setup(engine *rulesync.Engine) {
+	young := cache.NewExpiring()
 	reconciler.Setup(engine.Options, engine.Kind(v1alpha1.SecurityGroupKind),
 		func(s *reconciler.Scope, sg *v1alpha1.SecurityGroup) managed.TypedExternalClient[*v1alpha1.SecurityGroup] {
-			e := &external{Scope: s, rules: engine.Begin(s)}
+			e := &external{Scope: s, rules: engine.Begin(s), young: young}
 			e.group = &identity.Resource[*neutron.Group]{
 				Scope: s, Noun: "group", API: newAPI, Marker: identity.Marker(sg), Read: e.rules.Read,
 				OnCreated: func(g *neutron.Group) { e.recordDefaults(sg, g) },
@@ -43,6 +47,8 @@ type external struct {
 
 	group *identity.Resource[*neutron.Group]
 	rules *rulesync.Edit
+	// young has, by object, when a group that was just created may get its rules.
+	young *cache.Expiring
 	// errStateful is why this reconcile could not change stateful.
 	errStateful error
 }
@@ -58,6 +64,9 @@ func (e *external) Observe(ctx context.Context, sg *v1alpha1.SecurityGroup) (man
 	}
 	if e.Moved {
 		return managed.ExternalObservation{}, e.whyMoving(ctx, sg)
+	}
+	if due, ok := e.young.Get(sg.UID); ok {
+		return managed.ExternalObservation{}, queue.Postponed{For: max(time.Until(due.(time.Time)), 1)}
 	}
 	if err := e.group.Find(ctx); err != nil {
 		return managed.ExternalObservation{}, err
@@ -90,6 +99,7 @@ func (e *external) Create(ctx context.Context, sg *v1alpha1.SecurityGroup) (mana
 			return nil, identity.Explain(err, name)
 		}
 		sg.Status.AtProvider.ID = g.ID
+		e.young.Set(sg.UID, time.Now().Add(e.NewGroupDelay), e.NewGroupDelay)
 		return g, nil
 	})
 }

@@ -708,8 +708,8 @@ spec:
                                   type: string
                                 reason:
                                   description: Reason is PortUnfiltered, TestFailed,
-                                    DenyBypassed, PortOpen, GroupUnreadable, OutsideSubnets
-                                    or StaleGroup.
+                                    DenyBypassed, PortOpen, GroupUnreadable, OutsideSubnets,
+                                    ServerUnknown or StaleGroup.
                                   type: string
                                 ruleID:
                                   description: RuleID is the rule at fault, if one

@@ -40,6 +40,9 @@ type Settings struct {
 	// BatchWindow is how long a new rule object waits for another of its group, so
 	// that they are added in one request. Zero adds each on its own.
 	BatchWindow time.Duration
+	// NewGroupDelay is how long a new group waits for its rules. With OVN before Neutron 26.0.3, an
+	// API worker that has not yet heard of the group stores a rule, and makes no ACL for minutes.
+	NewGroupDelay time.Duration
 	// DrainTimeout is how long reconciles in flight may go on after a signal to stop.
 	DrainTimeout time.Duration
 	// DNS is how the names in rules are resolved.
