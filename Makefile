@@ -105,7 +105,7 @@ e2e-oldest: bin/lab ## Run the contract suite and a sample of the rest on Neutro
 	@$(with_assets) && export LAB_RELEASE=21 && \
 		$(call in_lab,oldest,ovn,./cluster/lab/contract/ ./internal/controller/ ./cluster/test/packets/) -run '^Test($(OLDEST_SAMPLE))$$'
 
-e2e-cluster: bin/lab ## Follow the install guide on a real kubelet. Needs root, cgroups v1 and micromamba. [CROSSPLANE=v2.1.5]
+e2e-cluster: bin/lab ## Follow the install guide on a real kubelet. Needs root, cgroups v1 and micromamba. [CROSSPLANE=v2.2.0]
 	$(GO_TEST) -tags cluster -count=1 -timeout 40m -v ./cluster/test/cluster -crossplane '$(CROSSPLANE)'
 
 build: ## Build the programs into bin/. [VERSION=]

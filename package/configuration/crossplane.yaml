@@ -18,7 +18,7 @@ metadata:
 spec:
   crossplane:
     # 2.0 refuses an activation policy in a package. Without "-0", no pre-release would match.
-    version: ">=v2.1.5-0"
+    version: ">=v2.2.0-0"
   dependsOn:
     - apiVersion: pkg.crossplane.io/v1
       kind: Provider

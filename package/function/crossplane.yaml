@@ -17,4 +17,4 @@ metadata:
 spec:
   capabilities: [composition]
   crossplane:
-    version: ">=v2.1.5-0"
+    version: ">=v2.2.0-0"

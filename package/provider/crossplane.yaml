@@ -19,4 +19,4 @@ metadata:
 spec:
   capabilities: [safe-start]
   crossplane:
-    version: ">=v2.1.5-0"
+    version: ">=v2.2.0-0"

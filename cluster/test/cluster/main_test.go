@@ -28,7 +28,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/cluster/lab/progress"
 )
 
-var crossplaneVersion = flag.String("crossplane", "", "A version of Crossplane, such as v2.1.5, in place of the lab's.")
+var crossplaneVersion = flag.String("crossplane", "", "A version of Crossplane, such as v2.2.0, in place of the lab's.")
 
 // given is what the test needs from the network, which its namespace lacks.
 var given struct {
