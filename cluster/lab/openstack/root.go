@@ -164,7 +164,7 @@ exec "$root"LOADER --inhibit-cache --library-path "$root/usr/lib/ARCH:$root/lib/
 `)
 	errs := []error{os.Mkdir(r.Program(""), 0o755)}
 	for name, line := range programs {
-		errs = append(errs, os.WriteFile(r.Program(name), fmt.Appendf(nil, script, cmp.Or(line, "usr/bin/"+name)), 0o755)) //nolint:gosec // It is a program.
+		errs = append(errs, os.WriteFile(r.Program(name), fmt.Appendf(nil, script, cmp.Or(line, "usr/bin/"+name)), 0o755))
 	}
 	return errors.Join(errs...)
 }

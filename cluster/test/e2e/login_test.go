@@ -175,7 +175,7 @@ func TestALoginLeadsWhereTheOpenStackClientGoes(t *testing.T) {
 		} else if err = cmp.Or(err, json.Unmarshal(out, &token)); err != nil {
 			t.Fatalf("cannot run the openstack client: %v", err)
 		}
-		if errProvider != nil && strings.Contains(errProvider.Error(), "_domain_name") {
+		if text := fmt.Sprint(errProvider); strings.Contains(text, "_domain_name") || strings.Contains(text, "two values") {
 			continue
 		}
 		// The lab's Neutron has only a public endpoint.

@@ -47,7 +47,7 @@ func (t *user) runTwoReplicas() (leader, standby node.Record) {
 		return t.awaitElection(ctx, replicas, providers)
 	}
 
-	objects := t.Example("platform/runtime.yaml", "value: 1m", "value: 4s")
+	objects := t.Example("platform/runtime.yaml", "value: 1m", "value: 4s}\n                - {name: TENANT_HOSTS, value: 127.0.0.0/8")
 	budgets := map[string]policyv1.PodDisruptionBudget{}
 	for _, o := range objects {
 		o.SetNamespace("")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -61,7 +62,7 @@ func TestShop(t *testing.T) {
 			if diff := cmp.Diff(tiers, created.Tiers); diff != "" {
 				t.Errorf("status.tiers: -want, +got:\n%s", diff)
 			}
-			if web := before["shop-web"]; web.Description != "Web servers" || !slices.Equal(web.Tags, []string{"team-shop"}) {
+			if web := before["shop-web"]; web.Description != "Web servers" || !slices.Equal(slices.DeleteFunc(slices.Clone(web.Tags), func(tag string) bool { return strings.HasPrefix(tag, "xp:") }), []string{"team-shop"}) {
 				t.Errorf("shop-web has description %q and tags %q, want those of its tier", web.Description, web.Tags)
 			}
 

@@ -93,14 +93,10 @@ func TestParse(t *testing.T) {
 		"NamedRegion":    {reason: "A name outranks a list.", doc: cloud(ana, "regions: [a, b], region_name: b"), want: with(func(c *Credentials) { c.Region = "b" })},
 		"KeysBesideAuth": {
 			reason: "Without its domain, the name may be that of another project.",
-			doc:    cloud("username: ana, project_name: team", "password: hunter2-hunter2, user_domain_name: corp, project-domain-name: corp, project_name: other"),
+			doc:    cloud("username: ana, project_name: team", "password: hunter2-hunter2, user_domain_name: corp, project-domain-name: corp, project_name: team"),
 			want: with(func(c *Credentials) {
 				c.User, c.Project = Name{Name: "ana", DomainName: "corp"}, Name{Name: "team", DomainName: "corp"}
 			}),
-		},
-		"Hyphens": {
-			reason: "The client reads them last, so they win.", doc: cloud(ana+", project_id: p", "project-id: q"),
-			want: with(func(c *Credentials) { c.Project.ID = "q" }),
 		},
 		"KeysForNeutronAlone": {
 			reason: "They outrank those for all services.",
@@ -172,6 +168,8 @@ func TestParseRefuses(t *testing.T) {
 		"KeystoneV2":           {doc: `{"auth_url": "https://k/v2.0/"}`, want: "end it with /v3"},
 		"BadOverrides":         {doc: `{"auth_url": "https://k", "endpoint_overrides": "hunter2"}`, want: "endpoint_overrides must be"},
 		"SingleSignOn":         {doc: cloud(ana, "auth_type: v3oidcpassword"), want: "create an application credential"},
+		"TwoProjects":          {doc: cloud(ana+", project_id: p", "project_id: q"), want: "project_id has two values"},
+		"TwoSpellings":         {doc: cloud(ana, "project_id: p, project-id: q"), want: "project_id has two values"},
 		"Trust":                {doc: cloud(ana + ", trust_id: t"), want: "trust_id"},
 		"TrustBesideAuth":      {doc: cloud(ana, "trust_id: t"), want: "trust_id"},
 		"SystemScope":          {doc: cloud(ana + ", system_scope: all"), want: "system_scope"},

@@ -7,10 +7,7 @@ import (
 	"strings"
 )
 
-// The openstack client takes each key of a login under auth or beside it. Of the two it prefers
-// the one under auth for a project, a domain or a token, and the one beside it for all else.
-// For those it also prefers a spelling with hyphens, wherever that stands.
-
+// besideFirst returns the places of a key, which the openstack client takes under auth or beside it.
 func besideFirst(names ...string) []string {
 	keys := append([]string{}, names...)
 	for _, name := range names {
@@ -19,20 +16,28 @@ func besideFirst(names ...string) []string {
 	return keys
 }
 
-func underFirst(names ...string) []string {
-	var keys []string
+// agreed returns the first of some settings that is given, which must have one value in all its places.
+// Of a project, a domain or a token, older clients prefer the one under auth, and newer ones the other.
+func (s *settings) agreed(names ...string) string {
 	for _, name := range names {
-		hyphened := strings.ReplaceAll(name, "_", "-")
-		keys = append(keys, underAuth+hyphened, hyphened, underAuth+name, name)
+		files, value := &settings{Layer: s.Layer}, s.text(underAuth+name, name)
+		for _, key := range besideFirst(name, strings.ReplaceAll(name, "_", "-")) {
+			if found := files.text(key); found != "" && found != files.text(name, underAuth+name) {
+				s.err = cmp.Or(s.err, fmt.Errorf("%s has two values, under auth or beside it, and openstack clients differ on which counts: keep one", name))
+			}
+		}
+		if value != "" {
+			return value
+		}
 	}
-	return keys
+	return ""
 }
 
 // login fills in who logs in, how, and for which project.
 func (s *settings) login(c *Credentials) error {
 	user, errUser := s.name("user", s.text(besideFirst("user_id")...), s.text(besideFirst("username", "user_name")...))
-	project, errProject := s.name("project", s.text(underFirst("project_id", "tenant_id")...), s.text(underFirst("project_name", "tenant_name")...))
-	password, token := Secret(s.raw(besideFirst("password")...)), Secret(s.text(underFirst("token", "auth_token")...))
+	project, errProject := s.name("project", s.agreed("project_id", "tenant_id"), s.agreed("project_name", "tenant_name"))
+	password, token := Secret(s.raw(besideFirst("password")...)), Secret(s.agreed("token", "auth_token"))
 	app := ApplicationCredential{
 		ID: s.text(besideFirst("application_credential_id")...), Name: s.text(besideFirst("application_credential_name")...),
 		Secret: Secret(s.raw(besideFirst("application_credential_secret")...)),
@@ -84,7 +89,7 @@ func (s *settings) name(of, id, name string) (Name, error) {
 	if id != "" || name == "" {
 		return Name{ID: id}, nil
 	}
-	domain := func(key string) string { return s.text(underFirst(key)...) }
+	domain := func(key string) string { return s.agreed(key) }
 	n := Name{Name: name}
 	choose := func(id, name string) bool {
 		if n.DomainID = id; id == "" {

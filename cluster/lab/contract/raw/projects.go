@@ -35,9 +35,18 @@ type QuotaDetails struct {
 	Rules  Usage `json:"security_group_rule"`
 }
 
-// SetQuota changes a project's limits. It needs an admin.
+// SetQuota changes a project's limits, even to less than it uses. It needs an admin.
 func (c *Client) SetQuota(ctx context.Context, projectID string, q Quota) error {
-	return c.Neutron(ctx, http.MethodPut, "/quotas/"+projectID, Object{"quota": q}, nil)
+	type forced struct {
+		Quota
+
+		Force bool `json:"force"`
+	}
+	err := c.Neutron(ctx, http.MethodPut, "/quotas/"+projectID, Object{"quota": q}, nil)
+	if Status(err) == http.StatusBadRequest { // Only newer releases need this, or know it.
+		return c.Neutron(ctx, http.MethodPut, "/quotas/"+projectID, Object{"quota": forced{q, true}}, nil)
+	}
+	return err
 }
 
 // ResetQuota gives a project the cloud's default limits. It needs an admin.
