@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -103,9 +102,6 @@ func (p *trap) knock(text string) knock {
 		binary.BigEndian.PutUint32(header, 40000<<16|uint32(port))
 		if number == syscall.IPPROTO_AH {
 			copy(header, []byte{syscall.IPPROTO_GRE, 2, 0, 0}) // What it carries, and its own length.
-		}
-		if number == syscall.IPPROTO_SCTP { // Newer switches check this.
-			binary.LittleEndian.PutUint32(header[8:], crc32.Checksum(header, crc32.MakeTable(crc32.Castagnoli)))
 		}
 		return func() (bool, error) { return p.visitor.Deliver(p.Context(), p.server, to, uint8(number), header) }
 	}
