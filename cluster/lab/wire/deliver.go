@@ -41,7 +41,7 @@ func (h *Host) Deliver(ctx context.Context, to *Host, at netip.Addr, protocol ui
 func sctpPacket(ports, data []byte) []byte {
 	const common, chunk = 12, 4
 	packet := slices.Concat(ports, make([]byte, common-len(ports)+chunk+(-len(data)&3)), data)
-	binary.BigEndian.PutUint16(packet[common+2:], uint16(len(packet)-common))
+	binary.BigEndian.PutUint16(packet[common+2:], uint16(len(packet)-common)) //nolint:gosec // A probe is short.
 	binary.LittleEndian.PutUint32(packet[8:], crc32.Checksum(packet, crc32.MakeTable(crc32.Castagnoli)))
 	return packet
 }
