@@ -19,10 +19,11 @@ func besideFirst(names ...string) []string {
 // agreed returns the first of some settings that is given, which must have one value in all its places.
 // Of a project, a domain or a token, older clients prefer the one under auth, and newer ones the other.
 func (s *settings) agreed(names ...string) string {
+	files := &settings{Layer: s.Layer}
 	for _, name := range names {
-		files, value := &settings{Layer: s.Layer}, s.text(underAuth+name, name)
+		value, written := s.text(underAuth+name, name), files.text(name, underAuth+name)
 		for _, key := range besideFirst(name, strings.ReplaceAll(name, "_", "-")) {
-			if found := files.text(key); found != "" && found != files.text(name, underAuth+name) {
+			if found := files.text(key); found != "" && found != written {
 				s.err = cmp.Or(s.err, fmt.Errorf("%s has two values, under auth or beside it, and openstack clients differ on which counts: keep one", name))
 			}
 		}
@@ -89,7 +90,6 @@ func (s *settings) name(of, id, name string) (Name, error) {
 	if id != "" || name == "" {
 		return Name{ID: id}, nil
 	}
-	domain := func(key string) string { return s.agreed(key) }
 	n := Name{Name: name}
 	choose := func(id, name string) bool {
 		if n.DomainID = id; id == "" {
@@ -97,13 +97,13 @@ func (s *settings) name(of, id, name string) (Name, error) {
 		}
 		return id+name != ""
 	}
-	ownID, ownName := domain(of+"_domain_id"), domain(of+"_domain_name")
+	ownID, ownName := s.agreed(of+"_domain_id"), s.agreed(of+"_domain_name")
 	switch {
 	case s.flat && choose(ownID, ownName),
-		choose(cmp.Or(ownID, domain("domain_id"), domain("default_domain_id")), cmp.Or(ownName, domain("domain_name"))),
-		choose(domain("default_domain"), domain("default_domain_name")):
+		choose(cmp.Or(ownID, s.agreed("domain_id"), s.agreed("default_domain_id")), cmp.Or(ownName, s.agreed("domain_name"))),
+		choose(s.agreed("default_domain"), s.agreed("default_domain_name")):
 	// A lone user or project domain stands for both.
-	case !s.flat && (choose(domain("user_domain_id"), domain("user_domain_name")) || choose(domain("project_domain_id"), domain("project_domain_name"))):
+	case !s.flat && (choose(s.agreed("user_domain_id"), s.agreed("user_domain_name")) || choose(s.agreed("project_domain_id"), s.agreed("project_domain_name"))):
 		if s.text("identity_api_version") == "3" && !strings.EqualFold(n.DomainID+n.DomainName, "default") {
 			return n, fmt.Errorf("the %s has no domain, and with identity_api_version the openstack client takes the default one: set %[1]s_domain_name", of)
 		}

@@ -76,8 +76,9 @@ func (p *Project) ReadServers(ctx context.Context, since time.Time) error {
 	}
 	left := next.asked.Clone()
 	for _, s := range listed {
-		if left.Delete(s.ID); s.model() != nil {
-			next.byID[s.ID] = s.model()
+		left.Delete(s.ID)
+		if whole := s.model(); whole != nil {
+			next.byID[s.ID] = whole
 		}
 	}
 	// A list leaves out a cell that is down, and does not say so. Only a GET tells that from no server.

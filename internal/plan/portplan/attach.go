@@ -109,7 +109,7 @@ func (a Attachment) NeedsNova() bool { return slices.ContainsFunc(a.Targets, Tar
 
 // Undecided reports whether the attachment leaves a port as it is, until Nova tells of its server.
 func (a Attachment) Undecided(c *secgroup.Cloud, p secgroup.Port) bool {
-	return slices.ContainsFunc(a.Targets, func(t Target) bool { return t.mayName(p) && t.spans(c, p) })
+	return slices.ContainsFunc(a.Targets, func(t Target) bool { return t.maySelect(c, p) })
 }
 
 // Names are some groups, by id and by the names of their objects.

@@ -109,7 +109,7 @@ func (p Plan) judge(t Target) TargetReport {
 	}
 	missing := t.PortIDs.Clone()
 	for _, port := range p.world.Ports {
-		if t.mayName(port) && t.spans(p.world.Cloud, port) {
+		if t.maySelect(p.world.Cloud, port) {
 			r.note(Waiting, "%s stays as it is until Nova tells of its server, whose cell may be down", port)
 		}
 		if missing.Delete(port.ID); port.Reserved() && t.PortIDs.Has(port.ID) {

@@ -70,6 +70,11 @@ func (s Selector) mayName(p secgroup.Port) bool {
 	return p.ServerUnknown && s.NeedsNova() && !s.names(p)
 }
 
+// maySelect is mayName, on the selector's networks.
+func (s Selector) maySelect(c *secgroup.Cloud, p secgroup.Port) bool {
+	return s.mayName(p) && s.spans(c, p)
+}
+
 func (s Selector) tagged(p secgroup.Port) bool { return hasAll(p.Tags, s.Tags) }
 
 func (s Selector) serverTagged(p secgroup.Port) bool {
