@@ -94,9 +94,13 @@ linters:
             - github.com/provider-neutron/provider-neutron/internal/controller/portattachment/portwatch$
             - github.com/provider-neutron/provider-neutron/internal/controller/shared/
             - github.com/provider-neutron/provider-neutron/internal/enforce$
+            - github.com/provider-neutron/provider-neutron/internal/guardrail$
             - github.com/provider-neutron/provider-neutron/internal/plan$
             - github.com/provider-neutron/provider-neutron/internal/plan/portplan$
             - github.com/provider-neutron/provider-neutron/internal/plan/ruleplan$
+            - github.com/provider-neutron/provider-neutron/internal/policy$
+            - github.com/provider-neutron/provider-neutron/internal/reach$
+            - github.com/provider-neutron/provider-neutron/internal/traffic$
             - github.com/provider-neutron/provider-neutron/internal/seal$
             - github.com/provider-neutron/provider-neutron/internal/secgroup
             - github.com/provider-neutron/provider-neutron/internal/textfmt$
@@ -124,6 +128,7 @@ linters:
           allow:
             - github.com/provider-neutron/provider-neutron/apis/
             - github.com/provider-neutron/provider-neutron/internal/function$
+            - github.com/provider-neutron/provider-neutron/internal/guardrail$
             - github.com/provider-neutron/provider-neutron/internal/plan
             - github.com/provider-neutron/provider-neutron/internal/policy$
             - github.com/provider-neutron/provider-neutron/internal/seal$
@@ -153,6 +158,7 @@ linters:
           allow:
             - github.com/provider-neutron/provider-neutron/apis/
             - github.com/provider-neutron/provider-neutron/internal/enforce$
+            - github.com/provider-neutron/provider-neutron/internal/guardrail$
             - github.com/provider-neutron/provider-neutron/internal/plan
             - github.com/provider-neutron/provider-neutron/internal/policy$
             - github.com/provider-neutron/provider-neutron/internal/reach$

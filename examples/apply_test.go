@@ -69,8 +69,7 @@ func compileDocument(d manifest.Document) error {
 		problems = d.Check(manifest.Guardrails{}).Problems.Of(policy.Error)
 	}
 	for _, input := range d.Guardrails() {
-		_, found := input.CheckGuardrails()
-		problems = append(problems, found...)
+		problems = append(problems, new(manifest.Guardrails).Add(input)...)
 	}
 	if len(problems) > 0 {
 		return problems

@@ -70,7 +70,7 @@ func compile(t *testing.T, file string, manifests []policyObject) outcome {
 	t.Helper()
 	var o outcome
 	for _, m := range manifests {
-		result := policy.Compile(m.Name, &m.Spec, nil)
+		result := policy.Compile(m.Name, &m.Spec, policy.Env{})
 		for _, f := range result.Findings.Of(policy.Error) {
 			t.Errorf("%s: %s", file, f)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -143,7 +144,7 @@ func (r *report) values(path string, was, now *extv1.JSONSchemaProps) {
 		r.add(path, "changed its default")
 	}
 	for _, rule := range missing(rules(now), rules(was)) {
-		if !slices.ContainsFunc(rules(was), func(old extv1.ValidationRule) bool { return widens(rule, old) }) {
+		if !onlyOfNewField(rule, was) && !slices.ContainsFunc(rules(was), func(old extv1.ValidationRule) bool { return widens(rule, old) }) {
 			r.add(path, "has a new CEL rule: %s", rule.Rule)
 		}
 	}
@@ -163,6 +164,12 @@ func (r *report) values(path string, was, now *extv1.JSONSchemaProps) {
 func widens(now, was extv1.ValidationRule) bool {
 	added, ok := strings.CutPrefix(now.Rule, was.Rule+" || ")
 	return ok && !strings.Contains(added, "?")
+}
+
+// onlyOfNewField reports whether a rule holds for all that lacks a field which the old schema did not have.
+func onlyOfNewField(rule extv1.ValidationRule, was *extv1.JSONSchemaProps) bool {
+	m := regexp.MustCompile(`^!has\(self\.(\w+)\) \|\| [^?]*$`).FindStringSubmatch(rule.Rule)
+	return m != nil && !slices.Contains(slices.Collect(maps.Keys(was.Properties)), m[1])
 }
 
 // rules returns what the CEL rules check, without how they word it.

@@ -87,6 +87,8 @@ func TestEachBreakIsCaught(t *testing.T) {
 		"DefaultAdded":        {group, at(params+"stateful", func(s *schema) { s.Default = &extv1.JSON{Raw: []byte("true")} }), "changed its default"},
 		"NewWithDefault":      {policy, at("spec", func(s *schema) { s.Properties["x"] = schema{Default: &extv1.JSON{}} }), "is new and has a default"},
 		"RuleAdded":           {policy, at("spec", func(s *schema) { s.XValidations = extv1.ValidationRules{{Rule: "false"}} }), "new CEL rule: false"},
+		"RuleOfOldField":      {policy, at("spec", func(s *schema) { s.XValidations = extv1.ValidationRules{{Rule: "!has(self.flows) || false"}} }), "new CEL rule"},
+		"RuleOfNewField":      {policy, at("spec", func(s *schema) { s.XValidations = extv1.ValidationRules{{Rule: "!has(self.x) || false"}} }), ""},
 		"RuleChanged":         {group, at(entry, func(s *schema) { s.XValidations[0].Rule = "false" }), "new CEL rule: false"},
 		"RuleWidened":         {group, at(entry, func(s *schema) { s.XValidations[0].Rule += " || true" }), ""},
 		"RuleSeemsWidened":    {group, at(entry, func(s *schema) { s.XValidations[0].Rule += " || true ? false : false" }), "new CEL rule"},

@@ -11,6 +11,14 @@ groups:
           summary: "Policy {{ $labels.namespace }}/{{ $labels.policy }} does not hold on its ports."
           description: The message of its PolicyEnforced condition names the port, the group, the rule and the way out.
 
+      - alert: GuardrailsNotEnforced
+        expr: min by (name) (min_over_time(provider_neutron_guardrails_enforced{job="provider-neutron"}[2m])) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "ClusterGuardrails {{ $labels.name }} is not in force everywhere."
+          description: Its Enforced condition and status.gaps say where not, and why.
+
       - alert: NeutronRevocationBlocked
         expr: max by (kind, namespace, name) (max_over_time(provider_neutron_revocations_blocked{job="provider-neutron"}[2m])) > 0
         for: 5m

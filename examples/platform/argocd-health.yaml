@@ -60,3 +60,11 @@ data:
     end
     return {status = "Progressing", message = "Waiting for the provider to log in"}
   resource.customizations.health.neutron.m.crossplane.io_ClusterProviderConfig: *config
+
+  resource.customizations.health.neutron.m.crossplane.io_ClusterGuardrails: |
+    for _, c in ipairs((obj.status or {}).conditions or {}) do
+      if c.type == "Enforced" and c.observedGeneration == obj.metadata.generation and c.reason ~= "Applying" and c.reason ~= "PolicyNotUpdated" then
+        return {status = c.status == "True" and "Healthy" or "Degraded", message = c.message}
+      end
+    end
+    return {status = "Progressing", message = "Waiting for the guardrails to reach every group"}

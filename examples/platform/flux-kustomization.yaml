@@ -62,3 +62,13 @@ spec:
         status.?conditions.orValue([]).exists(c,
         c.type == 'Ready' && c.status == 'True' && c.?observedGeneration.orValue(0) == metadata.generation)
     - {apiVersion: neutron.m.crossplane.io/v1alpha1, kind: ClusterProviderConfig, inProgress: *deleting, failed: *configFailed, current: *configCurrent}
+
+    - apiVersion: neutron.m.crossplane.io/v1alpha1
+      kind: ClusterGuardrails
+      inProgress: *deleting
+      failed: >-
+        status.?conditions.orValue([]).exists(c, c.type == 'Enforced' && c.status == 'False' &&
+        c.?observedGeneration.orValue(0) == metadata.generation && !(c.reason in ['Applying', 'PolicyNotUpdated']))
+      current: >-
+        status.?conditions.orValue([]).exists(c,
+        c.type == 'Enforced' && c.status == 'True' && c.?observedGeneration.orValue(0) == metadata.generation)

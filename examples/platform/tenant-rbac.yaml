@@ -1,6 +1,6 @@
 # Lets a team write the policies of its namespace, and read what they compose.
-# Do not bind crossplane-edit instead: it also writes Secrets, configs and groups,
-# which no guardrail checks.
+# Do not bind crossplane-edit instead: it also writes Secrets, configs, groups
+# and, in a ClusterRoleBinding, the guardrails themselves.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

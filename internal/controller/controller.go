@@ -29,9 +29,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/addressgroup"
+	"github.com/provider-neutron/provider-neutron/internal/controller/clusterguardrails"
 	"github.com/provider-neutron/provider-neutron/internal/controller/portattachment"
 	"github.com/provider-neutron/provider-neutron/internal/controller/providerconfig"
 	"github.com/provider-neutron/provider-neutron/internal/controller/rbacpolicy"
@@ -40,6 +42,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/securitygrouprule"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/limits"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/rulesync"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/statemetrics"
@@ -79,6 +82,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 		Connector: cloud.NewConnector(mgr.GetClient(), mgr.GetAPIReader(), s.RequestTimeout, neutron.NewLimiter(s.RequestLimits), s.TenantHosts),
 		Fatal:     stop,
 	}
+	o.Guardrails = limits.New(o.Index, mgr.GetCache(), mgr.GetAPIReader())
 	for _, probe := range probes {
 		probe(&o)
 	}
@@ -90,6 +94,7 @@ func Run(ctx context.Context, cfg *rest.Config, mo ctrl.Options, s reconciler.Se
 	}
 	states.Setup(running, o)
 	providerconfig.Setup(o)
+	clusterguardrails.Setup(o)
 	rules := rulesync.NewEngine(o)
 	securitygroup.Setup(rules)
 	securitygrouprule.Setup(rules)
@@ -126,7 +131,7 @@ func newManager(cfg *rest.Config, o ctrl.Options) (ctrl.Manager, error) {
 	cfg = rest.CopyConfig(cfg)
 	cfg.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	o.Scheme = runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(o.Scheme), extv1.AddToScheme(o.Scheme), v1alpha1.AddToScheme(o.Scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(o.Scheme), extv1.AddToScheme(o.Scheme), v1alpha1.AddToScheme(o.Scheme), guardrailsv1.AddToScheme(o.Scheme)); err != nil {
 		return nil, err
 	}
 	o.Cache.DefaultTransform, o.Cache.NewInformer = compact, newInformer

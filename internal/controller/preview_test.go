@@ -128,7 +128,7 @@ func TestThePreviewIsWhatTheProviderSends(t *testing.T) {
 
 		var parsed policyapi.PolicySpec
 		r.Must(yaml.Unmarshal([]byte(spec), &parsed))
-		fields, err := json.Marshal(policy.Compile("shop", &parsed, nil).Groups[0].Parameters(func(tier string) string { return tier }))
+		fields, err := json.Marshal(policy.Compile("shop", &parsed, policy.Env{}).Groups[0].Parameters(func(tier string) string { return tier }))
 		r.Must(err)
 		web.Apply(string(fields[1 : len(fields)-1])).Await(rig.Settled)
 		r.AwaitQuiet()

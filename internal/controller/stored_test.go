@@ -128,8 +128,8 @@ func TestStoredFieldsEachHaveAProbe(t *testing.T) {
 			}
 		}
 	}
-	// The keys under refs are names, and those under config are Crossplane's.
-	objects = regexp.MustCompile(`("refs"|"config"):\{[^}]*\}`).ReplaceAllString(objects, `$1:`)
+	// The keys under refs are names, those under config are Crossplane's, and those under carved are Neutron's.
+	objects = regexp.MustCompile(`("refs"|"config"|"carved"):\[?\{[^}]*\}`).ReplaceAllString(objects, `$1:`)
 	for _, key := range regexp.MustCompile(`"(\w+)":`).FindAllStringSubmatch(objects, -1) {
 		fields = append(fields, key[1])
 	}

@@ -18,6 +18,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -27,10 +28,11 @@ import (
 
 // What the fixtures say for values that a test cannot choose.
 const (
-	storedNamespace = "old-tenant"
-	storedProject   = "0ddba11c0ffee0ddba11c0ffee0ddba1"
-	storedAdmin     = "ad0111c0ffeead0111c0ffeead0111c0"
-	storedTime      = "2026-12-25T12:00:00Z"
+	storedNamespace    = "old-tenant"
+	storedProject      = "0ddba11c0ffee0ddba11c0ffee0ddba1"
+	storedAdmin        = "ad0111c0ffeead0111c0ffeead0111c0"
+	storedInstallation = "1257a11a-7100-4000-8000-000000000000"
+	storedTime         = "2026-12-25T12:00:00Z"
 )
 
 // storedCollections are Neutron's, with the key of one resource. Later ones refer to earlier ones.
@@ -88,9 +90,11 @@ func restoreStored(t *testing.T, dir string, malformed map[string]string) *store
 	r := rig.New(t, rig.Stopped())
 	r.SetSecret("admin", map[string][]byte{"clouds.yaml": r.AdminCloud.Via(r.Via()).YAML("admin")})
 	r.SetSecret("catalog", map[string][]byte{"clouds.yaml": r.Project.Cloud.YAML("catalog")})
+	crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
+	r.Must(r.Kube.Get(t.Context(), client.ObjectKey{Name: "securitygroups." + v1alpha1.Group}, crd))
 	w := &storedWorld{Rig: r, t: t, labels: map[string]string{}, local: []string{
 		storedNamespace, r.Namespace, storedProject, r.Project.ProjectID, storedAdmin, r.Admin.ProjectID,
-		storedTime, time.Now().UTC().Format(time.RFC3339),
+		storedInstallation, string(crd.UID), storedTime, time.Now().UTC().Format(time.RFC3339),
 	}}
 	garble := func(name, text string) string {
 		if word, ok := malformed[name]; ok {

@@ -8,10 +8,12 @@ import (
 	"iter"
 	"net/netip"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/guardrail"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
@@ -28,6 +30,13 @@ type Policy struct {
 	Groups map[string]Group
 	// Siblings are the groups of the namespace's other policies, which may share the ports.
 	Siblings portplan.IDs
+	// Self has the policy's namespace and name, and Referents the tiers of others that are exported to it.
+	Self      v1alpha1.TierReference
+	Referents map[v1alpha1.TierReference]Group
+	// Limits are those of the guardrails that bind it.
+	Limits guardrail.Limits
+	// Now is the time by which rules and tests have expired.
+	Now time.Time
 }
 
 // A Group is a SecurityGroup object.
@@ -35,7 +44,8 @@ type Group struct {
 	ID    string
 	Rules []v1alpha1.NamedRule
 	// RuleIDs has the Neutron rules of each entry of Rules. If it is nil, markers stand in for it.
-	RuleIDs map[string][]string
+	RuleIDs  map[string][]string
+	ExportTo v1alpha1.ExportTo
 }
 
 // A member is a port that carries a tier's group, or is selected for one.
@@ -123,7 +133,7 @@ func remotesOf(c *secgroup.Cloud, groups sets.Set[string]) iter.Seq[rule.Remote]
 func (p Policy) Violations(w portplan.World) iter.Seq[v1alpha1.Violation] {
 	return func(yield func(v1alpha1.Violation) bool) {
 		c := newChecker(p, w)
-		for _, check := range []iter.Seq[v1alpha1.Violation]{c.unfiltered, c.undecided, c.tests, c.denies, c.excess, c.unreadable, c.outsideSubnets} {
+		for _, check := range []iter.Seq[v1alpha1.Violation]{c.unfiltered, c.undecided, c.tests, c.denies, c.excess, c.breaches, c.unreadable, c.outsideSubnets} {
 			for v := range check {
 				if !yield(v) {
 					return

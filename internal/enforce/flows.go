@@ -65,7 +65,8 @@ func (c *checker) denies(yield func(v1alpha1.Violation) bool) {
 			binding := c.binding(flows, near, s)
 			for i := 0; len(binding) > 0 && i < len(everyone); i++ {
 				for name, x := range c.bypasses(near, s, everyone[i], binding, failed) {
-					if !yield(c.blame(v1alpha1.ViolationDeny, fmt.Sprintf("flow %q does not hold", name), x)) {
+					v := c.blame(v1alpha1.ViolationDeny, fmt.Sprintf("flow %q does not hold", name), x)
+					if v.Flow = name; !yield(v) {
 						return
 					}
 				}

@@ -21,11 +21,15 @@ type tier struct {
 	// wanted is its group as the spec has it.
 	wanted *secgroup.Group
 	// answers has the addresses that its group has rules for, by DNS name.
-	answers map[v1alpha1.FQDN][]netip.Prefix
+	answers   map[v1alpha1.FQDN][]netip.Prefix
+	answerIDs []string
 }
 
 func (c *checker) resolveTiers() {
-	peers := ruleplan.Peers{ByName: map[string]string{}, AddressGroupsEnforced: c.world.AddressGroupsEnforced}
+	peers := ruleplan.Peers{ByName: map[string]string{}, AddressGroupsEnforced: c.world.AddressGroupsEnforced, Tiers: map[v1alpha1.TierReference]ruleplan.Referent{}, Now: c.Now}
+	for ref, g := range c.Referents {
+		peers.Tiers[ref] = ruleplan.Referent{ID: g.ID}
+	}
 	for name, g := range c.Groups {
 		peers.ByName[name] = g.ID
 	}
@@ -39,7 +43,9 @@ func (c *checker) resolveTiers() {
 		for _, r := range g.Rules {
 			if names := r.Remote.FQDNs; len(names) > 0 {
 				r.Remote = v1alpha1.Remote{}
-				for _, p := range g.answers(r.Name, c.world.Groups[g.ID]) {
+				for _, answer := range g.answers(r.Name, c.world.Groups[g.ID]) {
+					p, _ := answer.Meaning.Spec().Remote.Prefix()
+					t.answerIDs = append(t.answerIDs, answer.ID)
 					r.Remote.CIDRs = append(r.Remote.CIDRs, v1alpha1.CIDR(p.String()))
 					for _, name := range names {
 						t.answers[name] = append(t.answers[name], p)
@@ -59,23 +65,23 @@ func (c *checker) resolveTiers() {
 	}
 }
 
-// answers returns the addresses that a group has for an entry's DNS names.
-func (g Group) answers(entry string, found *secgroup.Group) []netip.Prefix {
+// answers returns the rules that a group has for an entry's DNS names.
+func (g Group) answers(entry string, found *secgroup.Group) []secgroup.Rule {
 	if found == nil {
 		return nil
 	}
 	ids := sets.New(g.RuleIDs[entry]...)
-	var prefixes []netip.Prefix
+	var rules []secgroup.Rule
 	for _, r := range found.Rules {
 		_, marker := ruleplan.SplitDescription(r.Description)
 		// A rule keeps its marker when its entry is renamed.
 		marked := marker == ruleplan.Marker(entry) ||
 			marker != "" && !marker.OfObject() && !slices.ContainsFunc(g.Rules, func(e v1alpha1.NamedRule) bool { return ruleplan.Marker(e.Name) == marker })
 		if p, ok := r.Meaning.Spec().Remote.Prefix(); ok && p.IsSingleIP() && (ids.Has(r.ID) || g.RuleIDs == nil && marked) {
-			prefixes = append(prefixes, p)
+			rules = append(rules, r)
 		}
 	}
-	return prefixes
+	return rules
 }
 
 // A peer is what a name in a flow or a test stands for.
@@ -104,6 +110,8 @@ func (c *checker) resolvePeers() {
 			p.elsewhere = unlocated("network " + n.Name)
 		case n.GroupRef != nil && c.Groups[n.GroupRef.Name].ID != "":
 			remote = rule.FromGroup(c.Groups[n.GroupRef.Name].ID)
+		case n.TierRef != nil && c.Referents[*n.TierRef].ID != "":
+			remote = rule.FromGroup(c.Referents[*n.TierRef].ID)
 		case n.GroupID != "":
 			remote = rule.FromGroup(n.GroupID)
 		case n.AddressGroupID != "":

@@ -103,7 +103,7 @@ func (c *checker) findExcess(cl *class, s side) (connection, bool) {
 
 // unreadable yields a violation for each group that may open a port in ways that cannot be seen.
 func (c *checker) unreadable(yield func(v1alpha1.Violation) bool) {
-	denies := slices.ContainsFunc(c.Tests, func(t v1alpha1.PolicyTest) bool { return t.Deny }) ||
+	denies := !c.Limits.IsEmpty() || slices.ContainsFunc(c.Tests, func(t v1alpha1.PolicyTest) bool { return t.Deny }) ||
 		slices.ContainsFunc(c.Flows, func(f v1alpha1.PolicyFlow) bool { return f.Deny })
 	seen := sets.New[string]()
 	for _, cl := range c.classes {

@@ -34,7 +34,7 @@ func newSite(t failer, text string) *site {
 	if err := yaml.UnmarshalStrict([]byte("{"+text+"}"), &spec); err != nil {
 		t.Fatalf("%v", err)
 	}
-	result := policy.Compile("shop", &spec, nil)
+	result := policy.Compile("shop", &spec, policy.Env{})
 	if errs := result.Findings.Of(policy.Error); len(errs) > 0 {
 		t.Fatalf("%v", errs)
 	}

@@ -58,7 +58,7 @@ func (h hosts) classes() []*class {
 func (c *checker) tests(yield func(v1alpha1.Violation) bool) {
 	failed := map[string]bool{}
 	for _, spec := range c.Tests {
-		if failed[spec.Name] {
+		if failed[spec.Name] || spec.ExpiresAt != nil && !c.Now.Before(spec.ExpiresAt.Time) {
 			continue
 		}
 		f := rule.Family(spec.Ethertype)
@@ -133,7 +133,12 @@ func (c *checker) checkAllow(t test) (v1alpha1.Violation, bool) {
 			near, far = far, near
 		}
 		for _, pop := range far.populations {
-			if v, ok := c.checkEnd(t, near, s, pop, far.host(pop)); ok {
+			host := far.host(pop)
+			// What is blocked is no fault of the policy's.
+			for i := 0; !host.Unlocated && i < len(c.Limits.Blocks); i++ {
+				host.Addresses = host.Addresses.Subtract(c.Limits.Blocks[i].Addresses)
+			}
+			if v, ok := c.checkEnd(t, near, s, pop, host); ok {
 				return v, true
 			}
 		}

@@ -62,7 +62,7 @@ func (c composer) checkNetworks() policy.Findings {
 // has its group takes no other import: the API server would refuse it, Crossplane
 // would apply the rest of the edit, and the claim would hear nothing.
 func (c composer) settleImport(g policy.Group) (*neutron.Import, policy.Findings) {
-	sg, ok := c.observed[resourceKey{groupKind, g.Tier}].(*neutron.SecurityGroup)
+	sg, ok := c.observed[resourceKey{kind: groupKind, tier: g.Tier}].(*neutron.SecurityGroup)
 	if !ok || g.Import == nil || groupID(sg) == "" {
 		return g.Import, nil
 	}
@@ -75,7 +75,7 @@ func (c composer) settleImport(g policy.Group) (*neutron.Import, policy.Findings
 
 // keptItsName reports whether a tier's group was imported with its own name, which it keeps once the import is removed.
 func (c composer) keptItsName(g policy.Group) bool {
-	sg, ok := c.observed[resourceKey{groupKind, g.Tier}].(*neutron.SecurityGroup)
+	sg, ok := c.observed[resourceKey{kind: groupKind, tier: g.Tier}].(*neutron.SecurityGroup)
 	return ok && sg.Spec.ForProvider.Name == "" && meta.GetExternalName(sg) != "" && c.spec.Tiers[c.tierIndex(g.Tier)].GroupName == ""
 }
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -32,7 +34,7 @@ type composedResource struct {
 
 // A composition is all that a policy asks for.
 type composition struct {
-	// children are the groups, then the attachment, then the logs, then what is only
+	// children are the groups, then the attachment, then the logs and the shares, then what is only
 	// kept for the time being.
 	children []composedResource
 	// tiers are those of the first children.
@@ -57,8 +59,10 @@ type composer struct {
 	spec     *v1alpha1.PolicySpec
 	observed map[resourceKey]object
 	// edits has the objects that were edited by hand, of which observed has only the rest.
-	edits   map[resourceKey]handEdit
-	subnets []neutron.SubnetObservation
+	edits      map[resourceKey]handEdit
+	subnets    []neutron.SubnetObservation
+	guardrails []policy.Guardrails
+	now        time.Time
 }
 
 func (c composer) compose(result policy.Result) (composition, error) {
@@ -70,13 +74,13 @@ func (c composer) compose(result policy.Result) (composition, error) {
 		out.findings = append(out.findings, findings...)
 		g.KeepsName = g.KeepsName || c.keptItsName(g)
 
-		group := c.composedResource(resourceKey{groupKind, g.Tier}, g.ManagementPolicies,
+		group := c.composedResource(resourceKey{kind: groupKind, tier: g.Tier}, g.ManagementPolicies,
 			&neutron.SecurityGroup{Spec: neutron.SecurityGroupSpec{ForProvider: g.Parameters(c.groupName)}})
 		group.group = g
 		c.noteSubnets(g.Tier, group.want)
 		out.children = append(out.children, group)
 		if g.Logging != "" {
-			logs = append(logs, c.composedResource(resourceKey{logKind, g.Tier}, g.ManagementPolicies,
+			logs = append(logs, c.composedResource(resourceKey{kind: logKind, tier: g.Tier}, g.ManagementPolicies,
 				&neutron.SecurityGroupLog{Spec: neutron.SecurityGroupLogSpec{ForProvider: g.LogParameters(c.groupName)}}))
 		}
 	}
@@ -86,7 +90,7 @@ func (c composer) compose(result policy.Result) (composition, error) {
 		out.children = append(out.children, c.composedResource(resourceKey{kind: attachmentKind}, a.ManagementPolicies,
 			&neutron.PortAttachment{Spec: neutron.PortAttachmentSpec{ForProvider: parameters}}))
 	}
-	out.children = append(out.children, logs...)
+	out.children = slices.Concat(out.children, logs, c.shares(result.Groups))
 	return out, render(out.children)
 }
 
@@ -132,10 +136,12 @@ func (c composer) name(s resourceKey) string {
 	if o := c.observed[s]; o != nil {
 		return o.GetName()
 	}
-	return objectName(c.xr, cmp.Or(s.tier, "ports"))
+	return objectName(c.xr, strings.TrimSuffix(cmp.Or(s.tier, "ports")+"."+s.project, "."))
 }
 
-func (c composer) groupName(tier string) string { return c.name(resourceKey{groupKind, tier}) }
+func (c composer) groupName(tier string) string {
+	return c.name(resourceKey{kind: groupKind, tier: tier})
+}
 
 // objectName returns POLICY-TIER-HASH, in at most 63 characters. The hash tells
 // policy "a-b" with tier "c" from "a" with "b-c", and a claim from a namespaced

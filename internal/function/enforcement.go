@@ -36,7 +36,7 @@ func (c composer) enforcement(children []composedResource, trouble string) enfor
 	verdict, ok := currentVerdict(c.observed, trouble != "")
 	verdict.fresh = ok && !slices.ContainsFunc(children, func(each composedResource) bool {
 		got := c.observed[each.resourceKey]
-		return each.kind != logKind && (each.interim || got == nil || !each.kind.same(each.want, got))
+		return (each.kind == groupKind || each.kind == attachmentKind) && (each.interim || got == nil || !each.kind.same(each.want, got))
 	})
 	if verdict.fresh || ok && trouble != "" && verdict.status == corev1.ConditionFalse {
 		return verdict
@@ -83,7 +83,7 @@ func currentVerdict(observed map[resourceKey]object, stuck bool) (enforcement, b
 	}
 	holds := len(found.Violations) == 0
 	for _, t := range a.Spec.ForProvider.Policy.Tiers {
-		sg := observed[resourceKey{groupKind, t.Name}]
+		sg := observed[resourceKey{kind: groupKind, tier: t.Name}]
 		generation, judged := found.GroupGenerations[t.GroupRef.Name]
 		// A violation stands though some other tier has no group.
 		if (judged || holds) && (sg == nil || generation != sg.GetGeneration() || sg.GetDeletionTimestamp() != nil || unreachable(sg)) {

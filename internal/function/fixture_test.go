@@ -95,7 +95,7 @@ func unsealed(rsp *fnv1.RunFunctionResponse) *fnv1.RunFunctionResponse {
 func groupIn(tb testing.TB, state *fnv1.State, tier string) *neutron.SecurityGroup {
 	tb.Helper()
 	sg := &neutron.SecurityGroup{}
-	if err := decode(state.GetResources()[resourceKey{groupKind, tier}.key()].GetResource(), sg); err != nil {
+	if err := decode(state.GetResources()[resourceKey{kind: groupKind, tier: tier}.key()].GetResource(), sg); err != nil {
 		tb.Fatal(err)
 	}
 	return sg

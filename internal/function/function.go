@@ -68,36 +68,42 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 		}
 		forgot = len(observed) > 0
 	}
-	c := composer{xr: xr, observed: observed, edits: unseal(observed), subnets: readSubnets(observed)}
-	now, polled, retired := f.now(), true, false
-	defer func() {
-		// No event matters to a superseded composite that has nothing left.
-		if children := len(rsp.GetDesired().GetResources()); children > 0 || !retired {
-			rsp.Meta.Ttl = durationpb.New(f.ttlLimiter.ttl(now, xr, children, polled))
-		}
-	}()
-	switch s, err := c.superseded(req, rsp); {
-	case err != nil:
+	bound, err := xr.bind(req, rsp)
+	if err != nil {
 		return err
-	case s != nil:
-		retired = true
-		return c.retire(rsp, s)
-	case forgot: // Crossplane deletes only what it refers to, so the edit waits for the next run.
-		return c.hold(rsp, v1alpha1.ReasonApplying, "finding the policy's objects again", "they are found")
 	}
-	polled, err = c.answer(req, rsp, now)
+	now := f.now()
+	c := composer{xr: xr, observed: observed, edits: unseal(observed), subnets: readSubnets(observed), guardrails: bound.guardrails, now: now}
+	succession, err := c.superseded(req, rsp)
+	if err != nil || discarded(req, rsp) {
+		return err
+	}
+	var findings policy.Findings
+	c.spec, findings = xr.policy()
+
+	polled := true
+	switch {
+	case succession != nil:
+		err = c.retire(rsp, succession)
+	case forgot: // Crossplane deletes only what it refers to, so the edit waits for the next run.
+		err = c.hold(rsp, v1alpha1.ReasonApplying, "finding the policy's objects again", "they are found")
+	case c.spec == nil || len(bound.faults) > 0:
+		polled, err = false, c.refuse(rsp, bound.faults, findings)
+	case bound.awaited != "":
+		err = c.hold(rsp, v1alpha1.ReasonApplying, bound.awaited, "the guardrails are known")
+	default:
+		polled, err = c.answer(req, rsp, findings)
+	}
+	// No event matters to a superseded composite that has nothing left.
+	if children := len(rsp.GetDesired().GetResources()); children > 0 || succession == nil {
+		rsp.Meta.Ttl = durationpb.New(c.untilExpiry(f.ttlLimiter.ttl(now, xr, children, polled)))
+	}
 	return err
 }
 
-// answer composes the policy, and reports whether news is to be expected soon.
-func (c composer) answer(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, now time.Time) (polled bool, _ error) {
-	var findings policy.Findings
-	c.spec, findings = c.xr.policy()
-	guardrails, faults := readGuardrails(req.GetInput())
-	if c.spec == nil || len(faults) > 0 {
-		return false, c.refuse(rsp, faults, findings)
-	}
-	out, err := c.evaluateOnSubnets(req, guardrails)
+// answer composes the policy, and reports whether news is to be expected soon. findings are those of reading it.
+func (c composer) answer(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, findings policy.Findings) (polled bool, _ error) {
+	out, err := c.evaluateOnSubnets(req)
 	if err != nil {
 		return false, err
 	}
@@ -118,7 +124,7 @@ func (c composer) answer(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResp
 	case len(overflows) > 0:
 		return false, before.hold(rsp, v1alpha1.ReasonEditNotOrdered, describeOverflows(overflows), "the edit fits")
 	}
-	polled = c.conclude(&out, now)
+	polled = c.conclude(&out, c.now)
 	return polled, c.apply(rsp, out)
 }
 
@@ -155,11 +161,13 @@ func (c composer) conclude(out *composition, now time.Time) (polled bool) {
 }
 
 // evaluate compiles a policy, composes it, and makes every check.
-func (c composer) evaluate(req *fnv1.RunFunctionRequest, guardrails *v1alpha1.Guardrails) (composition, error) {
-	result := policy.CompileOn(c.xr.policyName(), c.spec, guardrails, c.subnets)
-	if faults := checkGuardrails(guardrails, result.Findings); len(faults) > 0 {
+func (c composer) evaluate(req *fnv1.RunFunctionRequest) (composition, error) {
+	result := policy.Compile(c.xr.policyName(), c.spec, c.env())
+	if faults := ownFaults(c.guardrails, result.Findings); len(faults) > 0 {
 		return composition{faults: faults}, nil
 	}
+	// Advice on guardrails is for their own status.
+	result.Findings = slices.DeleteFunc(result.Findings, func(f policy.Finding) bool { return f.Severity == policy.Warning && f.InGuardrails() })
 	out, err := c.compose(result)
 	if err != nil {
 		return out, err
@@ -168,4 +176,8 @@ func (c composer) evaluate(req *fnv1.RunFunctionRequest, guardrails *v1alpha1.Gu
 	out.result, out.faults = result, checkKeys(req, out.children)
 	out.findings = slices.Concat(result.Findings, out.findings, c.checkNetworks(), sizes)
 	return out, err
+}
+
+func (c composer) env() policy.Env {
+	return policy.Env{Namespace: c.xr.groupNamespace(), Guardrails: c.guardrails, Subnets: c.subnets, Now: c.now}
 }

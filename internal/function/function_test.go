@@ -26,6 +26,9 @@ func TestFirstRun(t *testing.T) {
 
 	want := message(t, &fnv1.RunFunctionResponse{}, `
 meta: {ttl: 5s}
+requirements:
+  resources:
+    policy.neutron.m.crossplane.io/guardrails: {apiVersion: neutron.m.crossplane.io/v1alpha1, kind: ClusterGuardrails, matchLabels: {}}
 conditions:
 - {type: PolicyValid, status: STATUS_CONDITION_TRUE, reason: Compiled, target: TARGET_COMPOSITE_AND_CLAIM}
 - {type: PolicyApplied, status: STATUS_CONDITION_FALSE, reason: Applying, target: TARGET_COMPOSITE_AND_CLAIM,

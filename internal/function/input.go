@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -16,13 +15,12 @@ import (
 
 const (
 	inputAPIVersion = v1alpha1.InputGroup + "/" + v1alpha1.Version
-	// inputPath starts the path of each finding about the input, the compiler's too.
-	inputPath = "guardrails"
+	inputPath       = policy.GuardrailsPath
 )
 
-// readGuardrails returns the step's input, which may be nil. Nothing checks an input
+// readInput returns the step's input, which may be nil. Nothing checks an input
 // before it gets here, and a limit that is passed over is a limit lifted.
-func readGuardrails(input *structpb.Struct) (*v1alpha1.Guardrails, policy.Findings) {
+func readInput(input *structpb.Struct) (*v1alpha1.Guardrails, policy.Findings) {
 	if input == nil {
 		return nil, nil
 	}
@@ -58,27 +56,4 @@ func findNulls(path string, v *structpb.Value) policy.Findings {
 		findings = append(findings, findNulls(fmt.Sprintf("%s[%d]", path, i), item)...)
 	}
 	return findings
-}
-
-// checkGuardrails returns those of a policy's errors that are the guardrails' own
-// fault: the ones that a policy with nothing in it gets too.
-func checkGuardrails(guardrails *v1alpha1.Guardrails, findings policy.Findings) policy.Findings {
-	suspects := inputErrors(findings)
-	if len(suspects) == 0 {
-		return nil
-	}
-	anyway := compileBlank(guardrails)
-	return slices.DeleteFunc(suspects, func(f policy.Finding) bool {
-		return !slices.ContainsFunc(anyway, func(g policy.Finding) bool { return g.Path == f.Path })
-	})
-}
-
-// compileBlank returns the errors in the guardrails for a policy with nothing in it.
-func compileBlank(guardrails *v1alpha1.Guardrails) policy.Findings {
-	blank := &v1alpha1.PolicySpec{IPFamilies: []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}, Tiers: []v1alpha1.Tier{{Name: "any"}}}
-	return inputErrors(policy.Compile("blank", blank, guardrails).Findings)
-}
-
-func inputErrors(findings policy.Findings) policy.Findings {
-	return slices.DeleteFunc(findings.Of(policy.Error), func(f policy.Finding) bool { return !strings.HasPrefix(f.Path, inputPath) })
 }

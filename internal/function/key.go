@@ -16,9 +16,16 @@ type resourceKey struct {
 	kind *kind
 	// tier is empty for an object that serves the whole policy.
 	tier string
+	// project is the one that a share is for.
+	project string
 }
 
-func (s resourceKey) key() string { return s.kind.key + s.tier }
+func (s resourceKey) key() string {
+	if s.project != "" {
+		return s.kind.key + s.tier + "." + s.project
+	}
+	return s.kind.key + s.tier
+}
 
 // keyOf returns the key of a composed resource, if it may be this function's.
 func keyOf(key string, r *structpb.Struct) (resourceKey, bool) {
@@ -28,7 +35,11 @@ func keyOf(key string, r *structpb.Struct) (resourceKey, bool) {
 	for _, k := range kinds {
 		tier, ok := strings.CutPrefix(key, k.key)
 		if ok && k.perTier == (tier != "") && r.GetFields()["kind"].GetStringValue() == k.name {
-			return resourceKey{k, tier}, true
+			s := resourceKey{kind: k, tier: tier}
+			if k == shareKind {
+				s.tier, s.project, _ = strings.Cut(tier, ".")
+			}
+			return s, true
 		}
 	}
 	return resourceKey{}, false

@@ -47,7 +47,7 @@ var (
 			p := from.Spec.ForProvider
 			to.Spec.ForProvider = neutron.SecurityGroupParameters{
 				Name: p.Name, Description: p.Description, Tags: p.Tags, Stateful: p.Stateful, Import: p.Import,
-				UnmanagedRules: p.UnmanagedRules, UpdateStrategy: p.UpdateStrategy,
+				UnmanagedRules: p.UnmanagedRules, UpdateStrategy: p.UpdateStrategy, ExportTo: sortedBy(p.ExportTo, func(name string) string { return name }),
 				Rules: sortedBy(p.Rules, func(r neutron.NamedRule) string { return r.Name }),
 			}
 		})
@@ -66,9 +66,14 @@ var (
 			p := from.Spec.ForProvider
 			to.Spec.ForProvider = neutron.SecurityGroupLogParameters{Name: p.Name, SecurityGroupRef: p.SecurityGroupRef, Event: p.Event}
 		})
+	shareKind = typed(kind{name: neutron.RBACPolicyKind, key: "share-", perTier: true, failure: v1alpha1.ReasonShareFailed},
+		func(from, to *neutron.RBACPolicy) {
+			p := from.Spec.ForProvider
+			to.Spec.ForProvider = neutron.RBACPolicyParameters{SecurityGroupRef: p.SecurityGroupRef, TargetProjectID: p.TargetProjectID}
+		})
 )
 
-var kinds = []*kind{groupKind, attachmentKind, logKind}
+var kinds = []*kind{groupKind, attachmentKind, logKind, shareKind}
 
 // typed completes a kind whose objects are of the type P.
 func typed[T any, P interface {

@@ -29,7 +29,7 @@ func newCounter(fn fnv1.FunctionRunnerServiceServer) counter {
 	for _, reason := range []string{
 		v1alpha1.ReasonApplied, v1alpha1.ReasonApplying, v1alpha1.ReasonGroupFailed, v1alpha1.ReasonAttachmentFailed,
 		v1alpha1.ReasonLogFailed, v1alpha1.ReasonInvalid, v1alpha1.ReasonInvalidComposition, v1alpha1.ReasonEditNotOrdered,
-		v1alpha1.ReasonSuperseded, reasonFatal,
+		v1alpha1.ReasonSuperseded, v1alpha1.ReasonInvalidGuardrails, v1alpha1.ReasonShareFailed, reasonFatal,
 	} {
 		runs.WithLabelValues(reason)
 	}
@@ -38,7 +38,9 @@ func newCounter(fn fnv1.FunctionRunnerServiceServer) counter {
 
 func (c counter) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
 	rsp, err := c.FunctionRunnerServiceServer.RunFunction(ctx, req)
-	c.runs.WithLabelValues(reasonOf(rsp)).Inc()
+	if !discarded(req, rsp) || len(rsp.GetResults()) > 0 {
+		c.runs.WithLabelValues(reasonOf(rsp)).Inc()
+	}
 	return rsp, err
 }
 

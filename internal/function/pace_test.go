@@ -115,7 +115,7 @@ func TestOnlyProgressIsKeptBack(t *testing.T) {
 				t.Errorf("the message is %q, want %q; tiers: -want, +got:\n%s", applied.GetMessage(), wantMessage, diff)
 			}
 			for _, tier := range wantTiers {
-				if ready := rsp.GetDesired().GetResources()[resourceKey{groupKind, tier.Name}.key()].GetReady(); (ready == fnv1.Ready_READY_TRUE) != tier.Ready {
+				if ready := rsp.GetDesired().GetResources()[resourceKey{kind: groupKind, tier: tier.Name}.key()].GetReady(); (ready == fnv1.Ready_READY_TRUE) != tier.Ready {
 					t.Errorf("the group of %+v is %v", tier, ready)
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,10 +30,11 @@ type Preview struct {
 	policy.Result
 
 	children []composedResource
+	composer composer
 }
 
-// Evaluate returns what the function would make of a policy. The guardrails may be nil.
-func Evaluate(s Subject, guardrails *v1alpha1.Guardrails) (Preview, error) {
+// Evaluate returns what the function would make of a policy. The guardrails are those that bind it.
+func Evaluate(s Subject, guardrails []policy.Guardrails, now time.Time) (Preview, error) {
 	xr := &composite{}
 	xr.Kind, xr.Name = v1alpha1.LegacyKind, s.Composite
 	if s.Kind == v1alpha1.Kind {
@@ -40,11 +42,12 @@ func Evaluate(s Subject, guardrails *v1alpha1.Guardrails) (Preview, error) {
 	} else {
 		xr.claim = s.Name
 	}
-	out, err := composer{xr: xr, spec: s.Spec}.evaluate(nil, guardrails)
+	c := composer{xr: xr, spec: s.Spec, guardrails: guardrails, now: now}
+	out, err := c.evaluate(nil)
 	if err != nil {
 		return Preview{}, err
 	}
-	p := Preview{out.result, out.children}
+	p := Preview{out.result, out.children, c}
 	p.Findings = slices.Concat(out.faults, out.findings)
 	// A claim in a file may leave its namespace to kubectl.
 	if s.Kind != v1alpha1.ClaimKind {
@@ -54,6 +57,16 @@ func Evaluate(s Subject, guardrails *v1alpha1.Guardrails) (Preview, error) {
 		p.Groups, p.Attachment, p.children = nil, nil, nil
 	}
 	return p, nil
+}
+
+// Notes returns what the policy's status would say of guardrails and expired flows.
+func (p Preview) Notes() []string {
+	c := p.composer
+	c.observed = map[resourceKey]object{}
+	for _, each := range p.children {
+		c.observed[each.resourceKey] = each.want
+	}
+	return limitsOf(c.newStatus(p.Restrictions))
 }
 
 // Resources returns the composed resources: the groups, the attachment, then the logs.
@@ -68,16 +81,11 @@ func (p Preview) Resources() ([]json.RawMessage, error) {
 	return out, nil
 }
 
-// ParseGuardrails reads a step's input from JSON, and returns the errors that it would
-// give every policy.
-func ParseGuardrails(text []byte) (*v1alpha1.Guardrails, policy.Findings) {
+// ParseInput reads a step's input from JSON. It is nil if that cannot be read at all.
+func ParseInput(text []byte) (*v1alpha1.Guardrails, policy.Findings) {
 	input := &structpb.Struct{}
 	if err := input.UnmarshalJSON(text); err != nil {
 		return nil, policy.Findings{invalid(inputPath, err.Error())}
 	}
-	guardrails, faults := readGuardrails(input)
-	if guardrails == nil {
-		return nil, faults
-	}
-	return guardrails, append(faults, compileBlank(guardrails)...)
+	return readInput(input)
 }

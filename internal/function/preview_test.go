@@ -3,6 +3,7 @@ package function
 import (
 	"encoding/json"
 	"testing"
+	"time"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/google/go-cmp/cmp"
@@ -19,7 +20,7 @@ func evaluated(t *testing.T, kind, composite, spec string) Preview {
 	if err := decode(structOf(t, "{"+spec+"}"), s.Spec); err != nil {
 		t.Fatal(err)
 	}
-	p, err := Evaluate(s, nil)
+	p, err := Evaluate(s, nil, time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -299,10 +299,10 @@ func TestReadinessOfEveryKind(t *testing.T) {
 				t.Fatal(err)
 			}
 			tc.change(objects{
-				web:   observed[resourceKey{groupKind, "web"}].(*neutron.SecurityGroup),
-				db:    observed[resourceKey{groupKind, "db"}].(*neutron.SecurityGroup),
-				ports: observed[resourceKey{attachmentKind, ""}].(*neutron.PortAttachment),
-				log:   observed[resourceKey{logKind, "db"}].(*neutron.SecurityGroupLog),
+				web:   observed[resourceKey{kind: groupKind, tier: "web"}].(*neutron.SecurityGroup),
+				db:    observed[resourceKey{kind: groupKind, tier: "db"}].(*neutron.SecurityGroup),
+				ports: observed[resourceKey{kind: attachmentKind, tier: ""}].(*neutron.PortAttachment),
+				log:   observed[resourceKey{kind: logKind, tier: "db"}].(*neutron.SecurityGroupLog),
 			})
 			for s, o := range observed {
 				if req.Observed.Resources[s.key()].Resource, err = encode(o); err != nil {

@@ -6,7 +6,6 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	"google.golang.org/protobuf/types/known/structpb"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -17,19 +16,6 @@ import (
 // kubectl replace drops the references that Crossplane keeps in a spec. A claim then gets a second
 // composite, and a namespaced policy forgets what it has composed. This file asks Crossplane for
 // the objects that show either.
-
-// require asks for resources. Crossplane then calls again with them, and discards this call's answer.
-func require(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, name string, s *fnv1.ResourceSelector) (found []*structpb.Struct) {
-	if rsp.GetRequirements() == nil {
-		rsp.Requirements = &fnv1.Requirements{Resources: map[string]*fnv1.ResourceSelector{}}
-	}
-	name = v1alpha1.Group + "/" + name
-	rsp.Requirements.Resources[name] = s
-	for _, r := range req.GetRequiredResources()[name].GetItems() {
-		found = append(found, r.GetResource())
-	}
-	return found
-}
 
 // A succession is how a claim stands that has gone to another composite.
 type succession struct {

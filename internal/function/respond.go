@@ -19,7 +19,8 @@ import (
 // Crossplane to derive, so that the resources of other steps count too.
 func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition) error {
 	xr := c.xr
-	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash, Tiers: out.tiers}
+	status := c.newStatus(out.result.Restrictions)
+	status.Tiers = out.tiers
 	// No composed resource is unready for these.
 	if len(out.subnetErrors) > 0 || slices.ContainsFunc(out.children, func(each composedResource) bool { return each.withheld }) {
 		desiredComposite(rsp).Ready = fnv1.Ready_READY_FALSE
@@ -44,12 +45,13 @@ func (c composer) apply(rsp *fnv1.RunFunctionResponse, out composition) error {
 
 	done, set := out.reason == v1alpha1.ReasonApplied, response.ConditionFalse
 	if done {
-		set = response.ConditionTrue
+		set, out.message = response.ConditionTrue, describeLimits(out.message, status)
 	}
 	if progress := set(rsp, v1alpha1.TypePolicyApplied, out.reason).TargetCompositeAndClaim(); out.message != "" {
 		progress.WithMessage(out.message)
 	}
 	setEnforced(rsp, out.enforced)
+	c.setReferences(rsp, status.References)
 	if !done || !out.enforced.proven() {
 		return setStatus(rsp, status)
 	}
@@ -70,11 +72,14 @@ func setValid(rsp *fnv1.RunFunctionResponse, warnings policy.Findings) {
 	}
 }
 
-// refuse answers an invalid policy. faults are the Composition's, and errs the policy's.
+// refuse answers an invalid policy. faults are the platform's, and errs the policy's.
 func (c composer) refuse(rsp *fnv1.RunFunctionResponse, faults, errs policy.Findings) error {
 	all := slices.Concat(faults, errs)
 	reason, causes, culprit := v1alpha1.ReasonInvalid, describeFindings(all), "spec"
-	if len(faults) > 0 {
+	switch {
+	case slices.ContainsFunc(faults, inCluster):
+		reason, causes, culprit = v1alpha1.ReasonInvalidGuardrails, "a ClusterGuardrails is at fault, so ask its owner to fix it: "+causes, "ClusterGuardrails"
+	case len(faults) > 0:
 		reason, causes, culprit = v1alpha1.ReasonInvalidComposition, "the Composition is at fault, so ask its owner to fix it: "+causes, "Composition"
 	}
 	response.ConditionFalse(rsp, v1alpha1.TypePolicyValid, reason).WithMessage(causes).TargetCompositeAndClaim()
@@ -90,7 +95,7 @@ func (c composer) hold(rsp *fnv1.RunFunctionResponse, reason, cause, until strin
 	for _, t := range xr.Status.Tiers {
 		rules[t.Name] = t.Rules
 	}
-	status := v1alpha1.PolicyStatus{AppliedSpecHash: xr.Status.AppliedSpecHash}
+	status := c.newStatus(nil)
 	for s, o := range observed {
 		desired, err := s.manifest(o)
 		if err != nil {
@@ -109,6 +114,7 @@ func (c composer) hold(rsp *fnv1.RunFunctionResponse, reason, cause, until strin
 	desiredComposite(rsp).Ready = fnv1.Ready_READY_FALSE
 	response.ConditionFalse(rsp, v1alpha1.TypePolicyApplied, reason).WithMessage(describeStall(cause, kept(observed, until))).TargetCompositeAndClaim()
 	setEnforced(rsp, enforcementInForce(xr, observed, cause))
+	c.setReferences(rsp, status.References)
 	return setStatus(rsp, status)
 }
 

@@ -39,9 +39,9 @@ func (c composer) isTier(r neutron.Remote) bool {
 	return r.GroupRef != nil && slices.ContainsFunc(c.spec.Tiers, func(t v1alpha1.Tier) bool { return c.groupName(string(t.Name)) == r.GroupRef.Name })
 }
 
-// isNetwork reports whether a remote is a DNS name, or the groupRef of one of the policy's networks.
+// isNetwork reports whether a remote is a DNS name, a tierRef, or the groupRef of one of the policy's networks.
 func (c composer) isNetwork(r neutron.Remote) bool {
-	return len(r.FQDNs) > 0 || r.GroupRef != nil && slices.ContainsFunc(c.spec.Networks, func(n v1alpha1.Network) bool {
+	return len(r.FQDNs) > 0 || r.TierRef != nil || r.GroupRef != nil && slices.ContainsFunc(c.spec.Networks, func(n v1alpha1.Network) bool {
 		return n.GroupRef != nil && n.GroupRef.Name == r.GroupRef.Name
 	})
 }

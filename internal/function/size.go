@@ -44,6 +44,8 @@ const (
 	verdictBytes, subnetBytes = 20 << 10, 400
 	// judgedBytes is what an attachment's status has for one tier: its group's generation, and its name in a few subnets.
 	judgedBytes = 300
+	// referenceBytes is a reference or a dependent in a status, which lists up to maxDependents of the latter.
+	referenceBytes, maxDependents = 250, 50
 	// childBytes is a composed resource's metadata and conditions.
 	childBytes = 4 << 10
 )
@@ -69,7 +71,7 @@ func (c composer) checkSize(req *fnv1.RunFunctionRequest, children []composedRes
 		response += size
 		size += addedBytes(ch)
 		if ch.kind == attachmentKind {
-			size += verdictBytes + len(c.subnets)*subnetBytes + len(c.spec.Tiers)*judgedBytes
+			size += referenceBytes*(maxDependents+len(c.spec.Networks)) + verdictBytes + len(c.subnets)*subnetBytes + len(c.spec.Tiers)*judgedBytes
 		}
 		observed += size
 		if size <= maxObjectBytes {

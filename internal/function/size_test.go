@@ -109,7 +109,7 @@ func TestKeptEntriesCountForTheirStatus(t *testing.T) {
 	req := edited(t, beforeRename, afterRename)
 	sg := groupIn(t, call(t, req).GetDesired(), "app")
 	sg.Spec.ForProvider.Rules[0].Ports = append(sg.Spec.ForProvider.Rules[0].Ports, intstr.FromInt32(443))
-	if got, want := addedBytes(composedResource{resourceKey: resourceKey{groupKind, "app"}, want: sg}), childBytes+entryBytes+2*idBytes; got != want {
+	if got, want := addedBytes(composedResource{resourceKey: resourceKey{kind: groupKind, tier: "app"}, want: sg}), childBytes+entryBytes+2*idBytes; got != want {
 		t.Errorf("a removed tier with one entry of two rules adds %d bytes, want %d", got, want)
 	}
 }

@@ -21,7 +21,7 @@ func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) (overflo
 	}
 	children := slices.Clone(out.children)
 	for _, tier := range slices.Sorted(maps.Keys(step.Rules)) {
-		if sg, ok := c.interim(&children, resourceKey{groupKind, tier}).(*neutron.SecurityGroup); ok {
+		if sg, ok := c.interim(&children, resourceKey{kind: groupKind, tier: tier}).(*neutron.SecurityGroup); ok {
 			sg.Spec.ForProvider.Rules = step.Rules[tier]
 		}
 	}

@@ -51,8 +51,8 @@ func notedSubnets(observed map[resourceKey]object) []neutron.SubnetObservation {
 
 // evaluateOnSubnets is evaluate, but stays with the earlier subnets if the rules for the present
 // ones break a limit. Otherwise a port on a new subnet could block every edit, a revocation too.
-func (c *composer) evaluateOnSubnets(req *fnv1.RunFunctionRequest, guardrails *v1alpha1.Guardrails) (composition, error) {
-	out, err := c.evaluate(req, guardrails)
+func (c *composer) evaluateOnSubnets(req *fnv1.RunFunctionRequest) (composition, error) {
+	out, err := c.evaluate(req)
 	errs := out.findings.Of(policy.Error)
 	if err != nil || len(errs) == 0 || len(c.subnets) == 0 {
 		return out, err
@@ -61,7 +61,7 @@ func (c *composer) evaluateOnSubnets(req *fnv1.RunFunctionRequest, guardrails *v
 	if earlier.subnets = notedSubnets(c.observed); reflect.DeepEqual(earlier.subnets, c.subnets) || c.reliesOnMoreThan(earlier.subnets) {
 		return out, nil
 	}
-	retried, err := earlier.evaluate(req, guardrails)
+	retried, err := earlier.evaluate(req)
 	if err != nil || len(retried.findings.Of(policy.Error)) > 0 {
 		return out, err
 	}

@@ -14,7 +14,11 @@ type usage struct {
 	used bool
 	// coveredBy allows some of the same.
 	coveredBy *flow
-	in, out   outcome
+	// outlived is true if rules that last longer allow some of its traffic, and ends if it has a rule of its own.
+	outlived, ends bool
+	in, out        outcome
+	// cuts names the flows that a baseline Deny takes traffic from.
+	cuts []string
 }
 
 // An outcome is what came of an Allow in one direction.
@@ -33,7 +37,7 @@ func (u *usage) direction(d rule.Direction) *outcome {
 // advise warns of what is valid, and probably not what its author meant.
 func (c *compiler) advise(spec *v1alpha1.PolicySpec, flows []*flow, a *Attachment) {
 	for _, f := range flows {
-		if !f.baseline {
+		if !c.past(f.expires) {
 			c.adviseOnFlow(f)
 		}
 	}
@@ -56,27 +60,22 @@ func (c *compiler) advise(spec *v1alpha1.PolicySpec, flows []*flow, a *Attachmen
 }
 
 func (c *compiler) adviseOnFlow(f *flow) {
-	shadowed := func(o outcome) bool { return !o.granted && o.cutBy != nil }
+	shadowed := func(o outcome) bool { return !o.granted && o.cutBy != nil && !o.cutBy.baseline }
 	switch {
 	case f.deny && !f.used:
 		// One that cuts no rule still guards the real ports against their other groups.
-		if by := c.allowedFirstBy(f); by != nil {
+		if by := c.allowedFirstBy(f); by != nil && !by.baseline {
 			c.warnf(f.at, "%s is shadowed, since %s ranks before it and allows the traffic: give it a lower priority, or remove it", f, by)
 		}
 	case shadowed(f.in):
-		c.warnf(f.at, "%s is shadowed and lets nothing in, since %s denies it first: %s", f, f.in.cutBy, outrank(f.in.cutBy))
+		c.warnf(f.at, "%s is shadowed and lets nothing in, since %s denies it first: give it a lower priority, or remove it", f, f.in.cutBy)
 	case shadowed(f.out):
-		c.warnf(f.at, "%s is shadowed and lets nothing out, since %s denies it first: %s", f, f.out.cutBy, outrank(f.out.cutBy))
-	case !f.used && f.coveredBy != nil:
+		c.warnf(f.at, "%s is shadowed and lets nothing out, since %s denies it first: give it a lower priority, or remove it", f, f.out.cutBy)
+	case f.outlived && !f.ends && !c.hasBaseline():
+		c.warnf(f.at.Child("expiresAt"), "the traffic of %s will not end then, since a flow that lasts longer allows it too: narrow that flow, or remove this one", f)
+	case !f.used && f.coveredBy != nil && !f.coveredBy.baseline:
 		c.warnf(f.at, "%s is shadowed and writes no rule, since %s allows its traffic too: remove it, or narrow the other", f, f.coveredBy)
 	}
-}
-
-func outrank(deny *flow) string {
-	if deny.baseline {
-		return "remove it"
-	}
-	return "give it a lower priority, or remove it"
 }
 
 // allowedFirstBy returns an Allow that ranks before a Deny and has all its traffic on one side.
@@ -89,7 +88,7 @@ func (c *compiler) allowedFirstBy(f *flow) *flow {
 				if compareRank(cl.flow, f) >= 0 || !c.spend(f.at, min(len(cl.spans), len(spans))) {
 					break
 				}
-				if !cl.flow.deny && traffic.Overlap(cl.spans, spans) &&
+				if !cl.flow.deny && cl.flow.expires.IsZero() && traffic.Overlap(cl.spans, spans) &&
 					c.spend(f.at, len(spans)+len(cl.spans)+len(far.named)+far.addresses.Size()) && containsAll(cl.spans, spans) && cl.holdsAll(far) {
 					return cl.flow
 				}

@@ -71,7 +71,7 @@ func TestConflicts(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			var got Findings
-			for _, f := range Compile("p", parse(t, head+flowsOf(tc.flows...)), nil).Findings {
+			for _, f := range Compile("p", parse(t, head+flowsOf(tc.flows...)), Env{}).Findings {
 				if f.Severity == Error || admission.MatchString(f.Message) {
 					got = append(got, f)
 				}
@@ -118,7 +118,7 @@ func TestWarnings(t *testing.T) {
 			if tc.want != "" {
 				want = []string{"Warning " + tc.want}
 			}
-			r := Compile("p", parse(t, tc.spec), nil)
+			r := Compile("p", parse(t, tc.spec), Env{})
 			checkFindings(t, append(r.Findings.Of(Error), warnings(r)...), want)
 		})
 	}
@@ -151,7 +151,7 @@ func TestWayToDHCPMetadataAndDNS(t *testing.T) {
 		if want != "" {
 			wants = []string{`Warning spec.tiers[0]: tier "a" is Restricted and has no way to ` + want}
 		}
-		checkFindings(t, Compile("p", parse(t, spec), nil).Findings, wants)
+		checkFindings(t, Compile("p", parse(t, spec), Env{}).Findings, wants)
 	}
 }
 
@@ -185,7 +185,7 @@ func TestAnAddOnTierBootsThroughItsBase(t *testing.T) {
 			if tc.want != "" {
 				want = []string{`Warning spec.tiers[0]: tier "a" is Restricted and has no way to ` + tc.want}
 			}
-			got := Compile("p", parse(t, fmt.Sprintf("attachmentMode: Additive, tiers: [{name: a, attachTo: {%s}}, %s], %s", tc.own, tc.others, tc.flows)), nil).Findings
+			got := Compile("p", parse(t, fmt.Sprintf("attachmentMode: Additive, tiers: [{name: a, attachTo: {%s}}, %s], %s", tc.own, tc.others, tc.flows)), Env{}).Findings
 			checkFindings(t, slices.DeleteFunc(got, func(f Finding) bool { return f.Severity == Warning && f.Path == "spec.tiers[1]" }), want)
 		})
 	}
@@ -197,7 +197,7 @@ func TestBroadcastGivesWayToThePolicysOwn(t *testing.T) {
 		`tiers: [{name: a}], networks: [{name: broadcast, cidrs: [10.0.0.255]}]`: "egress udp/67 to 10.0.0.255/32",
 		`tiers: [{name: a}, {name: broadcast}]`:                                  "egress udp/67 to group broadcast",
 	} {
-		r := Compile("p", parse(t, head+", "+flowsOf("allow a broadcast dhcp")), nil)
+		r := Compile("p", parse(t, head+", "+flowsOf("allow a broadcast dhcp")), Env{})
 		if errs := r.Findings.Of(Error); len(errs) > 0 {
 			t.Fatalf("%s: %v", head, errs)
 		}

@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
@@ -23,6 +24,8 @@ type Answer struct {
 	// Assumed are the hosts whose address the policy does not tell. They were taken
 	// to be at none that a flow mentions.
 	Assumed []string
+	// Notes tell of references that stand for nothing.
+	Notes []string
 	// ClientPorts are those that the source was taken to connect from.
 	ClientPorts rule.PortRange
 }
@@ -39,12 +42,16 @@ type Case = reach.Case[Decision]
 // A Decision is what one end does with a packet.
 type Decision struct {
 	Allowed bool
-	// Tier decides. It is empty for a host outside every tier.
+	// Tier decides. It is empty for a host outside every tier, and NAMESPACE/POLICY/TIER for another policy's.
 	Tier string
 	// Flow decides, and may be OpenEgress. It is empty if none matches.
 	Flow string
 	// Reply is true when only a stateless tier's rule for the flow's replies matches.
 	Reply bool
+	// Expired is when the flow ended, if that is why it does not allow the packet.
+	Expired time.Time
+	// Block names the block that has the far address, if one does.
+	Block string
 	// Entry and Rule let the packet through. Merging may have left them to another flow.
 	Entry *Entry
 	Rule  rule.Rule
@@ -60,6 +67,10 @@ func (d Decision) String() string {
 		return fmt.Sprintf("tier %q: the rule for replies to %s allows it", d.Tier, f)
 	case d.Allowed:
 		return fmt.Sprintf("tier %q: %s allows it", d.Tier, f)
+	case d.Block != "":
+		return fmt.Sprintf("tier %q: block %q of the guardrails has the address", d.Tier, d.Block)
+	case !d.Expired.IsZero():
+		return fmt.Sprintf("tier %q: %s expired at %s", d.Tier, f, d.Expired.Format(time.RFC3339))
 	case d.Flow != "":
 		return fmt.Sprintf("tier %q: %s denies it", d.Tier, f)
 	}

@@ -38,7 +38,7 @@ func TestAttachment(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := Compile("p", parse(t, tc.spec), nil)
+			r := Compile("p", parse(t, tc.spec), Env{})
 			if r.Attachment == nil {
 				t.Fatalf("no attachment: %v", r.Findings)
 			}
@@ -64,7 +64,7 @@ func TestFaultsInFieldsAboutPorts(t *testing.T) {
 		`tiers: [{name: a, subnets: [10.0.0.0/24], virtualIPs: [10.0.1.30]}]`: "spec.tiers[0].virtualIPs[0]: 10.0.1.30/32 is outside the subnets",
 	} {
 		t.Run(spec, func(t *testing.T) {
-			checkFindings(t, Compile("p", parse(t, spec), nil).Findings.Of(Error), []string{"Error " + want})
+			checkFindings(t, Compile("p", parse(t, spec), Env{}).Findings.Of(Error), []string{"Error " + want})
 		})
 	}
 }

@@ -167,7 +167,7 @@ func TestCompile(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(tc.want, rulesOf(t, Compile("p", parse(t, tc.spec), nil)), anyOrder()); diff != "" {
+			if diff := cmp.Diff(tc.want, rulesOf(t, Compile("p", parse(t, tc.spec), Env{})), anyOrder()); diff != "" {
 				t.Errorf("%s\nCompile(...): -want, +got:\n%s", tc.reason, diff)
 			}
 		})
@@ -205,7 +205,7 @@ func TestServices(t *testing.T) {
 				}
 			}
 			spec := parse(t, fmt.Sprintf(`ipFamilies: [IPv4, IPv6], tiers: [{name: a}], flows: [{name: f, from: [anywhere], to: [a], services: [%q]}]`, text))
-			if diff := cmp.Diff(want, rulesOf(t, Compile("p", spec, nil))); diff != "" {
+			if diff := cmp.Diff(want, rulesOf(t, Compile("p", spec, Env{}))); diff != "" {
 				t.Errorf("Compile(...): -want, +got:\n%s", diff)
 			}
 		})
@@ -214,7 +214,7 @@ func TestServices(t *testing.T) {
 
 func TestCatalogue(t *testing.T) {
 	for name := range catalogue {
-		if services, err := (&reporter{}).lookUpService(newScope("spec"), name); err != nil || len(services) == 0 {
+		if services, err := (&reporter{}).lookUpService(newScope(nil), name); err != nil || len(services) == 0 {
 			t.Errorf("lookUpService(%q) = %v, %v; want some services", name, services, err)
 		}
 		if _, err := parseLiteral(name); err == nil {
@@ -227,7 +227,7 @@ func TestSettings(t *testing.T) {
 	spec := parse(t, `managementPolicies: [Update, Observe, Create], tiers: [{name: a}, {name: b, managementPolicies: [Observe], import: {name: old}},
 		{name: c, import: {name: default}}, {name: d, groupName: new, managementPolicies: ["*"], import: {id: `+strings.ToUpper(someID)+`}}]`)
 	var got []string
-	for _, g := range Compile("p", spec, nil).Groups {
+	for _, g := range Compile("p", spec, Env{}).Groups {
 		p := g.Parameters(objectOf)
 		got = append(got, fmt.Sprintf("%q %v %v", p.Name, g.ManagementPolicies, p.Import))
 	}

@@ -22,6 +22,8 @@ import (
 // (1) A warning, if no subnets say where the group's members are.
 // (2) Unless the denied group is a tier whose own rules stop the connection.
 //
+// With a baseline's Deny, most of these are settled otherwise (narrow.go).
+//
 // A virtual IP is a host of its tier, so it adds no conflict between that tier and another.
 type conflict struct {
 	side            *side
@@ -54,7 +56,9 @@ func (a *allowance) findConflicts(p *peer, granted traffic.Set) {
 			}
 			if !leak.IsEmpty() && a.c.spend(deny.flow.at, stepsPerFinding) {
 				deny.flow.used = true
-				a.c.conflicts = append(a.c.conflicts, conflict{a.side, new(*a.clause), deny.flow, p, q, leak})
+				if k := (conflict{a.side, new(*a.clause), deny.flow, p, q, leak}); !a.yields(k) {
+					a.c.conflicts = append(a.c.conflicts, k)
+				}
 			}
 		}
 	}
@@ -138,10 +142,11 @@ func (c *compiler) stoppedAtOtherEnd(k conflict) bool {
 func (c *compiler) admits(s *side, p *peer, set traffic.Set) bool {
 	var b traffic.Builder
 	for _, g := range s.rules {
-		switch g.peer {
-		case nil:
+		switch {
+		case !g.expires().IsZero():
+		case g.peer == nil:
 			b.Add(g.span, g.prefix)
-		case p:
+		case g.peer == p:
 			b.Add(g.span, s.family.Everything())
 		}
 	}

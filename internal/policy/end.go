@@ -108,6 +108,8 @@ func (b *endBuilder) add(r *reporter, sc *scope, text string) error {
 		b.listed, b.networks = append(b.listed, n.listed), append(b.networks, n)
 	case isBuiltin:
 		b.builtin = append(b.builtin, builtin)
+	case sc.ambiguous[declaration{"network", text}] != [2]string{}:
+		return sc.describeAmbiguity(declaration{"network", text})
 	case strings.ContainsAny(text, ".:"): // No name has either.
 		p, err := parsePrefix(text)
 		if err != nil {

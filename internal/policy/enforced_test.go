@@ -32,7 +32,7 @@ func TestPortsThatBackendsIgnore(t *testing.T) {
 			if tc.want != "" {
 				want = []string{"Error " + tc.want}
 			}
-			checkFindings(t, Compile("p", parse(t, `tiers: [{name: a, stateful: false}], `+tc.spec), &guardrails).Findings.Of(Error), want)
+			checkFindings(t, Compile("p", parse(t, `tiers: [{name: a, stateful: false}], `+tc.spec), Env{Guardrails: FromInput(&guardrails)}).Findings.Of(Error), want)
 		})
 	}
 }

@@ -22,14 +22,14 @@ func (c *compiler) writeEntries(t *tier) {
 	}
 	c.spare.entries = entries
 	t.parts = make(map[string]int, len(entries))
-	t.written = appendNamed(nil, entries, t.parts)
-	t.setEntries(t.written)
+	t.written = t.appendNamed(nil, entries, t.parts)
+	c.setEntries(t, t.written)
 }
 
 // appendNamed adds entries that fit a SecurityGroup. parts counts those of each base name.
-func appendNamed(list, entries []Entry, parts map[string]int) []Entry {
+func (t *tier) appendNamed(list, entries []Entry, parts map[string]int) []Entry {
 	list = slices.Grow(list, len(entries))
-	for _, whole := range shareNames(entries) {
+	for _, whole := range t.withExceptions(shareNames(entries)) {
 		base, first := whole.baseName(), len(list)
 		list = whole.appendParts(list)
 		for i := first; i < len(list); i++ {
@@ -40,23 +40,29 @@ func appendNamed(list, entries []Entry, parts map[string]int) []Entry {
 	return list
 }
 
-func (t *tier) setEntries(entries []Entry) {
+func (c *compiler) setEntries(t *tier, entries []Entry) {
 	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	t.group.Entries, t.size = entries, 0
+	t.group.Entries, t.group.Expired, t.size = entries, nil, 0
 	for i := range entries {
-		t.size += entries[i].size()
+		if t.size += entries[i].size(); c.past(entries[i].ExpiresAt) {
+			t.group.Expired = append(t.group.Expired, entries[i])
+		}
+	}
+	if t.group.Expired != nil {
+		t.group.Entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return c.past(e.ExpiresAt) })
 	}
 }
 
 // checkSize reports a tier whose entries no SecurityGroup holds.
 func (c *compiler) checkSize(t *tier) {
-	if n := len(t.group.Entries); n > neutron.MaxRules || t.size > neutron.MaxNeutronRules {
+	entries := t.group.all()
+	if n := len(entries); n > neutron.MaxRules || t.size > neutron.MaxNeutronRules {
 		c.errorf(t.at, "tier %q needs %d entries and %d Neutron rules, and a SecurityGroup holds %d and %d: name fewer peers, addresses or ports, or split the tier",
 			t.group.Tier, n, t.size, neutron.MaxRules, neutron.MaxNeutronRules)
 	}
 	var names []neutron.FQDN
-	for i := range t.group.Entries {
-		names = append(names, t.group.Entries[i].Peer.fqdns()...)
+	for i := range entries {
+		names = append(names, entries[i].Peer.fqdns()...)
 	}
 	if n := len(distinct(names)); n > fqdn.MaxNames {
 		c.errorf(t.at, "the flows of tier %q have %d DNS names, and a SecurityGroup follows %d: write some as cidrs, or split the tier", t.group.Tier, n, fqdn.MaxNames)
@@ -81,9 +87,11 @@ func (s *side) appendEntries(list []Entry, rules []grant) []Entry {
 			single[n].Ports = append(single[n].Ports, service.Ports)
 			continue
 		}
-		e := Entry{Reply: g.reply, Direction: s.direction, Family: s.family, Protocol: service.Protocol, ICMP: service.ICMP}
+		e := Entry{Reply: g.reply, Direction: s.direction, Family: s.family, Protocol: service.Protocol, ICMP: service.ICMP, ExpiresAt: g.expires()}
 		for _, f := range g.flows {
-			e.Flows = append(e.Flows, f.name)
+			if e.Flows = append(e.Flows, f.name); f.description != "" {
+				e.notes = append(e.notes, f.description)
+			}
 		}
 		if service.Protocol.HasPorts() {
 			e.Ports = []rule.PortRange{service.Ports}
@@ -165,7 +173,7 @@ func (e Entry) appendParts(parts []Entry) []Entry {
 				part := e
 				part.Prefixes, part.Ports = prefixes, ports
 				if names != nil {
-					part.Peer.Remote = &neutron.Remote{FQDNs: names}
+					part.Peer.Remote = &neutron.Remote{FQDNs: names, Except: e.Peer.Remote.Except}
 				}
 				parts = append(parts, part)
 			}

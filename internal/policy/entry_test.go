@@ -43,7 +43,7 @@ func TestSplitting(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			result := Compile("p", large(tc.flow, tc.hosts, tc.ports), nil)
+			result := Compile("p", large(tc.flow, tc.hosts, tc.ports), Env{})
 			if got, want := len(rulesOf(t, result)), tc.hosts*tc.ports; got != want {
 				t.Errorf("got %d rules, want %d", got, want)
 			}
@@ -76,7 +76,7 @@ func TestSplittingNames(t *testing.T) {
 	spec.Networks[0].FQDNs = append([]neutron.FQDN{"H32.Example.org."}, names...)
 
 	got := map[string][]neutron.FQDN{}
-	for _, r := range Compile("p", spec, nil).Groups[0].Parameters(objectOf).Rules {
+	for _, r := range Compile("p", spec, Env{}).Groups[0].Parameters(objectOf).Rules {
 		got[r.Name] = r.Remote.FQDNs
 	}
 	if diff := cmp.Diff(map[string][]neutron.FQDN{"f.from-net.tcp.v4": names[:32], "f.from-net.tcp.v4.2": names[32:]}, got); diff != "" {
@@ -91,7 +91,7 @@ func TestNamesShareAnEntryBetweenFamilies(t *testing.T) {
 	spec.Flows[0].Services = []v1alpha1.ServiceReference{"dns", "ping"}
 
 	got := map[string]neutron.Ethertype{}
-	for _, r := range Compile("p", spec, nil).Groups[0].Parameters(objectOf).Rules {
+	for _, r := range Compile("p", spec, Env{}).Groups[0].Parameters(objectOf).Rules {
 		got[r.Name] = r.Ethertype
 	}
 	want := map[string]neutron.Ethertype{
@@ -108,7 +108,7 @@ func TestEntriesLeadBackToFlows(t *testing.T) {
 		{name: http, from: [10.0.0.1], to: [a], services: [tcp/80]}, {name: alt, from: [10.0.0.1], to: [a], services: [tcp/81]},
 		{name: probe, from: [b], to: [b], services: ["icmp/8:0"]}]`)
 	got := map[string]string{}
-	for _, g := range Compile("p", spec, nil).Groups {
+	for _, g := range Compile("p", spec, Env{}).Groups {
 		for _, r := range g.Parameters(objectOf).Rules {
 			got[r.Name] = r.Description
 		}

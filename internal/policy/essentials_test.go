@@ -64,7 +64,7 @@ func TestEssentials(t *testing.T) {
 				{ID: "s6", CIDR: "2001:db8::/64", Tiers: []string{"a"}, Resolvers: []string{"2001:db8::53"}},
 				{ID: "other", CIDR: "10.0.9.0/24", Tiers: []string{"b"}, Resolvers: []string{"10.0.9.53"}, DHCPServers: []string{"10.0.9.1"}},
 			}
-			if diff := cmp.Diff(tc.want, rulesOf(t, CompileOn("p", parse(t, tc.spec), nil, subnets)), anyOrder()); diff != "" {
+			if diff := cmp.Diff(tc.want, rulesOf(t, Compile("p", parse(t, tc.spec), Env{Subnets: subnets})), anyOrder()); diff != "" {
 				t.Errorf("-want, +got:\n%s", diff)
 			}
 		})
@@ -85,7 +85,7 @@ func TestSubnetsWithNoResolver(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			tc.subnet.ID, tc.subnet.Tiers = "s", []string{"a"}
-			r := CompileOn("p", parse(t, attachedTier), nil, []neutron.SubnetObservation{tc.subnet})
+			r := Compile("p", parse(t, attachedTier), Env{Subnets: []neutron.SubnetObservation{tc.subnet}})
 			checkFindings(t, r.Findings, []string{tc.warning})
 			var want []string
 			if tc.resolver != "" {
@@ -109,7 +109,7 @@ func TestGuardrailsCountEssentials(t *testing.T) {
 		// What the baseline denies is not written, and so not counted.
 		`maxRules: 4, baseline: [{name: b, to: [metadata], services: [any], action: Deny}]`: "",
 	} {
-		errs := CompileOn("p", parse(t, attachedTier), decode[v1alpha1.Guardrails](t, guardrails), []neutron.SubnetObservation{subnetOf("a")}).Findings.Of(Error)
+		errs := Compile("p", parse(t, attachedTier), Env{Guardrails: FromInput(decode[v1alpha1.Guardrails](t, guardrails)), Subnets: []neutron.SubnetObservation{subnetOf("a")}}).Findings.Of(Error)
 		if (want == "") != (len(errs) == 0) || want != "" && !strings.Contains(errs[0].Message, want) {
 			t.Errorf("under %s: got %v, want %q", guardrails, errs, want)
 		}
@@ -138,8 +138,8 @@ func TestTestsAndEssentials(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			spec := parse(t, tc.tiers+"tests: [{"+tc.test+"}]")
-			r := CompileOn("p", spec, nil, []neutron.SubnetObservation{subnetOf("a")})
-			if blind := Compile("p", spec, nil); (r.Groups != nil) != tc.passes || (blind.Groups != nil) != tc.passes {
+			r := Compile("p", spec, Env{Subnets: []neutron.SubnetObservation{subnetOf("a")}})
+			if blind := Compile("p", spec, Env{}); (r.Groups != nil) != tc.passes || (blind.Groups != nil) != tc.passes {
 				t.Fatalf("want passing to be %t; got %v with subnets, and %v without", tc.passes, r.Findings, blind.Findings)
 			}
 			if !tc.passes {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/guardrail"
 	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
@@ -21,16 +23,32 @@ type Model struct {
 	families   families
 	elsewhere  func() *byFamily[traffic.Addresses]
 	rules      map[*tier]*secgroup.Group
+	env        Env
+	name       string
+	blocks     guardrail.Blocks
+	networks   []v1alpha1.Network
+	peers      map[string]*peer
+	linked     []*Model
+	view
+}
+
+// A view is which of the entries count.
+type view struct {
 	// onlyWritten leaves the implied rules out.
-	onlyWritten bool
+	onlyWritten, withExpired bool
 }
 
 func newModel(c *compiler, a *Attachment) *Model {
-	policy, platform := c.policy, c.platform
-	return &Model{
-		attachment: a, scope: policy, tiers: c.tiers, families: c.families, rules: map[*tier]*secgroup.Group{},
-		elsewhere: sync.OnceValue(func() *byFamily[traffic.Addresses] { return unnamed(policy, platform) }),
+	scopes := []*scope{c.policy}
+	for _, p := range c.platforms {
+		scopes = append(scopes, p.scope)
 	}
+	var m *Model
+	m = &Model{
+		attachment: a, env: c.Env, name: c.name, peers: c.peers, scope: c.policy, tiers: c.tiers, families: c.families, rules: map[*tier]*secgroup.Group{},
+		elsewhere: sync.OnceValue(func() *byFamily[traffic.Addresses] { return unnamed(scopes, m.blocks) }),
+	}
+	return m
 }
 
 // Groups returns the group of each tier, sorted by tier. Only Result.Groups may be applied.
@@ -38,9 +56,44 @@ func (m *Model) Groups() []Group {
 	groups := make([]Group, len(m.tiers))
 	for i, t := range m.tiers {
 		groups[i] = t.group
+		groups[i].Entries = m.entriesOf(t)
 	}
 	return groups
 }
+
+// entriesOf returns those of a tier that are in the model's view, less what is blocked.
+func (m *Model) entriesOf(t *tier) []Entry {
+	entries := t.group.Entries
+	switch {
+	case m.onlyWritten && !m.withExpired && t.group.Expired != nil:
+		entries = slices.DeleteFunc(slices.Clone(t.written), func(e Entry) bool { return m.env.past(e.ExpiresAt) })
+	case m.onlyWritten:
+		entries = t.written
+	case m.withExpired:
+		entries = t.group.all()
+	}
+	if len(m.blocks) == 0 {
+		return entries
+	}
+	var left []Entry
+	for _, e := range entries {
+		whole := e.Prefixes
+		e.Prefixes = nil
+		for _, p := range whole {
+			e.Prefixes = append(e.Prefixes, m.blocks.Remainder(p)...)
+		}
+		if len(whole) == 0 || len(e.Prefixes) > 0 {
+			left = append(left, e)
+		}
+	}
+	return left
+}
+
+// Env returns what the policy was compiled in.
+func (m *Model) Env() Env { return m.env }
+
+// Networks returns the policy's, and then those that guardrails share with it.
+func (m *Model) Networks() []v1alpha1.Network { return m.networks }
 
 // Attachment has no targets if no tier has attachTo. Only Result.Attachment may be applied.
 func (m *Model) Attachment() *Attachment { return m.attachment }
@@ -52,6 +105,7 @@ type question struct {
 	// asked are the families that count, and extra those that count only where
 	// something passes: a flow may open a family that the policy does not have.
 	asked, extra families
+	notes        []string
 }
 
 func (m *Model) resolve(r *reporter, given Question) (question, []QuestionError) {
@@ -66,14 +120,22 @@ func (m *Model) resolve(r *reporter, given Question) (question, []QuestionError)
 	to, err := m.resolveHost(r, given.To)
 	note("to", err)
 	services, err := r.lookUpService(m.scope, given.Service)
+	for _, h := range []*host{from, to} {
+		if err != nil && h != nil && h.model != m {
+			services, err = r.lookUpService(h.model.scope, given.Service)
+		}
+	}
 	note("service", err)
 	if errs != nil {
 		return question{}, errs
 	}
 
-	m.avoidVirtualIPs(from)
-	m.avoidVirtualIPs(to)
+	from.model.avoidVirtualIPs(from)
+	to.model.avoidVirtualIPs(to)
 	q := question{from: from, to: to, spans: spansOf(services)}
+	if from.model != to.model {
+		q.notes = append(from.meet(to.model), to.meet(from.model)...)
+	}
 	for _, f := range bothFamilies() {
 		switch {
 		case from.Addresses.In(f).IsEmpty(), to.Addresses.In(f).IsEmpty(), len(*q.spans.in(f)) == 0,
@@ -115,8 +177,8 @@ func (m *Model) Explain(given Question) (Answer, error) {
 
 // answer is empty if it cannot be afforded.
 func (m *Model) answer(q question, afford func(steps int) bool) (Answer, error) {
-	a := Answer{ClientPorts: clientPortsOf(q.from.tiers...)}
-	if err := errors.Join(m.loadRules(q.from), m.loadRules(q.to)); err != nil {
+	a := Answer{Notes: q.notes, ClientPorts: clientPortsOf(q.from.tiers...)}
+	if err := errors.Join(q.from.model.loadRules(q.from), q.to.model.loadRules(q.to)); err != nil {
 		return a, err
 	}
 	for _, f := range slices.Concat(q.asked, q.extra) {
@@ -180,7 +242,11 @@ func (m *Model) query(from, to *host, f rule.Family, span traffic.ServiceRange, 
 	}
 	cases, ok := reach.Query(reach.Network{}, q, func(s reach.Stage, p traffic.Packet) Decision {
 		near, far := reach.Ends(s, from, to)
-		return m.decide(near, s.Direction(), far, p)
+		d := near.model.decide(near, s.Direction(), far, p)
+		if near.model != m && d.Tier != "" {
+			d.Tier = near.model.Ref(d.Tier).String()
+		}
+		return d
 	})
 	for i, c := range cases {
 		cases[i].Example = hideAssumed(c.Example, from, to)
@@ -208,26 +274,34 @@ func (m *Model) decide(h *host, d rule.Direction, far *host, p traffic.Packet) D
 	}
 	if match, ok := (reach.Network{}).Admits(h.Host, d, far.Host, p); ok {
 		t := m.scope.tiers[match.Group.ID]
-		e := &t.group.Entries[slices.IndexFunc(t.group.Entries, func(e Entry) bool { return e.Name == match.Rule.ID })]
+		entries := t.group.all()
+		e := &entries[slices.IndexFunc(entries, func(e Entry) bool { return e.Name == match.Rule.ID })]
 		out := Decision{Allowed: true, Tier: t.group.Tier, Flow: e.Flows[0], Reply: e.Reply, Entry: e, Rule: match.Rule.Meaning}
-		if cl := t.side(d, p.Family()).firstMatch(false, far, p); cl != nil {
+		if cl := t.side(d, p.Family()).firstMatch(m.allows, far, p); cl != nil {
 			out.Flow, out.Reply = cl.flow.name, false
 		}
 		return out
 	}
-	for _, t := range h.tiers {
-		if cl := t.side(d, p.Family()).firstMatch(true, far, p); cl != nil {
-			return Decision{Tier: t.group.Tier, Flow: cl.flow.name}
+	if remote := p.Remote(d); m.blocks.Cut(netip.PrefixFrom(remote, remote.BitLen())) {
+		return Decision{Tier: h.local, Block: m.blocks.Overlapping(traffic.AddressesOf(netip.PrefixFrom(remote, remote.BitLen())))[0].Name}
+	}
+	for _, match := range []func(*flow) bool{func(f *flow) bool { return f.deny }, func(f *flow) bool { return m.env.past(f.expires) }} {
+		for _, t := range h.tiers {
+			if cl := t.side(d, p.Family()).firstMatch(match, far, p); cl != nil {
+				return Decision{Tier: t.group.Tier, Flow: cl.flow.name, Expired: cl.flow.expires}
+			}
 		}
 	}
-	return Decision{Tier: h.text}
+	return Decision{Tier: h.local}
 }
 
-// firstMatch returns the side's first Deny, or first Allow, that a packet matches.
-func (s *side) firstMatch(deny bool, far *host, p traffic.Packet) *clause {
+func (m *Model) allows(f *flow) bool { return !f.deny && (m.withExpired || !m.env.past(f.expires)) }
+
+// firstMatch returns the side's first clause of some sort that a packet matches.
+func (s *side) firstMatch(wanted func(*flow) bool, far *host, p traffic.Packet) *clause {
 	for i := range s.clauses {
 		cl := &s.clauses[i]
-		if cl.flow.deny == deny && !cl.reply && traffic.Overlap(cl.spans, []traffic.ServiceRange{p.Service}) &&
+		if wanted(cl.flow) && !cl.reply && traffic.Overlap(cl.spans, []traffic.ServiceRange{p.Service}) &&
 			(cl.addresses.Contains(p.Remote(s.direction)) || slices.ContainsFunc(far.peers, cl.holds)) {
 			return cl
 		}

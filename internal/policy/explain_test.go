@@ -104,7 +104,7 @@ const explained = `tiers: [{name: web, egress: Open}, {name: db, subnets: [10.0.
 		{name: six, from: [anywhere], to: [db], services: [ssh], ipFamilies: [IPv6]}]`
 
 func TestExplain(t *testing.T) {
-	model := Compile("p", parse(t, explained), nil).Model
+	model := Compile("p", parse(t, explained), Env{}).Model
 	for q, want := range map[[3]string][]string{
 		{"web", "db", "postgres"}:        {`true; tier "web": flow "sql" allows it; tier "db": flow "sql" allows it`},
 		{"web", "192.0.2.1", "ssh"}:      {`true; tier "web": egress: Open allows it; outside every tier`},
@@ -127,7 +127,7 @@ func TestExplain(t *testing.T) {
 }
 
 func TestFailedTestNamesAConnection(t *testing.T) {
-	got := Compile("p", parse(t, explained+`, tests: [{name: open, from: 198.51.0.0/16, to: web, service: https, expect: Allow}]`), nil).Findings.Of(Error)
+	got := Compile("p", parse(t, explained+`, tests: [{name: open, from: 198.51.0.0/16, to: web, service: https, expect: Allow}]`), Env{}).Findings.Of(Error)
 	const want = `test "open" expects Allow, but tcp/443 from 198.51.0.0/16 (198.51.100.0) to web is denied in IPv4 (into tier "web": flow "abuse" denies it`
 	if len(got) != 1 || !strings.HasPrefix(got[0].Message, want) {
 		t.Errorf("got %v, want one error that starts with %s", got, want)
@@ -137,7 +137,7 @@ func TestFailedTestNamesAConnection(t *testing.T) {
 func TestOneWayTrafficIsNeitherAllowedNorDenied(t *testing.T) {
 	for expect, want := range map[string]string{"Allow": "tcp/22 passes only one way in IPv4, since its reply tcp/32768", "Deny": "is allowed"} {
 		got := Compile("p", parse(t, `tiers: [{name: a, stateful: false, replyRules: false}], `+flowsOf("allow anywhere a ssh")+
-			`, tests: [{from: anywhere, to: a, service: ssh, expect: `+expect+`}]`), nil).Findings.Of(Error)
+			`, tests: [{from: anywhere, to: a, service: ssh, expect: `+expect+`}]`), Env{}).Findings.Of(Error)
 		if len(got) != 1 || !strings.Contains(got[0].Message, want) {
 			t.Errorf("expect: %s gives %v, want one error with %q", expect, got, want)
 		}

@@ -195,7 +195,7 @@ func TestFindings(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			got := Compile("p", parse(t, tc.spec), nil)
+			got := Compile("p", parse(t, tc.spec), Env{})
 			if diff := cmp.Diff(tc.errors, paths(got.Findings.Of(Error))); diff != "" {
 				t.Errorf("%s\nCompile(...): -want errors, +got:\n%s\n%v", tc.reason, diff, got.Findings)
 			}
@@ -216,7 +216,7 @@ func TestBadServices(t *testing.T) {
 		"proto", "proto/", "proto/0", "proto/256", "ip", "all", "*",
 	} {
 		spec := parse(t, fmt.Sprintf(`tiers: [{name: a}], flows: [{name: f, from: [a], to: [a], services: [%q]}]`, text))
-		if diff := cmp.Diff([]string{"spec.flows[0].services[0]"}, paths(Compile("p", spec, nil).Findings.Of(Error))); diff != "" {
+		if diff := cmp.Diff([]string{"spec.flows[0].services[0]"}, paths(Compile("p", spec, Env{}).Findings.Of(Error))); diff != "" {
 			t.Errorf("service %q: -want errors, +got:\n%s", text, diff)
 		}
 	}
@@ -230,7 +230,7 @@ func TestOtherToolsSpellings(t *testing.T) {
 		`deny 0.0.0.0 a ssh`:             "write 0.0.0.0/0",
 		`deny :: a ssh`:                  "write ::/0",
 	} {
-		errs := Compile("p", parse(t, `tiers: [{name: a}], `+flowsOf(flow)), nil).Findings.Of(Error)
+		errs := Compile("p", parse(t, `tiers: [{name: a}], `+flowsOf(flow)), Env{}).Findings.Of(Error)
 		if len(errs) != 1 || !strings.Contains(errs[0].Message, want) {
 			t.Errorf("%s: want one error with %q, got %v", flow, want, errs)
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -24,11 +25,15 @@ const baselinePrefix = "Baseline."
 // A flow is a flow of the spec or of the baseline with its names resolved, the
 // egress of an Open tier, or an implied one.
 type flow struct {
-	at       *field.Path
-	name     string
-	deny     bool
-	baseline bool
-	priority int
+	at   *field.Path
+	name string
+	deny bool
+	// cluster is set for a baseline flow of a ClusterGuardrails, which no Composition may outrank.
+	baseline, cluster bool
+	priority          int
+	description       string
+	// expires is the zero value for a flow that lasts.
+	expires time.Time
 	// implied is true for an essential, and for the multicast of a vrrp flow. Their rules
 	// come once the others are settled, so they change none of those and bring no conflict.
 	implied bool
@@ -65,7 +70,7 @@ func compareRank(a, b *flow) int {
 	if a == b {
 		return 0
 	}
-	return cmp.Or(trueFirst(a.baseline, b.baseline), cmp.Compare(a.priority, b.priority), trueFirst(a.deny, b.deny), strings.Compare(a.name, b.name))
+	return cmp.Or(trueFirst(a.cluster, b.cluster), trueFirst(a.baseline, b.baseline), cmp.Compare(a.priority, b.priority), trueFirst(a.deny, b.deny), strings.Compare(a.name, b.name))
 }
 
 func trueFirst(a, b bool) int {
@@ -90,6 +95,9 @@ func (c *compiler) resolveFlows(specs []v1alpha1.Flow, declared bool) []*flow {
 		f := c.newFlow(at, string(spec.Name), spec.Action, spec.Priority)
 		f.ingress, f.egress = spec.Sides != v1alpha1.SidesEgress, spec.Sides != v1alpha1.SidesIngress
 
+		f.description = spec.Description
+		c.checkText(at.Child("description"), spec.Description)
+		c.resolveExpiry(f, spec)
 		owner := f.String()
 		how := reading{c.resolveFamilies(at.Child("ipFamilies"), spec.IPFamilies, c.familiesOf(f)), spec.IPFamilies != nil, f.deny}
 		f.from = c.resolveEnd(c.policy, at.Child("from"), owner, how, spec.From)

@@ -50,7 +50,7 @@ func FuzzHost(f *testing.F) {
 	if err := yaml.UnmarshalStrict([]byte(asYAML(explained)), spec); err != nil {
 		f.Fatal(err)
 	}
-	model := Compile("p", spec, nil).Model
+	model := Compile("p", spec, Env{}).Model
 	f.Fuzz(func(t *testing.T, from, to, service string) {
 		// An answer with no case would pass every test.
 		if answer, err := model.Explain(Question{From: from, To: to, Service: service}); (err == nil) == (len(answer.Cases) == 0) {
@@ -70,7 +70,7 @@ func FuzzCompile(f *testing.F) {
 		if yaml.Unmarshal([]byte(policy), spec) != nil || yaml.Unmarshal([]byte(input), guardrails) != nil {
 			return
 		}
-		r := Compile("p", spec, guardrails)
+		r := Compile("p", spec, Env{Guardrails: FromInput(guardrails)})
 		if (len(r.Findings.Of(Error)) == 0) == (r.Groups == nil) {
 			t.Fatalf("%d groups with the findings %v", len(r.Groups), r.Findings)
 		}

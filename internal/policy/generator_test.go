@@ -45,7 +45,7 @@ func faults(w *policytest.World) (out []policytest.Fault) {
 }
 
 func (w *world) compile() Result {
-	return Compile("p", &w.Spec, &v1alpha1.Guardrails{Baseline: w.Baseline})
+	return Compile("p", &w.Spec, Env{Guardrails: FromInput(&v1alpha1.Guardrails{GuardrailsSpec: v1alpha1.GuardrailsSpec{Baseline: w.Baseline}})})
 }
 
 func (w *world) String() string { return (*policytest.World)(w).String() }

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
@@ -36,6 +37,18 @@ type Group struct {
 
 	// Entries are sorted by name, and fit a SecurityGroup's limits.
 	Entries []Entry
+	// Expired are those whose time has passed. They stay in the SecurityGroup, where they stand for no rule.
+	Expired []Entry
+	// ExportTo is sorted.
+	ExportTo neutron.ExportTo
+}
+
+// all returns the entries and the expired ones, sorted by name.
+func (g Group) all() []Entry {
+	if g.Expired == nil {
+		return g.Entries
+	}
+	return slices.SortedFunc(slices.Values(slices.Concat(g.Entries, g.Expired)), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // An Entry is one item of a SecurityGroup's rules. It stands for a Neutron rule
@@ -48,6 +61,10 @@ type Entry struct {
 	Flows []string
 	// Reply marks an entry for the replies to its flows, in a stateless tier.
 	Reply bool
+	// ExpiresAt is the zero value for an entry that lasts.
+	ExpiresAt time.Time
+	// notes are the descriptions of its flows.
+	notes []string
 
 	Direction rule.Direction
 	// Family is empty for DNS names that are meant in both.
@@ -65,8 +82,20 @@ type Entry struct {
 // maxDescription leaves room for the provider's marker in Neutron's 255 characters.
 const maxDescription = 160
 
-// Description names the entry's flows, as in "Flow public" or "Replies to flows a, b".
+// Description names the entry's flows, and adds their descriptions: "Flow visit: Ticket 42".
 func (e Entry) Description() string {
+	if e.notes == nil {
+		return e.origin()
+	}
+	text := []rune(e.origin() + ": " + strings.Join(e.notes, "; "))
+	if len(text) > maxText {
+		text = append(text[:maxText-1], '…')
+	}
+	return string(text)
+}
+
+// origin is as in "Flow public" or "Replies to flows a, b".
+func (e Entry) origin() string {
 	var names []string
 	length := 0
 	for _, name := range e.Flows {

@@ -57,7 +57,7 @@ func TestExposureCountsAddresses(t *testing.T) {
 					}
 				}
 			})
-			got := Compile("p", &w.Spec, &v1alpha1.Guardrails{Baseline: w.Baseline, Exposure: []v1alpha1.Exposure{e}})
+			got := Compile("p", &w.Spec, Env{Guardrails: FromInput(&v1alpha1.Guardrails{GuardrailsSpec: v1alpha1.GuardrailsSpec{Baseline: w.Baseline, Exposure: []v1alpha1.Exposure{e}}})})
 			if want != (got.Groups == nil) {
 				t.Fatalf("too wide is %t under %+v, and the errors are %v\n%v", want, e, got.Findings.Of(Error), w)
 			}
@@ -119,7 +119,7 @@ func TestGuardrails(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			got := Compile("p", parse(t, tc.spec), decode[v1alpha1.Guardrails](t, tc.guardrails))
+			got := Compile("p", parse(t, tc.spec), Env{Guardrails: FromInput(decode[v1alpha1.Guardrails](t, tc.guardrails))})
 			if diff := cmp.Diff(tc.errors, paths(got.Findings.Of(Error))); diff != "" || (tc.errors == nil) != (got.Groups != nil) {
 				t.Errorf("Compile(...): %d groups; -want errors, +got:\n%s\n%v", len(got.Groups), diff, got.Findings)
 			}
@@ -144,7 +144,7 @@ func TestRepliesDoNotOpenWhatTheBaselineDenies(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := Compile("p", parse(t, `tiers: [{name: a, stateful: false, ephemeralPorts: `+tc.ports+`}],
-				tests: [{from: anywhere, to: a, service: ssh, expect: Deny}]`), decode[v1alpha1.Guardrails](t, "baseline: ["+tc.baseline+"]"))
+				tests: [{from: anywhere, to: a, service: ssh, expect: Deny}]`), Env{Guardrails: FromInput(decode[v1alpha1.Guardrails](t, "baseline: ["+tc.baseline+"]"))})
 			warned := slices.Contains(paths(got.Findings.Of(Warning)), "spec.tiers[0].stateful")
 			if got.Groups == nil || warned != tc.warned {
 				t.Errorf("want ssh closed, and a warning is %t; got %v", tc.warned, got.Findings)

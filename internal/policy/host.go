@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/guardrail"
 	"github.com/provider-neutron/provider-neutron/internal/reach"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
@@ -16,8 +17,10 @@ import (
 type host struct {
 	reach.Host
 
-	text  string
-	tiers []*tier
+	// model is that of its tiers, and local is text as that policy writes it.
+	model       *Model
+	text, local string
+	tiers       []*tier
 	// peers are its tiers, or the network that it is known only as.
 	peers []*peer
 	// names are those of a network of fqdns.
@@ -30,7 +33,17 @@ type host struct {
 
 // resolveHost reads "web", "web+base", "web@10.0.1.5", a network or a prefix.
 func (m *Model) resolveHost(r *reporter, text string) (*host, error) {
-	h := &host{text: strings.TrimSpace(text)}
+	h := &host{model: m, text: strings.TrimSpace(text), local: strings.TrimSpace(text)}
+	if other, local := m.linkedHost(h.text); other != nil {
+		if tier, _, _ := strings.Cut(local, "@"); other.scope.tiers[tier] == nil {
+			return nil, fmt.Errorf("policy %s has no tier %q%s", other.name, tier, r.suggest(tier, maps.Keys(other.scope.tiers)))
+		}
+		linked, err := other.resolveHost(r, local)
+		if err == nil {
+			linked.text = h.text
+		}
+		return linked, err
+	}
 	names, address, hasAddress := strings.Cut(h.text, "@")
 	if m.scope.tiers[h.text] == nil && !strings.ContainsAny(h.text, "+@") {
 		return h, m.resolveOutsider(r, h)
@@ -109,10 +122,13 @@ func (m *Model) Elsewhere(f rule.Family) traffic.Addresses { return *m.elsewhere
 // unnamed returns the addresses that no flow mentions. Flows treat them all
 // alike, so they stand for a host whose address is unknown. If there are none,
 // it may be at any.
-func unnamed(scopes ...*scope) *byFamily[traffic.Addresses] {
+func unnamed(scopes []*scope, blocks guardrail.Blocks) *byFamily[traffic.Addresses] {
 	out := &byFamily[traffic.Addresses]{}
 	for _, f := range bothFamilies() {
 		named := []traffic.Addresses{builtinNetworks[metadata]}
+		for _, b := range blocks {
+			named = append(named, b.Addresses)
+		}
 		for _, sc := range scopes {
 			for _, e := range sc.ends {
 				if ps := e.peers.in(f); !ps.everywhere {
@@ -144,11 +160,7 @@ func (m *Model) loadRules(h *host) error {
 	for _, t := range h.tiers {
 		if m.rules[t] == nil {
 			g := &secgroup.Group{ID: t.group.Tier, Name: t.group.Name, Stateless: t.group.Stateless, Rules: make([]secgroup.Rule, 0, t.size)}
-			entries := t.group.Entries
-			if m.onlyWritten {
-				entries = t.written
-			}
-			for _, e := range entries {
+			for _, e := range m.entriesOf(t) {
 				rules, err := e.Rules()
 				if err != nil {
 					return err

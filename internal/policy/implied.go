@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
@@ -38,31 +39,39 @@ func (c *compiler) imply(s *side, cl clause) []grant {
 	c.allow(s, &s.clauses[i], denies)
 	granted := s.grants[before:]
 	for _, g := range granted {
-		if c.spend(cl.flow.at, len(s.rules)) && !s.covers(g) {
+		if c.spend(cl.flow.at, len(s.rules)) && !covers(s.rules, g, s.family) {
 			s.implied = append(s.implied, g)
 		}
 	}
 	return granted
 }
 
-// covers reports whether the written rules allow all of a grant to a prefix.
-func (s *side) covers(g grant) bool {
+// covers reports whether some rules allow all of a grant, for as long as it lasts.
+func covers(rules []grant, g grant, f rule.Family) bool {
+	asked := g.prefix
+	if g.peer != nil {
+		asked = f.Everything()
+	}
 	var b traffic.Builder
-	for _, r := range s.rules {
-		if part, ok := r.span.Intersect(g.span); ok && r.peer == nil && r.prefix.Overlaps(g.prefix) {
+	for _, r := range rules {
+		switch part, ok := r.span.Intersect(g.span); {
+		case !ok, !outlasts(r.expires(), g.expires()):
+		case r.peer == nil && r.prefix.Overlaps(asked):
 			b.Add(part, r.prefix)
+		case r.peer != nil && r.peer == g.peer:
+			b.Add(part, asked)
 		}
 	}
-	return traffic.Product(traffic.AddressesOf(g.prefix), g.span).Subtract(b.Set()).IsEmpty()
+	return traffic.Product(traffic.AddressesOf(asked), g.span).Subtract(b.Set()).IsEmpty()
 }
 
 // writeImplied puts a tier's implied rules into its group, beside the written ones.
 func (c *compiler) writeImplied(t *tier) {
 	var entries []Entry
 	for s := range t.eachSide() {
-		entries = s.appendEntries(entries, merge(s.implied, func(n int) bool { return c.spend(t.at, n) }))
+		entries = s.appendEntries(entries, c.mergeByExpiry(s, s.implied, false))
 	}
 	if len(entries) > 0 {
-		t.setEntries(appendNamed(slices.Clone(t.written), entries, maps.Clone(t.parts)))
+		c.setEntries(t, t.appendNamed(slices.Clone(t.written), entries, maps.Clone(t.parts)))
 	}
 }

@@ -64,7 +64,7 @@ func TestEssentialsAddWhatNoDenyMatches(t *testing.T) {
 			{ID: "2", CIDR: "10.0.1.0/24", Tiers: some[string](t, tierNames), DHCPServers: []string{"10.0.1.0"}, Resolvers: []string{"10.0.0.126"}},
 			{ID: "3", CIDR: "2001:db8::/64", Tiers: some[string](t, tierNames), Resolvers: []string{"2001:db8::1"}},
 		}
-		result := CompileOn("p", &w.Spec, &v1alpha1.Guardrails{Baseline: w.Baseline}, subnets)
+		result := Compile("p", &w.Spec, Env{Guardrails: FromInput(&v1alpha1.Guardrails{GuardrailsSpec: v1alpha1.GuardrailsSpec{Baseline: w.Baseline}}), Subnets: subnets})
 		if errs := result.Findings.Of(Error); len(errs) > 0 {
 			t.Fatalf("essentials bring errors: %v\n%v", errs, w)
 		}

@@ -22,7 +22,7 @@ const (
 )
 
 // checkLimits reports lists that are too long, before any of them is read.
-func (c *compiler) checkLimits(spec *v1alpha1.PolicySpec, g *v1alpha1.Guardrails) {
+func (c *compiler) checkLimits(spec *v1alpha1.PolicySpec) {
 	root := c.policy.root
 	c.checkLimit(root, "tiers", len(spec.Tiers), maxTiers)
 	c.checkLimit(root, "flows", len(spec.Flows), maxFlows)
@@ -33,7 +33,12 @@ func (c *compiler) checkLimits(spec *v1alpha1.PolicySpec, g *v1alpha1.Guardrails
 		c.checkFlowLimits(root, "flows", i, len(f.From), len(f.To), len(f.Services))
 	}
 
-	root = c.platform.root
+	for _, p := range c.platforms {
+		c.checkGuardrailLimits(p.root, p.GuardrailsSpec)
+	}
+}
+
+func (c *compiler) checkGuardrailLimits(root *field.Path, g v1alpha1.GuardrailsSpec) {
 	c.checkLimit(root, "exposure", len(g.Exposure), maxGuardrails)
 	c.checkLimit(root, "baseline", len(g.Baseline), maxGuardrails)
 	c.checkDeclarations(root, g.Networks, g.Services)

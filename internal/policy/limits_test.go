@@ -87,7 +87,9 @@ func (b *bulk) guarded(n int) *bulk {
 	return b
 }
 
-func (b *bulk) compile() Result { return Compile("p", &b.PolicySpec, &b.guardrails) }
+func (b *bulk) compile() Result {
+	return Compile("p", &b.PolicySpec, Env{Guardrails: FromInput(&b.guardrails)})
+}
 
 func betweenTiers(i int) string {
 	return fmt.Sprintf("Allow t%d t%d tcp/%d", i%maxTiers, (i*7+i/maxTiers+1)%maxTiers, 1000+2*i)
@@ -215,7 +217,7 @@ func TestLimits(t *testing.T) {
 		"TooManyPrefixes": {large("f", MaxPrefixes+1, 1), "spec.networks[0].cidrs"},
 		"TooManyPorts":    {large("f", 1, MaxItems+1), "spec.services[0].ports"},
 	} {
-		if got := strings.Join(paths(Compile("p", tc.spec, nil).Findings.Of(Error)), " "); got != tc.want {
+		if got := strings.Join(paths(Compile("p", tc.spec, Env{}).Findings.Of(Error)), " "); got != tc.want {
 			t.Errorf("%s: errors at %q, want %q", name, got, tc.want)
 		}
 	}

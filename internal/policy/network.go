@@ -62,6 +62,9 @@ func (c *compiler) declareNetworks(s *scope, prefix string, networks []v1alpha1.
 			c.errorf(at.Child("name"), "%q is also a tier, and a flow could not tell them apart: rename one", name)
 		}
 		addresses, remote := c.resolveNetwork(at, n)
+		if n.TierRef != nil {
+			remote.TierRef = c.resolveTierRef(at.Child("tierRef"), *n.TierRef, s != c.policy)
+		}
 		s.networks[name] = &network{at: at, name: prefix + name, addresses: addresses, listed: listedPrefixes(n, addresses)}
 		if n.CIDRs == nil {
 			remotes[name] = remote
@@ -96,6 +99,9 @@ func (c *compiler) resolveNetwork(at *field.Path, n v1alpha1.Network) (traffic.A
 	if n.FQDNs != nil {
 		given, remote.FQDNs = append(given, "fqdns"), c.resolveFQDNs(at.Child("fqdns"), n)
 	}
+	if n.TierRef != nil {
+		given = append(given, "tierRef")
+	}
 	if n.GroupRef != nil {
 		given, remote.GroupRef = append(given, "groupRef"), n.GroupRef
 		if len(validation.IsDNS1123Subdomain(n.GroupRef.Name)) > 0 {
@@ -111,7 +117,7 @@ func (c *compiler) resolveNetwork(at *field.Path, n v1alpha1.Network) (traffic.A
 
 	switch {
 	case len(given) == 0:
-		c.errorf(at, "network %q is empty: set one of cidrs, fqdns, groupRef, groupID and addressGroupID", n.Name)
+		c.errorf(at, "network %q is empty: set one of cidrs, fqdns, tierRef, groupRef, groupID and addressGroupID", n.Name)
 	case len(given) > 1:
 		c.errorf(at, "network %q has %s, and may have only one: declare a network for each, and name them all in the flow", n.Name, strings.Join(given, " and "))
 	case n.CIDRs == nil && len(n.Except) > 0:

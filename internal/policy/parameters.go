@@ -2,7 +2,9 @@ package policy
 
 import (
 	"slices"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -20,12 +22,13 @@ func (g Group) Parameters(objectName func(tier string) string) neutron.SecurityG
 		Import:         g.Import,
 		UnmanagedRules: g.UnmanagedRules,
 		UpdateStrategy: g.UpdateStrategy,
+		ExportTo:       g.ExportTo,
 		Rules:          slices.Grow([]neutron.NamedRule(nil), len(g.Entries)),
 	}
 	if g.KeepsName {
 		p.Name = ""
 	}
-	for _, e := range g.Entries {
+	for _, e := range g.all() {
 		r := e.apiRule()
 		switch {
 		case e.Peer.Remote != nil:
@@ -56,6 +59,7 @@ func (e Entry) apiRule() neutron.Rule {
 		Direction:   neutron.Direction(e.Direction),
 		Ethertype:   neutron.Ethertype(e.Family),
 		Protocol:    intstr.Parse(e.Protocol.String()),
+		ExpiresAt:   apiTime(e.ExpiresAt),
 	}
 	for _, ports := range e.Ports {
 		r.Ports = append(r.Ports, intstr.Parse(ports.String()))
@@ -71,4 +75,12 @@ func octet(n *int) *int32 {
 		return nil
 	}
 	return new(int32(*n)) //nolint:gosec // An ICMP type or code is below 256.
+}
+
+// apiTime returns nil for the zero value. It is local, as a time that is read from JSON is, so that they compare equal.
+func apiTime(t time.Time) *metav1.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &metav1.Time{Time: t.Local()}
 }

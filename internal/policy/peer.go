@@ -32,6 +32,8 @@ func (p Peer) remotes() []rule.Remote {
 	switch r := p.Remote; {
 	case r == nil:
 		return []rule.Remote{rule.FromGroup(p.Name)}
+	case r.TierRef != nil:
+		return []rule.Remote{rule.FromTierRef(r.TierRef.String())}
 	case r.GroupRef != nil:
 		return []rule.Remote{rule.FromGroupRef(r.GroupRef.Name)}
 	case r.GroupID != "":
@@ -51,6 +53,8 @@ func (p Peer) id() string {
 	switch r := p.Remote; {
 	case r == nil:
 		return p.Name
+	case r.TierRef != nil:
+		return "tier " + r.TierRef.String()
 	case r.GroupRef != nil:
 		return neutron.SecurityGroupKind + "/" + r.GroupRef.Name
 	case r.FQDNs != nil:

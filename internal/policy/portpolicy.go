@@ -21,7 +21,7 @@ type portWriter struct {
 // portPolicy leaves out the tiers' groupRefs.
 func (c *compiler) portPolicy(tests []test) *neutron.PortPolicy {
 	w := portWriter{c, map[string]neutron.PolicyNetwork{}}
-	p := &neutron.PortPolicy{Flows: w.flows()}
+	p := &neutron.PortPolicy{Flows: w.flows(), References: c.references(), Guardrails: c.digests()}
 	for _, t := range c.tiers {
 		p.Tiers = append(p.Tiers, neutron.PolicyTier{
 			Name: t.group.Tier, Subnets: spellPrefixes(t.subnets), VirtualIPs: spellPrefixes(t.virtual), FollowsSubnets: c.follows(t),
@@ -31,7 +31,7 @@ func (c *compiler) portPolicy(tests []test) *neutron.PortPolicy {
 		for _, f := range t.families() {
 			p.Tests = append(p.Tests, neutron.PolicyTest{
 				Name: cmp.Or(t.spec.Name, t.at.String()), Deny: t.deny(), Ethertype: neutron.Ethertype(f),
-				From: w.host(t.from, f), To: w.host(t.to, f), Services: spellSpans(*t.spans.in(f)), Except: t.passedOver(f),
+				From: w.host(t.from, f), To: w.host(t.to, f), Services: spellSpans(*t.spans.in(f)), Except: t.passedOver(f), ExpiresAt: apiTime(t.expires),
 			})
 		}
 	}
@@ -139,7 +139,7 @@ func (w portWriter) peers(r *ruling) []string {
 
 func (w portWriter) peer(p *peer) string {
 	if _, tabled := w.networks[p.Name]; p.tier == nil && !tabled {
-		n := neutron.PolicyNetwork{Name: p.Name, GroupRef: p.Remote.GroupRef, GroupID: string(p.Remote.GroupID), AddressGroupID: string(p.Remote.AddressGroupID)}
+		n := neutron.PolicyNetwork{Name: p.Name, TierRef: p.Remote.TierRef, GroupRef: p.Remote.GroupRef, GroupID: string(p.Remote.GroupID), AddressGroupID: string(p.Remote.AddressGroupID)}
 		for _, name := range p.Remote.FQDNs {
 			n.FQDNs = append(n.FQDNs, string(name))
 		}

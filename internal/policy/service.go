@@ -130,6 +130,9 @@ func (r *reporter) lookUpService(sc *scope, text string) ([]service, error) {
 	if builtin, ok := builtinServices()[name]; ok {
 		return builtin, nil
 	}
+	if _, ok := sc.ambiguous[declaration{"service", name}]; ok {
+		return nil, sc.describeAmbiguity(declaration{"service", name})
+	}
 	parsed, err := parseLiteral(text)
 	if errors.Is(err, errNotLiteral) {
 		// The nearest name to "tcp:22" is "tcp", which would open every port.

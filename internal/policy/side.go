@@ -23,6 +23,8 @@ type side struct {
 	rules []grant
 	// implied are the other grants, less those that rules cover.
 	implied []grant
+	// withheld is what baselines deny of each network of DNS names.
+	withheld map[string]traffic.Set
 }
 
 // A clause is what one flow says of one side.

@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 
+	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
@@ -52,6 +53,9 @@ type allowance struct {
 	flows  []*flow
 	// denies are the indexes of the clauses before it that deny one of its services.
 	denies []int
+	// byBaseline is what baseline Denies take of the peer in hand, and narrowedBy is one of them.
+	byBaseline traffic.Set
+	narrowedBy *flow
 }
 
 // grant writes what is left of the clause for one peer.
@@ -75,6 +79,7 @@ func (a *allowance) grant(p *peer) {
 
 	whole := a.clause.region(p, a.side.family)
 	left := whole
+	a.byBaseline = traffic.Set{}
 	for _, d := range a.denies {
 		deny := &a.side.clauses[d]
 		if a.c.exhausted {
@@ -89,7 +94,10 @@ func (a *allowance) grant(p *peer) {
 			a.noteCut(deny.flow)
 			a.noteBaselineCut(whole, d, p)
 		}
-		left = rest
+		if left = rest; deny.flow.baseline && !a.clause.flow.implied && slices.ContainsFunc(a.clause.spans, isWhole) {
+			decided, _ := a.decided(whole, d, p, p)
+			a.byBaseline, a.narrowedBy = a.byBaseline.Union(decided), deny.flow
+		}
 		if !deny.flow.used {
 			decided, _ := a.decided(whole, d, p, p)
 			deny.flow.used = !decided.IsEmpty()
@@ -102,28 +110,42 @@ func (a *allowance) grant(p *peer) {
 func (a *allowance) grantLeft(p *peer, left traffic.Set) {
 	granted := left
 	for _, span := range a.clause.spans {
-		part := left.Within(span)
-		if span.IsPorts() {
-			for ports, addresses := range part.All() {
-				a.write(ports, p, addresses)
-			}
-			continue
-		}
-		// No rule says part of this span. Writing all of it is right if what is
-		// missing is allowed anyway, and is a conflict otherwise.
-		if !a.c.spend(a.clause.flow.at, part.Size()) {
-			return
-		}
-		addresses := part.Addresses()
-		if all := traffic.Product(addresses, span); a.c.spend(a.clause.flow.at, traffic.Cost(granted, all)) {
-			granted = granted.Union(all)
-			a.write(span, p, addresses)
-		}
+		granted = a.grantSpan(p, span, left.Within(span), granted)
 	}
 	// An implied flow yields by address alone.
 	if !a.clause.flow.implied {
 		a.findConflicts(p, granted)
 	}
+}
+
+// grantSpan writes what is left of one span, and returns granted with all that it has written.
+func (a *allowance) grantSpan(p *peer, span traffic.ServiceRange, part, granted traffic.Set) traffic.Set {
+	if span.IsPorts() {
+		for ports, addresses := range part.All() {
+			a.write(ports, p, addresses)
+		}
+		return granted
+	}
+	if !a.c.spend(a.clause.flow.at, part.Size()) {
+		return granted
+	}
+	// No rule says part of this span. Where a baseline has cut it, it gives way to a list.
+	addresses := part.Addresses()
+	if cut := a.byBaseline.Within(span).Addresses().Intersect(addresses); !cut.IsEmpty() {
+		if p != nil {
+			cut = addresses
+		}
+		for _, listed := range a.narrow(span) {
+			granted = a.grantSpan(p, listed, a.intersect(part, traffic.Product(cut, listed)), granted)
+		}
+		addresses = addresses.Subtract(cut)
+	}
+	// Otherwise writing all of it is right if what is missing is allowed anyway, and is a conflict if not.
+	if all := traffic.Product(addresses, span); a.c.spend(a.clause.flow.at, traffic.Cost(granted, all)) {
+		granted = granted.Union(all)
+		a.write(span, p, addresses)
+	}
+	return granted
 }
 
 func (a *allowance) write(span traffic.ServiceRange, p *peer, addresses traffic.Addresses) {
@@ -154,14 +176,16 @@ func (a *allowance) add(g grant) bool {
 
 func (a *allowance) noteCut(deny *flow) {
 	if !a.clause.reply {
-		a.clause.flow.direction(a.side.direction).cutBy = deny
+		if a.clause.flow.direction(a.side.direction).cutBy = deny; deny.baseline && !slices.Contains(deny.cuts, a.clause.flow.String()) && len(deny.cuts) < maxRestrictions {
+			deny.cuts = append(deny.cuts, a.clause.flow.String())
+		}
 	} else if !deny.baseline && a.c.spend(deny.at, stepsPerFinding) {
 		a.c.warnf(deny.at, "%s also drops replies to %s, since tier %q is stateless and cannot tell them from new connections: narrow its services, or rank it later",
 			deny, a.clause.flow, a.side.tier.group.Tier)
 	}
 }
 
-// noteBaselineCut warns where the Deny at an index takes from the replies to a
+// noteBaselineCut tells where the Deny at an index takes from the replies to a
 // baseline Allow that outranks it, which would work in a stateful tier.
 func (a *allowance) noteBaselineCut(replies traffic.Set, d int, p *peer) {
 	deny, t, f := a.side.clauses[d].flow, a.side.tier, a.side.family
@@ -179,7 +203,7 @@ func (a *allowance) noteBaselineCut(replies traffic.Set, d int, p *peer) {
 			needed = traffic.NeededReplies(span, f, ports)
 		}
 		if a.overlap(cut.Spans(), needed) && a.c.spend(t.at, stepsPerFinding) {
-			a.c.warnf(t.at.Child("stateful"), "%s drops replies to %s, since tier %q is stateless and cannot tell them from new connections: make the tier stateful, or keep its ephemeralPorts clear of what is denied",
+			a.c.restrict(v1alpha1.RestrictionNarrowed, "%s drops replies to %s, since tier %q is stateless and cannot tell them from new connections: make the tier stateful, or keep its ephemeralPorts clear of what is denied",
 				deny, a.clause.flow, t.group.Tier)
 			return
 		}
@@ -200,7 +224,7 @@ func (a *allowance) decided(set traffic.Set, d int, p, q *peer) (traffic.Set, []
 	var exceptions []*flow
 	for i := 0; i < d && !set.IsEmpty() && a.c.spend(deny.flow.at, 1); i++ {
 		earlier, before := &a.side.clauses[i], set
-		if earlier.flow.deny || !a.overlap(earlier.spans, deny.spans) {
+		if earlier.flow.deny || !earlier.flow.expires.IsZero() || !a.overlap(earlier.spans, deny.spans) {
 			continue
 		}
 		for _, r := range []*peer{nil, p, q} {

@@ -28,7 +28,7 @@ func (m *Model) Essentials(tier string) []v1alpha1.Essential {
 }
 
 // SubnetServers names what a tier reaches on its ports' subnets for some of a service, as in
-// "DHCP servers and resolvers". Only CompileOn has rules for those. It is empty if there are none.
+// "DHCP servers and resolvers". Only a policy that is compiled on subnets has rules for those. It is empty if there are none.
 func (m *Model) SubnetServers(tier string, service traffic.ServiceRange) string {
 	var names []string
 	has := func(e v1alpha1.Essential) bool {

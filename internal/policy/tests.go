@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -18,6 +19,8 @@ type test struct {
 	at   *field.Path
 	spec v1alpha1.Test
 	question
+	// expires is when it is no longer checked on the real ports, if ever.
+	expires time.Time
 }
 
 func (t test) deny() bool { return t.spec.Expect == v1alpha1.ActionDeny }
@@ -37,25 +40,48 @@ func (c *compiler) resolveTests(m *Model, specs []v1alpha1.Test) []test {
 			c.errorf(at.Child(f.Field), "%v", f.Err)
 		}
 		if c.spend(at, stepsPerOperation*(len(t.From)+len(t.To))) && c.errors == before && c.spend(at, q.cost()) {
-			tests = append(tests, test{at, t, q})
+			tests = append(tests, test{at: at, spec: t, question: q})
 		}
 	}
 	return tests
 }
 
-// runTests comes before followSubnets, so that a policy passes or fails alike in every cloud.
-func (c *compiler) runTests(tests []test) {
-	withFixed, without := newModel(c, nil), newModel(c, nil)
-	without.onlyWritten = true
-	for _, t := range tests {
-		switch {
-		case c.exhausted, t.needsSubnets(c.families):
-		case t.countsFixed():
-			c.runTest(withFixed, t.at, t.spec, t.question)
-		default:
-			c.runTest(without, t.at, t.spec, t.question)
+// runTests returns the tests that must also hold on the real ports. It comes before followSubnets,
+// so that a policy passes or fails alike in every cloud.
+//
+// Neither time nor a baseline's Deny fails an Allow test. Where they would, it is only left out.
+func (c *compiler) runTests(tests []test) []test {
+	models := map[view]*Model{}
+	run := func(r *reporter, t test, withExpired bool) {
+		v := view{onlyWritten: !t.countsFixed(), withExpired: withExpired}
+		if models[v] == nil {
+			models[v] = newModel(c, nil)
+			models[v].view = v
+		}
+		if !c.exhausted && !t.needsSubnets(c.families) {
+			c.runTest(r, models[v], t)
 		}
 	}
+	restricted := c.denies && c.Env.denies()
+	var kept []test
+	for _, t := range tests {
+		if !restricted {
+			run(&c.reporter, t, !t.deny())
+		}
+		var ended bool
+		var trial reporter
+		if !t.deny() {
+			if t.expires, ended = c.firstExpiry(t); ended || restricted {
+				run(&trial, t, false)
+			}
+		}
+		if trial.errors == 0 {
+			kept = append(kept, t)
+		} else if !ended {
+			c.restrict(v1alpha1.RestrictionDenied, "the baseline denies some of what %s expects to pass, so that test is not checked on the real ports", t.at)
+		}
+	}
+	return kept
 }
 
 // cost is that of finding the hosts' addresses, and of reading their rules for each span.
@@ -74,10 +100,11 @@ func (q question) cost() int {
 	return q.from.Addresses.Size() + q.to.Addresses.Size() + (n+stepsPerOperation)*spans*max(len(q.from.names), len(q.to.names), 1)
 }
 
-func (c *compiler) runTest(m *Model, at *field.Path, t v1alpha1.Test, q question) {
+func (c *compiler) runTest(r *reporter, m *Model, resolved test) {
+	at, t, q := resolved.at, resolved.spec, resolved.question
 	answer, err := m.answer(q, func(steps int) bool { return c.spend(at, steps) })
 	if err != nil {
-		c.errorf(at, "%v", err)
+		r.errorf(at, "%v", err)
 		return
 	}
 	i := slices.IndexFunc(answer.Cases, func(k Case) bool { return k.Allowed != (t.Expect == v1alpha1.ActionAllow) })
@@ -86,7 +113,7 @@ func (c *compiler) runTest(m *Model, at *field.Path, t v1alpha1.Test, q question
 		name = fmt.Sprintf("test %q", t.Name)
 	}
 	if i < 0 {
-		c.checkReplies(at, name, q, answer)
+		r.checkReplies(at, name, q, answer)
 		return
 	}
 	k := answer.Cases[i]
@@ -108,17 +135,17 @@ func (c *compiler) runTest(m *Model, at *field.Path, t v1alpha1.Test, q question
 			hint = fmt.Sprintf("; %q may be at any address, unless its tier has subnets", h.text)
 		}
 	}
-	c.errorf(at, "%s expects %s, but %s from %s to %s is %s in %s (%s%s): change the flows, or the test",
+	r.errorf(at, "%s expects %s, but %s from %s to %s is %s in %s (%s%s): change the flows, or the test",
 		name, t.Expect, k.Example.Service, q.from.at(k.Example.From), q.to.at(k.Example.To), verdict, k.Family, strings.Join(reasons, "; "), hint)
 }
 
 // checkReplies fails a test whose connections open, and then get no answer. Such a
 // connection does not count as denied either, since its first packet arrives.
-func (c *compiler) checkReplies(at *field.Path, name string, q question, answer Answer) {
+func (r *reporter) checkReplies(at *field.Path, name string, q question, answer Answer) {
 	for _, k := range answer.Cases {
-		if r := k.Unanswered(); r != nil {
-			c.errorf(at, "%s expects Allow, but %s passes only one way in %s, since its reply %s from %s to %s is denied (stateless %s): change the flows, or the test",
-				name, k.Service, k.Family, r.Example.Service, q.to.at(r.Example.From), q.from.at(r.Example.To), r.Decision)
+		if reply := k.Unanswered(); reply != nil {
+			r.errorf(at, "%s expects Allow, but %s passes only one way in %s, since its reply %s from %s to %s is denied (stateless %s): change the flows, or the test",
+				name, k.Service, k.Family, reply.Example.Service, q.to.at(reply.Example.From), q.from.at(reply.Example.To), reply.Decision)
 			return
 		}
 	}

@@ -99,6 +99,7 @@ func (c *compiler) resolveTier(at *field.Path, policy string, spec v1alpha1.Tier
 			Import:             c.resolveImport(at.Child("import"), spec.Import),
 			ManagementPolicies: c.resolvePolicies(at.Child("managementPolicies"), spec.ManagementPolicies, c.policies),
 			Logging:            spec.Logging,
+			ExportTo:           c.resolveExports(at.Child("exportTo"), spec.ExportTo),
 		},
 	}
 	t.peer = &peer{Peer: Peer{Name: t.group.Tier}, tier: t}
@@ -213,5 +214,12 @@ func (c *compiler) resolvePolicies(at *field.Path, given v1alpha1.ManagementPoli
 func (t *tier) mayWrite() bool {
 	return slices.ContainsFunc(t.group.ManagementPolicies, func(a xpv2.ManagementAction) bool {
 		return a == xpv2.ManagementActionAll || a == xpv2.ManagementActionUpdate
+	})
+}
+
+// observed reports whether the provider writes nothing at all for the tier.
+func (t *tier) observed() bool {
+	return !slices.ContainsFunc(t.group.ManagementPolicies, func(a xpv2.ManagementAction) bool {
+		return a != xpv2.ManagementActionObserve && a != xpv2.ManagementActionLateInitialize
 	})
 }

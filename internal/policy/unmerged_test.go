@@ -46,7 +46,7 @@ func TestRulesAsListed(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(tc.want, rulesOf(t, Compile("p", parse(t, tc.spec), nil)), anyOrder()); diff != "" {
+			if diff := cmp.Diff(tc.want, rulesOf(t, Compile("p", parse(t, tc.spec), Env{})), anyOrder()); diff != "" {
 				t.Errorf("%s\nCompile(...): -want, +got:\n%s", tc.reason, diff)
 			}
 		})

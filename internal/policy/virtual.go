@@ -41,16 +41,17 @@ func (c *compiler) allowAdvertisements(t *tier) {
 	vrrp, _ := parseLiteral("vrrp")
 	for _, service := range vrrp {
 		s := t.side(rule.Egress, service.family)
-		i := slices.IndexFunc(s.grants, func(g grant) bool {
-			f := g.flows[0]
-			return !g.reply && g.span.Contains(service.span) && t.isRemoteOf(g) &&
-				f.ingress && slices.Contains(f.to.tiers, t) && slices.Contains(f.services, service)
-		})
-		if i < 0 {
+		var f *flow
+		for _, g := range s.grants {
+			if each := g.flows[0]; !g.reply && g.span.Contains(service.span) && t.isRemoteOf(g) && (f == nil || !outlasts(f.expires, each.expires)) &&
+				each.ingress && slices.Contains(each.to.tiers, t) && slices.Contains(each.services, service) {
+				f = each
+			}
+		}
+		if f == nil {
 			continue
 		}
-		f := s.grants[i].flows[0]
-		multicast := &flow{at: f.at, name: f.name, priority: f.priority, implied: true}
+		multicast := &flow{at: f.at, name: f.name, priority: f.priority, expires: f.expires, implied: true}
 		before := len(s.implied)
 		c.imply(s, clause{flow: multicast, spans: []traffic.ServiceRange{service.span}, peers: new(newPeers(s.family, vrrpRouters.In(s.family), nil))})
 		f.used = f.used || len(s.implied) > before

@@ -30,7 +30,7 @@ func TestVirtualIPs(t *testing.T) {
 		"AnyIsNotVRRP":     {plain + flowsOf("allow a a any"), []string{"a: egress any to group a (IPv4)", "a: ingress any from group a (IPv4)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(tc.want, rulesOf(t, Compile("p", parse(t, tc.spec), nil)), anyOrder()); diff != "" {
+			if diff := cmp.Diff(tc.want, rulesOf(t, Compile("p", parse(t, tc.spec), Env{})), anyOrder()); diff != "" {
 				t.Errorf("-want, +got:\n%s", diff)
 			}
 		})
@@ -41,6 +41,6 @@ func TestAVirtualIPIsNoOtherHostsAddress(t *testing.T) {
 	r := Compile("p", parse(t, `tiers: [{name: a, subnets: [10.0.0.0/24]}, {name: b, virtualIPs: [10.0.0.30]}, {name: c, egress: Open}, {name: d}], `+
 		flowsOf("allow b d ssh", "allow a 0.0.0.0/0 tcp")+`, tests: [
 			{from: a, to: d, service: ssh, expect: Deny}, {from: c, to: d, service: ssh, expect: Deny},
-			{from: anywhere, to: d, service: ssh, expect: Deny}, {from: b@10.0.0.30, to: d, service: ssh, expect: Allow}]`), nil)
+			{from: anywhere, to: d, service: ssh, expect: Deny}, {from: b@10.0.0.30, to: d, service: ssh, expect: Allow}]`), Env{})
 	checkFindings(t, r.Findings.Of(Error), nil)
 }

@@ -21,7 +21,7 @@ func TestUsualMistakesNameTheWayOut(t *testing.T) {
 		`networks: [{name: internet, cidrs: [0.0.0.0/0]}], ` + flow("internet", "ssh"):                          "",
 	} {
 		t.Run(spec, func(t *testing.T) {
-			got := Compile("p", parse(t, `tiers: [{name: a}], `+spec), nil)
+			got := Compile("p", parse(t, `tiers: [{name: a}], `+spec), Env{})
 			checkFindings(t, append(got.Findings.Of(Error), warnings(got)...), slices.Collect(strings.Lines(want)))
 		})
 	}

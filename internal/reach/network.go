@@ -41,6 +41,14 @@ type Network struct {
 	read func(rule.Rule) rule.Rule
 }
 
+// Read returns what a rule means here. That is the zero value if it matches nothing.
+func (n Network) Read(r rule.Rule) rule.Rule {
+	if n.read == nil || !r.IsValid() {
+		return r
+	}
+	return n.read(r)
+}
+
 // A Match is a rule that lets a packet through, and its group.
 type Match struct {
 	Group *secgroup.Group
@@ -56,10 +64,7 @@ func (n Network) rules(h Host, d rule.Direction, f rule.Family) iter.Seq2[Match,
 				if s := meaning.Spec(); s.Direction != d || s.Family != f {
 					continue
 				}
-				if n.read != nil {
-					meaning = n.read(meaning)
-				}
-				if meaning.IsValid() && !yield(Match{g, r}, meaning) {
+				if meaning = n.Read(meaning); meaning.IsValid() && !yield(Match{g, r}, meaning) {
 					return
 				}
 			}

@@ -41,6 +41,8 @@ func parametersOf(o Object) reflect.Value {
 		return reflect.ValueOf(&o.Spec.ForProvider).Elem()
 	case *neutron.PortAttachment:
 		return reflect.ValueOf(&o.Spec.ForProvider).Elem()
+	case *neutron.RBACPolicy:
+		return reflect.ValueOf(&o.Spec.ForProvider).Elem()
 	case *neutron.SecurityGroupLog:
 		return reflect.ValueOf(&o.Spec.ForProvider).Elem()
 	}
@@ -104,7 +106,7 @@ func optional(path string, v reflect.Value) []field {
 }
 
 // reduce takes optional fields out of a piece until it is one that was sealed, and returns their
-// paths. If none will do, it leaves the piece as it was. No piece has more than seven, so
+// paths. If none will do, it leaves the piece as it was. No piece has more than ten, so
 // trying each choice is cheaper than listing them all in the seal.
 func (p piece) reduce(sealed sets.Set[digest]) (removed []string, ok bool) {
 	var try func(fields []field) bool

@@ -26,8 +26,7 @@ const Annotation = policy.Group + "/seal"
 // format starts a seal. The sorted digests follow, in base64.
 const format = "1:"
 
-// An Object is a Kubernetes object. Only SecurityGroups, PortAttachments and
-// SecurityGroupLogs have anything to seal.
+// An Object is a Kubernetes object. Only the kinds that a policy composes have anything to seal.
 type Object interface {
 	metav1.Object
 	runtime.Object

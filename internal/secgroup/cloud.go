@@ -32,6 +32,19 @@ func (c *Cloud) GroupsOf(p Port) []*Group {
 	return groups
 }
 
+// NamedAddressGroups returns the ids of those that the groups' rules name.
+func (c *Cloud) NamedAddressGroups() sets.Set[string] {
+	ids := sets.New[string]()
+	for _, g := range c.Groups {
+		for _, r := range g.Rules {
+			if id, ok := r.Meaning.Spec().Remote.AddressGroup(); ok {
+				ids.Insert(id)
+			}
+		}
+	}
+	return ids
+}
+
 // Wanted are the ids of things to read beside a project's ports.
 type Wanted struct{ Groups, AddressGroups, Subnets, Networks sets.Set[string] }
 

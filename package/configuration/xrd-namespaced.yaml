@@ -65,10 +65,22 @@ spec:
                       - Allow
                       - Deny
                       type: string
+                    description:
+                      description: Description goes into that of each rule that the
+                        flow writes. Neutron cannot edit a description, so rewording
+                        it changes no rule that exists.
+                      maxLength: 255
+                      type: string
                     disabled:
                       description: Disabled keeps the flow in the policy, and checked,
                         but without effect.
                       type: boolean
+                    expiresAt:
+                      description: ExpiresAt is when an Allow ends, as in 2030-01-31T18:00:00Z.
+                        The provider then revokes its rules. The flow may stay in
+                        the policy, and has no effect.
+                      format: date-time
+                      type: string
                     from:
                       description: 'From are the sources: tiers, networks and literal
                         addresses.'
@@ -236,12 +248,13 @@ spec:
                 x-kubernetes-list-type: set
               networks:
                 description: Networks name sets of addresses, each with exactly one
-                  of cidrs, fqdns, groupRef, groupID and addressGroupID. "anywhere",
-                  "metadata" and "broadcast" are built in. Only the last may be redefined.
+                  of cidrs, fqdns, tierRef, groupRef, groupID and addressGroupID.
+                  "anywhere", "metadata" and "broadcast" are built in. Only the last
+                  may be redefined. Those of a ClusterGuardrails need no repeating.
                 items:
                   description: A Network is a named set of addresses outside the policy's
-                    tiers. It has exactly one of cidrs, fqdns, groupRef, groupID and
-                    addressGroupID.
+                    tiers. It has exactly one of cidrs, fqdns, tierRef, groupRef,
+                    groupID and addressGroupID.
                   properties:
                     addressGroupID:
                       description: AddressGroupID is the addresses of the Neutron
@@ -330,6 +343,32 @@ spec:
                       - message: write a name of lower-case letters, digits and inner
                           hyphens, such as web-db
                         rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                    tierRef:
+                      description: TierRef is the hosts of another policy's tier,
+                        which must be exported to this namespace. That policy writes
+                        its own side of each flow.
+                      properties:
+                        namespace:
+                          description: Namespace of the policy. The default is the
+                            one that the reference is in.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        policy:
+                          description: Policy is the name of a CloudNetworkPolicy
+                            or a CloudNetworkPolicyClaim.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        tier:
+                          description: Tier is the name of one of its tiers.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - policy
+                      - tier
+                      type: object
                   required:
                   - name
                   type: object
@@ -618,6 +657,18 @@ spec:
                       maxItems: 3
                       type: array
                       x-kubernetes-list-type: set
+                    exportTo:
+                      description: ExportTo lists the namespaces whose policies may
+                        name the tier with a tierRef, or has "*" for all. Its own
+                        namespace always may. It allows no traffic by itself, and
+                        has the group shared with those policies' projects.
+                      items:
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: set
                     groupName:
                       description: GroupName is the group's name in Neutron. The default
                         is POLICY-TIER.
@@ -807,6 +858,107 @@ spec:
                   condition takes the new generation before the edit has been looked
                   at.
                 type: string
+              dependents:
+                description: Dependents are the first 50 references that others make
+                  to this policy's tiers, the broken ones first.
+                items:
+                  description: A Dependent names one of a policy's tiers.
+                  properties:
+                    kind:
+                      description: Kind is that of a policy, or of a managed resource
+                        that has no policy.
+                      type: string
+                    name:
+                      description: Name of that object.
+                      type: string
+                    namespace:
+                      description: Namespace that it is in.
+                      type: string
+                    state:
+                      description: State is Resolved, NotExported or NoSuchTier.
+                      type: string
+                    tier:
+                      description: Tier is the one that it names.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - namespace
+                  - state
+                  - tier
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              expiredFlows:
+                description: ExpiredFlows are those whose expiresAt has passed.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              guardrails:
+                description: Guardrails names each ClusterGuardrails that binds the
+                  policy, and has "Composition" if the Composition has Guardrails.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              references:
+                description: References are the tiers of other policies that this
+                  one names.
+                items:
+                  description: A ReferenceStatus is how a policy's reference to another's
+                    tier stands.
+                  properties:
+                    message:
+                      description: Message says what does not pass, and the way out.
+                      type: string
+                    namespace:
+                      description: Namespace of the policy. The default is the one
+                        that the reference is in.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    policy:
+                      description: Policy is the name of a CloudNetworkPolicy or a
+                        CloudNetworkPolicyClaim.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    state:
+                      description: State is Resolved, NotExported or OtherSideDenies.
+                      type: string
+                    tier:
+                      description: Tier is the name of one of its tiers.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                  required:
+                  - policy
+                  - state
+                  - tier
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              restrictions:
+                description: Restrictions are the first 50 ways in which guardrails
+                  change what the policy allows.
+                items:
+                  description: A Restriction is one way in which guardrails bear on
+                    a policy.
+                  properties:
+                    message:
+                      description: Message names the guardrail, and the tiers or flows.
+                      type: string
+                    reason:
+                      description: Reason is Blocked, Denied, Narrowed, or Broken
+                        for what an observe-only policy breaks.
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               tiers:
                 description: Tiers has an entry for each composed group, sorted by
                   name.

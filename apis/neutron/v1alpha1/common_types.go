@@ -1,5 +1,11 @@
 package v1alpha1
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
 // An ID is the UUID of something in Neutron.
 // +kubebuilder:validation:MaxLength=64
 // +kubebuilder:validation:XValidation:rule="self.matches('^[0-9a-fA-F-]{36}$')",message="write Neutron's id, a UUID, and not a name"
@@ -21,6 +27,51 @@ type Reference struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
+}
+
+// A TierReference names a tier of a policy, in any namespace.
+type TierReference struct {
+	// Namespace of the policy. The default is the one that the reference is in.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace,omitempty"`
+
+	// Policy is the name of a CloudNetworkPolicy or a CloudNetworkPolicyClaim.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Policy string `json:"policy"`
+
+	// Tier is the name of one of its tiers.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Tier string `json:"tier"`
+}
+
+// In returns the reference as it is meant in a namespace.
+func (r TierReference) In(namespace string) TierReference {
+	r.Namespace = cmp.Or(r.Namespace, namespace)
+	return r
+}
+
+// String returns NAMESPACE/POLICY/TIER, or POLICY/TIER.
+func (r TierReference) String() string {
+	return strings.TrimPrefix(r.Namespace+"/"+r.Policy+"/"+r.Tier, "/")
+}
+
+// ExportTo lists the namespaces that may name a tier, or has "*" for all.
+// +listType=set
+// +kubebuilder:validation:MaxItems=256
+// +kubebuilder:validation:items:MinLength=1
+// +kubebuilder:validation:items:MaxLength=63
+type ExportTo []string
+
+// AllNamespaces is the item of ExportTo that stands for all.
+const AllNamespaces = "*"
+
+// Admits reports whether a tier of one namespace may be named in another.
+func (e ExportTo) Admits(owner, other string) bool {
+	return owner == other || slices.Contains(e, other) || slices.Contains(e, AllNamespaces)
 }
 
 // A Selector picks exactly one object in the same namespace.

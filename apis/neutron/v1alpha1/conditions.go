@@ -55,6 +55,16 @@ const (
 	ReasonUnreachable xpv2.ConditionReason = "Unreachable"
 )
 
+// Reasons of a rule that is applied, and allows less than it reads.
+const (
+	// ReasonExpired means that its expiresAt has passed.
+	ReasonExpired xpv2.ConditionReason = "Expired"
+	// ReasonNotExported means that its tierRef names no tier that is exported to its namespace.
+	ReasonNotExported xpv2.ConditionReason = "NotExported"
+	// ReasonBlocked means that guardrails block some of its addresses.
+	ReasonBlocked xpv2.ConditionReason = "Blocked"
+)
+
 // Reasons of a config's Ready condition, besides Available.
 const (
 	// ReasonInvalidCredentials means that the Secret is missing or cannot be understood.

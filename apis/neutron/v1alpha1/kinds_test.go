@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/randfill"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/gen/crds"
 )
@@ -21,7 +22,7 @@ func TestTheTableHasEveryKindThatHasACRD(t *testing.T) {
 	}
 	var want, got []string
 	for _, crd := range all {
-		if crd.Spec.Group == v1alpha1.Group {
+		if crd.Spec.Group == v1alpha1.Group && crd.Spec.Names.Kind != guardrailsv1.Kind { // That has a package of its own.
 			want = append(want, crd.Spec.Names.Kind)
 		}
 	}
@@ -67,6 +68,7 @@ func TestEveryReferenceIsWatched(t *testing.T) {
 
 func referencesIn(v reflect.Value) (names []string) {
 	switch v = reflect.Indirect(v); {
+	case !v.IsValid(): // The zone of a time.
 	case v.Type() == reflect.TypeFor[v1alpha1.Reference]():
 		return []string{v.FieldByName("Name").String()}
 	case v.Type() == reflect.TypeFor[v1alpha1.PortPolicy](): // Its groups have a watch of their own.

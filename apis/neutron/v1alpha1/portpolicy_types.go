@@ -1,5 +1,7 @@
 package v1alpha1
 
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 // A PortPolicy is what a policy says of its ports, with its names resolved.
 type PortPolicy struct {
 	// Tiers are the kinds of host. A port is in each tier whose group it carries.
@@ -21,6 +23,16 @@ type PortPolicy struct {
 	// +optional
 	// +listType=atomic
 	Tests []PolicyTest `json:"tests,omitempty"`
+
+	// References are what the tiers allow with those of other policies, whose rules must allow it too.
+	// +optional
+	// +listType=atomic
+	References []PolicyReference `json:"references,omitempty"`
+
+	// Guardrails has, by name, a digest of each ClusterGuardrails that the policy was compiled under.
+	// +optional
+	// +mapType=atomic
+	Guardrails map[string]string `json:"guardrails,omitempty"`
 }
 
 // A PolicyTier is the ports that carry one group.
@@ -81,6 +93,10 @@ type PolicyNetwork struct {
 	// +optional
 	GroupID string `json:"groupID,omitempty"`
 
+	// TierRef is the members of another policy's tier.
+	// +optional
+	TierRef *TierReference `json:"tierRef,omitempty"`
+
 	// AddressGroupID is the addresses of a Neutron address group.
 	// +optional
 	AddressGroupID string `json:"addressGroupID,omitempty"`
@@ -106,6 +122,25 @@ type PolicyFlow struct {
 	Ethertype Ethertype `json:"ethertype"`
 
 	PolicyTraffic `json:",inline"`
+}
+
+// A PolicyReference is what one tier allows with another policy's, in one direction and one family.
+type PolicyReference struct {
+	// Tier is the policy's own.
+	Tier string `json:"tier"`
+
+	// TierRef is the other.
+	TierRef TierReference `json:"tierRef"`
+
+	// Direction is ingress if the policy's own tier accepts the connections, and egress if it opens them.
+	Direction Direction `json:"direction"`
+
+	// Ethertype is the IP family.
+	Ethertype Ethertype `json:"ethertype"`
+
+	// Services are literals such as tcp/22.
+	// +listType=atomic
+	Services []string `json:"services"`
 }
 
 // PolicyTraffic is some services, and the hosts at their far end.
@@ -145,6 +180,10 @@ type PolicyTest struct {
 	// +optional
 	// +listType=atomic
 	Except []PolicyTraffic `json:"except,omitempty"`
+
+	// ExpiresAt is when a flow ends that the test may rely on. It is not checked after that.
+	// +optional
+	ExpiresAt *metav1.Time `json:"expiresAt,omitempty"`
 }
 
 // A PolicyHost is one end of a test.
@@ -172,6 +211,21 @@ type PortPolicyObservation struct {
 	// +optional
 	// +listType=atomic
 	UnconfirmedGroupIDs []string `json:"unconfirmedGroupIDs,omitempty"`
+
+	// References are the tiers of other policies that the rules name.
+	// +optional
+	// +listType=atomic
+	References []ReferenceStatus `json:"references,omitempty"`
+
+	// Dependents are the first 50 references that others make to the policy's tiers, the broken ones first.
+	// +optional
+	// +listType=atomic
+	Dependents []Dependent `json:"dependents,omitempty"`
+
+	// Shares are what the dependents in other projects need.
+	// +optional
+	// +listType=atomic
+	Shares []Share `json:"shares,omitempty"`
 
 	// Enforcement is the last verdict. It stays as it is while groups or ports are being changed.
 	// +optional
@@ -235,6 +289,8 @@ const (
 	ViolationDeny ViolationReason = "DenyBypassed"
 	// ViolationOpen means that a selected port passes more than its tiers allow.
 	ViolationOpen ViolationReason = "PortOpen"
+	// ViolationGuardrail means that a port passes a blocked address, or is open beyond a limit on exposure.
+	ViolationGuardrail ViolationReason = "GuardrailBroken"
 	// ViolationUnreadable means that a port has a group or a rule that cannot be read.
 	ViolationUnreadable ViolationReason = "GroupUnreadable"
 	// ViolationOutsideSubnets means that a selected port lies outside its tier's subnets.
@@ -247,7 +303,7 @@ const (
 
 // A Violation is one way in which a policy does not hold on a port.
 type Violation struct {
-	// Reason is PortUnfiltered, TestFailed, DenyBypassed, PortOpen, GroupUnreadable, OutsideSubnets, ServerUnknown or StaleGroup.
+	// Reason is PortUnfiltered, TestFailed, DenyBypassed, PortOpen, GuardrailBroken, GroupUnreadable, OutsideSubnets, ServerUnknown or StaleGroup.
 	Reason ViolationReason `json:"reason"`
 
 	// PortID is the port.
@@ -260,6 +316,10 @@ type Violation struct {
 	// RuleID is the rule at fault, if one is.
 	// +optional
 	RuleID string `json:"ruleID,omitempty"`
+
+	// Flow is the Deny that does not hold, for DenyBypassed.
+	// +optional
+	Flow string `json:"flow,omitempty"`
 
 	// Message names them, one connection that shows it, and the way out.
 	Message string `json:"message"`

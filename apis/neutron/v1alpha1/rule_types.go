@@ -2,6 +2,7 @@ package v1alpha1
 
 import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -133,6 +134,11 @@ type Rule struct {
 
 	// Remote is the other end of the traffic. Set exactly one of its fields.
 	Remote Remote `json:"remote"`
+
+	// ExpiresAt is when the provider revokes the rule, as in 2030-01-31T18:00:00Z.
+	// After that it allows nothing.
+	// +optional
+	ExpiresAt *metav1.Time `json:"expiresAt,omitempty"`
 }
 
 // ICMP selects ICMP messages. 0 is a type and a code like any other.
@@ -149,9 +155,11 @@ type ICMP struct {
 	Code *int32 `json:"code,omitempty"`
 }
 
-// A Remote is the other end of a rule's traffic. Exactly one field is set.
-// +kubebuilder:validation:XValidation:rule="has(self.cidrs) || has(self.self) || has(self.groupRef) || has(self.groupID) || has(self.fqdns) || has(self.addressGroupRef) || has(self.addressGroupID)",message="remote needs one of cidrs, fqdns, self, groupRef, groupID, addressGroupRef and addressGroupID: for anywhere, write cidrs: [0.0.0.0/0, \"::/0\"]"
+// A Remote is the other end of a rule's traffic. Exactly one field is set, beside except.
+// +kubebuilder:validation:XValidation:rule="has(self.cidrs) || has(self.self) || has(self.groupRef) || has(self.groupID) || has(self.fqdns) || has(self.addressGroupRef) || has(self.addressGroupID) || has(self.tierRef)",message="remote needs one of cidrs, fqdns, self, groupRef, groupID, tierRef, addressGroupRef and addressGroupID: for anywhere, write cidrs: [0.0.0.0/0, \"::/0\"]"
 // +kubebuilder:validation:XValidation:rule="[has(self.cidrs), has(self.self), has(self.groupRef), has(self.groupID), has(self.fqdns), has(self.addressGroupRef), has(self.addressGroupID)].filter(set, set).size() <= 1",message="remote takes only one of cidrs, fqdns, self, groupRef, groupID, addressGroupRef and addressGroupID: write a rule for each"
+// +kubebuilder:validation:XValidation:rule="!has(self.tierRef) || !(has(self.cidrs) || has(self.self) || has(self.groupRef) || has(self.groupID) || has(self.fqdns) || has(self.addressGroupRef) || has(self.addressGroupID))",message="tierRef goes with no other remote: write a rule for each"
+// +kubebuilder:validation:XValidation:rule="!has(self.except) || has(self.fqdns)",message="except is only for fqdns: leave the addresses out of cidrs instead"
 type Remote struct {
 	// CIDRs are prefixes or single addresses, of either family.
 	// +optional
@@ -168,6 +176,13 @@ type Remote struct {
 	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="an empty list allows nothing: list a name, or remove the rule"
 	FQDNs []FQDN `json:"fqdns,omitempty"`
 
+	// Except are prefixes and addresses that fqdns never stand for, whatever DNS answers.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=49
+	Except []string `json:"except,omitempty"`
+
 	// Self is the members of the rule's own group.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="self",message="self can only be true: for another remote, write cidrs, groupRef or groupID instead"
@@ -181,6 +196,11 @@ type Remote struct {
 	// GroupID is the members of the Neutron security group with this id.
 	// +optional
 	GroupID ID `json:"groupID,omitempty"`
+
+	// TierRef is the members of a policy's tier. The rule follows that tier's group,
+	// and allows nothing unless the tier is exported to this namespace.
+	// +optional
+	TierRef *TierReference `json:"tierRef,omitempty"`
 
 	// AddressGroupRef is the addresses of an AddressGroup in the same namespace. It
 	// needs a config with addressGroupsEnforced.
@@ -214,6 +234,7 @@ type RuleStatus struct {
 
 	// Reason is why the rule is not applied: Applying, WaitingForReference, Drifted,
 	// Rejected or QuotaExceeded, or NotFound for a SecurityGroupRule that has no group.
+	// On an applied rule it says why that allows less than it reads: Expired, NotExported or Blocked.
 	// +optional
 	Reason xpv2.ConditionReason `json:"reason,omitempty"`
 

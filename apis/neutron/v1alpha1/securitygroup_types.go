@@ -108,6 +108,11 @@ type SecurityGroupParameters struct {
 	// +optional
 	Import *Import `json:"import,omitempty"`
 
+	// ExportTo lists the namespaces whose rules may name the group with a tierRef, or has
+	// "*" for all. A policy sets it on the groups of its tiers, and only those can be named.
+	// +optional
+	ExportTo ExportTo `json:"exportTo,omitempty"`
+
 	// Rules are what the group allows. Nothing else is allowed, egress included.
 	// +optional
 	// +listType=map

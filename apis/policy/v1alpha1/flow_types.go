@@ -1,5 +1,7 @@
 package v1alpha1
 
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 // An Endpoint is the name of a tier or a network, or an address or prefix.
 // +kubebuilder:validation:MinLength=1
 // +kubebuilder:validation:MaxLength=63
@@ -37,6 +39,12 @@ type Flow struct {
 	// Name starts the name of each rule that the flow writes.
 	Name Name `json:"name"`
 
+	// Description goes into that of each rule that the flow writes. Neutron cannot
+	// edit a description, so rewording it changes no rule that exists.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Description string `json:"description,omitempty"`
+
 	// From are the sources: tiers, networks and literal addresses.
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
@@ -73,6 +81,11 @@ type Flow struct {
 	// Disabled keeps the flow in the policy, and checked, but without effect.
 	// +optional
 	Disabled bool `json:"disabled,omitempty"`
+
+	// ExpiresAt is when an Allow ends, as in 2030-01-31T18:00:00Z. The provider then
+	// revokes its rules. The flow may stay in the policy, and has no effect.
+	// +optional
+	ExpiresAt *metav1.Time `json:"expiresAt,omitempty"`
 
 	// Action is Allow, the default, or Deny. A Deny takes its traffic out of the
 	// flows that rank after it, and out of an Open tier's egress.

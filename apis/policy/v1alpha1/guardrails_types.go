@@ -9,6 +9,11 @@ type Guardrails struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	GuardrailsSpec `json:",inline"`
+}
+
+// GuardrailsSpec is what Guardrails and ClusterGuardrails have in common.
+type GuardrailsSpec struct {
 	// Exposure limits how widely services may be open.
 	// +optional
 	// +listType=map
@@ -28,15 +33,16 @@ type Guardrails struct {
 	// +kubebuilder:validation:MinItems=1
 	AllowedProviderConfigs []ProviderConfigReference `json:"allowedProviderConfigs,omitempty"`
 
-	// Networks name addresses for Exposure and Baseline. Policies do not see them.
+	// Networks name addresses for Exposure and Baseline. Policies may name those of a
+	// ClusterGuardrails too.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=500
 	Networks []Network `json:"networks,omitempty"`
 
-	// Services name ports for Exposure and Baseline. Policies do not see them, and a
-	// policy's own services mean nothing here.
+	// Services name ports for Exposure and Baseline. Policies may name those of a
+	// ClusterGuardrails too. A policy's own services mean nothing here.
 	// +optional
 	// +listType=map
 	// +listMapKey=name

@@ -38,8 +38,8 @@ type PolicySpec struct {
 	IPFamilies []IPFamily `json:"ipFamilies,omitempty"`
 
 	// Networks name sets of addresses, each with exactly one of cidrs, fqdns,
-	// groupRef, groupID and addressGroupID. "anywhere", "metadata" and "broadcast"
-	// are built in. Only the last may be redefined.
+	// tierRef, groupRef, groupID and addressGroupID. "anywhere", "metadata" and "broadcast"
+	// are built in. Only the last may be redefined. Those of a ClusterGuardrails need no repeating.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
@@ -121,7 +121,7 @@ type ProviderConfigReference struct {
 type CIDR string
 
 // A Network is a named set of addresses outside the policy's tiers. It has exactly
-// one of cidrs, fqdns, groupRef, groupID and addressGroupID.
+// one of cidrs, fqdns, tierRef, groupRef, groupID and addressGroupID.
 type Network struct {
 	// Name is how flows refer to the network. No tier may have the same one.
 	Name Name `json:"name"`
@@ -146,6 +146,11 @@ type Network struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	FQDNs []neutron.FQDN `json:"fqdns,omitempty"`
+
+	// TierRef is the hosts of another policy's tier, which must be exported to this
+	// namespace. That policy writes its own side of each flow.
+	// +optional
+	TierRef *neutron.TierReference `json:"tierRef,omitempty"`
 
 	// GroupRef is the members of a SecurityGroup in the policy's namespace, other
 	// than a tier's. The policy writes no rule into that group.

@@ -1,5 +1,7 @@
 package v1alpha1
 
+import neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+
 // TypePolicyValid says whether the spec compiles. While it is False all that the
 // policy composed stays as it was, and the message lists the causes. While it is
 // True the message lists any warnings.
@@ -11,6 +13,8 @@ const (
 	ReasonInvalid  = "InvalidPolicy"
 	// ReasonInvalidComposition means that the fault is the platform team's to correct.
 	ReasonInvalidComposition = "InvalidComposition"
+	// ReasonInvalidGuardrails is the same for a ClusterGuardrails.
+	ReasonInvalidGuardrails = "InvalidGuardrails"
 )
 
 // TypePolicyApplied says whether Neutron holds what the spec asks for. When it
@@ -26,6 +30,7 @@ const (
 	ReasonGroupFailed      = "GroupFailed"
 	ReasonAttachmentFailed = "AttachmentFailed"
 	ReasonLogFailed        = "LogFailed"
+	ReasonShareFailed      = "ShareFailed"
 	// ReasonEditNotOrdered means that an edit is held, as it is too large to be made without cutting traffic.
 	ReasonEditNotOrdered = "EditNotOrdered"
 	// ReasonSuperseded is on a composite whose claim is now bound to another.
@@ -43,6 +48,11 @@ const (
 	// ReasonNotChecked means that the ports have not been judged against this spec.
 	ReasonNotChecked = "NotChecked"
 )
+
+// TypeReferencesResolved says whether the tiers that a policy names in other policies are
+// exported to it, and allow their side of its flows. Its reason is a neutron.ReferenceState.
+// Only a policy that has had such a reference has it.
+const TypeReferencesResolved = "ReferencesResolved"
 
 // A PolicyStatus reports how much of a policy is in place.
 type PolicyStatus struct {
@@ -64,6 +74,59 @@ type PolicyStatus struct {
 	// +listType=map
 	// +listMapKey=name
 	Tiers []TierStatus `json:"tiers,omitempty"`
+
+	// Guardrails names each ClusterGuardrails that binds the policy, and has
+	// "Composition" if the Composition has Guardrails.
+	// +optional
+	// +listType=atomic
+	Guardrails []string `json:"guardrails,omitempty"`
+
+	// Restrictions are the first 50 ways in which guardrails change what the policy allows.
+	// +optional
+	// +listType=atomic
+	Restrictions []Restriction `json:"restrictions,omitempty"`
+
+	// ExpiredFlows are those whose expiresAt has passed.
+	// +optional
+	// +listType=atomic
+	ExpiredFlows []string `json:"expiredFlows,omitempty"`
+
+	// References are the tiers of other policies that this one names.
+	// +optional
+	// +listType=atomic
+	References []neutron.ReferenceStatus `json:"references,omitempty"`
+
+	// Dependents are the first 50 references that others make to this policy's tiers, the broken ones first.
+	// +optional
+	// +listType=atomic
+	Dependents []neutron.Dependent `json:"dependents,omitempty"`
+}
+
+// CompositionGuardrails stands for a Composition's in PolicyStatus. No object can have this name.
+const CompositionGuardrails = "Composition"
+
+// A RestrictionReason is a way in which guardrails bear on a policy.
+type RestrictionReason string
+
+// The reasons of restrictions.
+const (
+	// RestrictionBlocked means that a block takes addresses out of rules.
+	RestrictionBlocked RestrictionReason = "Blocked"
+	// RestrictionDenied means that a baseline Deny takes traffic out of flows.
+	RestrictionDenied RestrictionReason = "Denied"
+	// RestrictionNarrowed means that a flow has lost more than a baseline Deny names, since no rule can say the rest.
+	RestrictionNarrowed RestrictionReason = "Narrowed"
+	// RestrictionBroken means that a tier breaks a guardrail, and is valid only because it is observed.
+	RestrictionBroken RestrictionReason = "Broken"
+)
+
+// A Restriction is one way in which guardrails bear on a policy.
+type Restriction struct {
+	// Reason is Blocked, Denied, Narrowed, or Broken for what an observe-only policy breaks.
+	Reason RestrictionReason `json:"reason"`
+
+	// Message names the guardrail, and the tiers or flows.
+	Message string `json:"message"`
 }
 
 // A TierStatus reports on the group of one tier.

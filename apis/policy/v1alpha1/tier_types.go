@@ -76,6 +76,12 @@ type Tier struct {
 	// +optional
 	AttachTo *neutron.PortSelector `json:"attachTo,omitempty"`
 
+	// ExportTo lists the namespaces whose policies may name the tier with a tierRef, or has
+	// "*" for all. Its own namespace always may. It allows no traffic by itself, and has the
+	// group shared with those policies' projects.
+	// +optional
+	ExportTo neutron.ExportTo `json:"exportTo,omitempty"`
+
 	// Essentials lets the tier's hosts reach the DHCP servers and the resolvers of their
 	// subnets, and the metadata service. The default is all three for a Restricted tier
 	// whose ports lose the default group, and otherwise none. [] is none. Every Deny

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
 
@@ -66,6 +68,31 @@ func TestAPolicyIsHealthyOnlyIfItIsEnforced(t *testing.T) {
 			if err := errors.Join(errArgo, errFlux); err != nil || health+": "+message != tc.argo || verdict != want {
 				t.Errorf("%s, %s: want %q and %s, got %s: %s, %s and the error %v", name, kind.Kind, tc.argo, want, health, message, verdict, err)
 			}
+		}
+	}
+}
+
+func TestGuardrailsAreHealthyOnlyIfTheyAreEnforced(t *testing.T) {
+	argo, flux := checks(t)
+	for _, tc := range []struct {
+		status, reason string
+		generation     int64
+		argo, flux     string
+	}{
+		{"True", "Enforced", 2, "Healthy", "Current"},
+		{"True", "Enforced", 1, "Progressing", "InProgress"},
+		{"False", "Applying", 2, "Progressing", "InProgress"},
+		{"False", "QuotaExceeded", 2, "Degraded", "Failed"},
+	} {
+		o := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"conditions": []any{
+			map[string]any{"type": "Enforced", "status": tc.status, "reason": tc.reason, "message": "", "observedGeneration": tc.generation},
+		}}}}
+		o.SetGroupVersionKind(neutron.GroupVersion.WithKind(guardrailsv1.Kind))
+		o.SetGeneration(2)
+		health, _, errArgo := argo.Health(o)
+		verdict, errFlux := flux.Health(o)
+		if err := errors.Join(errArgo, errFlux); err != nil || health != tc.argo || verdict != tc.flux {
+			t.Errorf("%+v: got %s, %s and the error %v", tc, health, verdict, err)
 		}
 	}
 }

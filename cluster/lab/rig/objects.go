@@ -101,13 +101,13 @@ func (r *Rig) Apply(manifest string) {
 	u := &unstructured.Unstructured{}
 	r.Must(yaml.Unmarshal([]byte(strings.ReplaceAll(manifest, "\t", " ")), &u.Object))
 	u.SetAPIVersion(v1alpha1.GroupVersion.String())
-	if u.GetKind() == v1alpha1.ClusterProviderConfigKind {
+	if clusterScoped(u.GetKind()) {
 		meta.AddLabels(u, map[string]string{ownerLabel: r.provider.namespaces[0]})
 	} else {
 		u.SetNamespace(r.Namespace)
 	}
 	r.Must(r.Kube.Apply(r.t.Context(), client.ApplyConfigurationFromUnstructured(u), client.FieldOwner(fieldOwner), client.ForceOwnership))
-	if slices.Contains(index.ConfigKinds(), u.GetKind()) {
+	if !slices.Contains(index.ManagedKinds(), u.GetKind()) {
 		r.awaitSeen(u.GetKind(), client.ObjectKeyFromObject(u), u.GetResourceVersion())
 	}
 }

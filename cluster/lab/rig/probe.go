@@ -66,8 +66,8 @@ func (p *probe) parts() (map[string]*queue, []*watch, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// Each kind has a controller, and so have Secrets.
-	if want := len(index.ManagedKinds()) + len(index.ConfigKinds()) + 1; len(p.queues) != want {
+	// Each kind has a controller, and so have Secrets and guardrails.
+	if want := len(index.ManagedKinds()) + len(index.ConfigKinds()) + 2; len(p.queues) != want {
 		return nil, nil, fmt.Errorf("want %d controllers, got %d", want, len(p.queues))
 	}
 	for name, q := range p.queues {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
@@ -18,13 +19,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 )
 
-// ownerLabel keeps each test's cluster-scoped configs from the others' providers.
+// ownerLabel keeps each test's cluster-scoped objects from the others' providers.
 const ownerLabel = "rig"
+
+func clusterScoped(kind string) bool {
+	return kind == v1alpha1.ClusterProviderConfigKind || kind == guardrailsv1.Kind || kind == "Namespace"
+}
 
 // A provider is the controllers, watching only the test's namespaces.
 type provider struct {
@@ -74,6 +80,7 @@ func (r *Rig) Start() {
 		})
 	})
 	probe := &probe{killed: ctx.Done(), queues: map[string]*queue{}}
+	own := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{ownerLabel: p.namespaces[0]})}
 	o := ctrl.Options{
 		NewCache:       probe.newCache,
 		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return r.Kube.RESTMapper(), nil },
@@ -83,7 +90,7 @@ func (r *Rig) Start() {
 		Cache: cache.Options{
 			DefaultNamespaces: map[string]cache.Config{},
 			ByObject: map[client.Object]cache.ByObject{
-				&v1alpha1.ClusterProviderConfig{}: {Label: labels.SelectorFromSet(labels.Set{ownerLabel: p.namespaces[0]})},
+				&v1alpha1.ClusterProviderConfig{}: own, &guardrailsv1.ClusterGuardrails{}: own, &corev1.Namespace{}: own,
 			},
 		},
 	}

@@ -93,7 +93,7 @@ func (r *Rig) stored(kind schema.GroupVersionKind) versions {
 	for _, ns := range r.provider.namespaces {
 		scopes = append(scopes, client.InNamespace(ns))
 	}
-	if kind.Kind == v1alpha1.ClusterProviderConfigKind {
+	if clusterScoped(kind.Kind) {
 		scopes = []client.ListOption{client.MatchingLabels{ownerLabel: r.provider.namespaces[0]}}
 	}
 	found := versions{}

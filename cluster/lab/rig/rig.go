@@ -9,6 +9,7 @@ package rig
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"net/http/httptest"
@@ -28,6 +29,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/dnstest"
@@ -45,7 +47,9 @@ var (
 )
 
 // The scheme is global, so it must be complete before any test runs.
-func init() { utilruntime.Must(v1alpha1.AddToScheme(scheme.Scheme)) }
+func init() {
+	utilruntime.Must(errors.Join(v1alpha1.AddToScheme(scheme.Scheme), guardrailsv1.AddToScheme(scheme.Scheme)))
+}
 
 // Main runs a package's tests around one API server that has the provider's CRDs.
 // A Sampled run leaves out the tests that are given.
@@ -166,6 +170,7 @@ func (r *Rig) join() {
 	r.Must(r.Kube.Create(r.t.Context(), ns))
 	r.Namespace = ns.Name
 	r.provider.namespaces = append(r.provider.namespaces, ns.Name)
+	r.Label(ownerLabel, r.provider.namespaces[0])
 
 	var err error
 	r.Project, err = r.Admin.NewProject(r.t.Context())
@@ -188,6 +193,13 @@ func (r *Rig) join() {
 
 	r.SetCloud(r.Project.Cloud)
 	r.Apply(`{kind: ProviderConfig, metadata: {name: default}, spec: {credentials: {secretRef: {name: openstack, key: clouds.yaml}}}}`)
+}
+
+// Label sets a label of the rig's namespace.
+func (r *Rig) Label(key, value string) {
+	r.t.Helper()
+	ns := applycorev1.Namespace(r.Namespace).WithLabels(map[string]string{key: value})
+	r.Must(r.Kube.Apply(r.t.Context(), ns, client.FieldOwner(key)))
 }
 
 // Via returns the proxies, for a clouds.yaml.

@@ -22,6 +22,26 @@ tests:
               description: The message of its PolicyEnforced condition names the port, the group, the rule and the way out.
       - {alertname: NetworkPolicyNotEnforced, eval_time: 14m, exp_alerts: []}
 
+  - name: guardrails keep a gap through a takeover, and others only take a minute to apply
+    interval: 1m
+    input_series:
+      - series: provider_neutron_guardrails_enforced{job="provider-neutron", instance="a", name="incident"}
+        values: 0x3 stale
+      - series: provider_neutron_guardrails_enforced{job="provider-neutron", instance="b", name="incident"}
+        values: _x5 0x5 1x5
+      - series: provider_neutron_guardrails_enforced{job="provider-neutron", instance="a", name="edited"}
+        values: 0 0 1x13
+    alert_rule_test:
+      - {alertname: GuardrailsNotEnforced, eval_time: 4m, exp_alerts: []}
+      - alertname: GuardrailsNotEnforced
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, name: incident}
+            exp_annotations:
+              summary: ClusterGuardrails incident is not in force everywhere.
+              description: Its Enforced condition and status.gaps say where not, and why.
+      - {alertname: GuardrailsNotEnforced, eval_time: 14m, exp_alerts: []}
+
   - name: a revocation stays blocked through a takeover, and a hand-over passes
     interval: 1m
     input_series:

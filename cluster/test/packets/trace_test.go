@@ -41,7 +41,7 @@ func TestTraceOfRandomPolicies(t *testing.T) {
 	totals := map[bool]int{}
 	for seed := 0; policies > 0; seed++ {
 		spec := rapid.Custom(drawSpec).Example(seed)
-		compiled := policy.Compile("shop", spec, nil)
+		compiled := policy.Compile("shop", spec, policy.Env{})
 		if !worthTracing(spec, compiled) {
 			continue
 		}
@@ -80,7 +80,7 @@ func TestTraceOfRandomPolicies(t *testing.T) {
 // drawSpec leaves out the baseline, and the networks that name things in a cloud.
 func drawSpec(t *rapid.T) *v1alpha1.PolicySpec {
 	compile := func(w *policytest.World) (faults []policytest.Fault) {
-		for _, f := range policy.Compile("shop", &w.Spec, nil).Findings.Of(policy.Error) {
+		for _, f := range policy.Compile("shop", &w.Spec, policy.Env{}).Findings.Of(policy.Error) {
 			faults = append(faults, policytest.Fault{Path: f.Path, Message: f.Message})
 		}
 		return faults

@@ -13,9 +13,11 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
+	"github.com/provider-neutron/provider-neutron/internal/guardrail"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
 // chunk is about four seconds of Neutron's time.
@@ -39,7 +41,14 @@ func (e *external) plan() ruleplan.AddressPlan {
 	if len(e.desired) == 0 && (permit.ObserveOnly(e.Object) || !e.State.Created && !e.State.Listed) {
 		return ruleplan.AddressPlan{}
 	}
-	return ruleplan.Addresses(e.desired, e.group.Current.Addresses)
+	if permit.ObserveOnly(e.Object) {
+		return ruleplan.Addresses(e.desired, e.group.Current.Addresses)
+	}
+	var left []netip.Prefix
+	for _, p := range e.desired {
+		left = append(left, e.Limits.Blocks.Remainder(p)...)
+	}
+	return ruleplan.Addresses(left, e.group.Current.Addresses)
 }
 
 // syncAddresses adds before it removes, and removes nothing that overlaps an
@@ -80,6 +89,9 @@ func (e *external) outcome() status.Outcome {
 	p := e.plan()
 	differences := textfmt.Differences(p.Add, slices.Concat(p.Remove, p.Held))
 	switch {
+	case e.invalid == nil && differences == "" && !permit.ObserveOnly(e.Object) && slices.ContainsFunc(e.desired, e.Limits.Blocks.Cut):
+		blocks := e.Limits.Blocks.Overlapping(traffic.AddressesOf(e.desired...))
+		return status.Is(v1alpha1.ReasonApplied, "it leaves out the addresses of %s", textfmt.Each(blocks, guardrail.Block.String))
 	case e.invalid != nil || differences == "":
 		return status.Checked(e.invalid)
 	case !permit.Allowed(e.Object, permit.Change(e.State)):

@@ -24,7 +24,7 @@ import (
 
 // Setup starts the controller once the kind has a CRD.
 func Setup(o reconciler.Options) {
-	reconciler.Setup(o, reconciler.Kind{Name: v1alpha1.AddressGroupKind},
+	reconciler.Setup(o, reconciler.Kind{Name: v1alpha1.AddressGroupKind, Guarded: true},
 		func(s *reconciler.Scope, ag *v1alpha1.AddressGroup) managed.TypedExternalClient[*v1alpha1.AddressGroup] {
 			e := &external{Scope: s, group: &identity.Resource[*neutron.AddressGroup]{Scope: s, Noun: "address group", API: newAPI, Marker: identity.Marker(ag)}}
 			e.desired, e.invalid = parseAddresses(ag.Spec.ForProvider.Addresses)
@@ -36,7 +36,8 @@ func Setup(o reconciler.Options) {
 type external struct {
 	*reconciler.Scope
 
-	group   *identity.Resource[*neutron.AddressGroup]
+	group *identity.Resource[*neutron.AddressGroup]
+	// desired are the spec's addresses, blocked or not.
 	desired []netip.Prefix
 	// invalid is why the spec cannot be applied.
 	invalid error

@@ -1,6 +1,7 @@
 package portattachment
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -34,6 +35,8 @@ type subject struct {
 	own portplan.IDs
 	// unconfirmed has those of the tiers' groups that wait for the policy.
 	unconfirmed []string
+	dependents  []v1alpha1.Dependent
+	shares      []v1alpha1.Share
 }
 
 // subject returns the attachment's policy, or nil if it has none.
@@ -44,7 +47,7 @@ func (e *external) subject(ctx context.Context) (*subject, error) {
 	}
 	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
 	s := &subject{
-		Policy:      enforce.Policy{PortPolicy: *spec, Attachment: e.self, Groups: map[string]enforce.Group{}, Siblings: portplan.IDs{}},
+		Policy:      enforce.Policy{PortPolicy: *spec, Attachment: e.self, Groups: map[string]enforce.Group{}, Siblings: portplan.IDs{}, Self: index.TierOf(e.pa), Limits: e.Limits.Limits, Now: time.Now()},
 		generations: map[string]int64{}, rested: map[string]int64{}, own: portplan.IDs{},
 	}
 	byName := map[string]*v1alpha1.SecurityGroup{}
@@ -62,12 +65,13 @@ func (e *external) subject(ctx context.Context) (*subject, error) {
 		}
 	}
 	s.settled = true
+	named := index.TierRefs(e.pa)
 	for _, t := range spec.Tiers {
 		sg := byName[t.GroupRef.Name]
-		if s.settled = s.settled && sg != nil && atRest(sg); sg == nil {
+		if s.settled = s.settled && sg != nil && atRest(sg) && !e.Guardrails.Pending(sg, e.Limits); sg == nil {
 			continue
 		}
-		g := enforce.Group{ID: index.ExternalID(sg), Rules: sg.Spec.ForProvider.Rules, RuleIDs: map[string][]string{}}
+		g := enforce.Group{ID: index.ExternalID(sg), Rules: sg.Spec.ForProvider.Rules, RuleIDs: map[string][]string{}, ExportTo: sg.Spec.ForProvider.ExportTo}
 		if s.own.Insert(g.ID); composed.Unconfirmed(sg) {
 			s.unconfirmed = append(s.unconfirmed, g.ID)
 		}
@@ -76,8 +80,9 @@ func (e *external) subject(ctx context.Context) (*subject, error) {
 		}
 		s.Groups[sg.Name], s.generations[sg.Name] = g, sg.Generation
 		s.rested[sg.Name] = sg.GetCondition(v1alpha1.TypeProgressing).LastTransitionTime.Unix()
+		named = append(named, index.TierRefs(sg)...)
 	}
-	return s, err
+	return s, cmp.Or(err, e.findReferents(ctx, s, named), e.findDependents(ctx, s))
 }
 
 func (s *subject) sameAs(o *subject) bool {

@@ -12,9 +12,11 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
@@ -40,13 +42,24 @@ func Setup(o reconciler.Options) {
 		return o.Index.Requests(ctx, v1alpha1.PortAttachmentKind, index.Judges(sg.GetNamespace(), sg.GetName()))
 	}
 	kind := reconciler.Kind{
-		Name: v1alpha1.PortAttachmentKind, AwaitsReady: true, Source: watch,
+		Name: v1alpha1.PortAttachmentKind, AwaitsReady: true, Guarded: true, Source: watch,
 		Forget: func(mg index.Managed) {
 			watch.Leave(client.ObjectKeyFromObject(mg))
 			left.leave(mg.(*v1alpha1.PortAttachment))
 		},
 		Watch: func(c controller.Controller) {
 			o.Watch(c, v1alpha1.SecurityGroupKind, judges, reconciler.OnUpdate(cameToRest))
+			watchReferences(o, c)
+			o.WhenServed(func() error {
+				return c.Watch(source.Func(func(ctx context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+					o.Guardrails.OnDone(func(mg index.Managed) {
+						for _, req := range judges(ctx, mg) {
+							q.Add(req)
+						}
+					})
+					return nil
+				}))
+			}, v1alpha1.SecurityGroupKind)
 		},
 	}
 	reconciler.Setup(o, kind, func(s *reconciler.Scope, pa *v1alpha1.PortAttachment) managed.TypedExternalClient[*v1alpha1.PortAttachment] {

@@ -31,7 +31,10 @@ func (e *external) report() status.Outcome {
 	r := e.plan.Report()
 	e.pa.Status.AtProvider = v1alpha1.PortAttachmentObservation{PortCount: new(e.plan.Selected()), AdoptedGroupIDs: sets.List(e.plan.Adopted())}
 	if e.policy != nil {
-		e.pa.Status.AtProvider.Policy = &v1alpha1.PortPolicyObservation{Subnets: e.policy.Subnets(e.world.Cloud), UnconfirmedGroupIDs: e.policy.unconfirmed, Enforcement: e.verdict}
+		e.pa.Status.AtProvider.Policy = &v1alpha1.PortPolicyObservation{
+			Subnets: e.policy.Subnets(e.world.Cloud), UnconfirmedGroupIDs: e.policy.unconfirmed, Enforcement: e.verdict,
+			References: e.policy.CheckReferences(e.world.Cloud), Dependents: e.policy.dependents, Shares: e.policy.shares,
+		}
 	}
 	for _, t := range r.Targets {
 		e.pa.Status.AtProvider.Targets = append(e.pa.Status.AtProvider.Targets, v1alpha1.TargetStatus{

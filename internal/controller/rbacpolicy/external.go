@@ -45,6 +45,9 @@ func (e *external) Observe(ctx context.Context, rp *v1alpha1.RBACPolicy) (manage
 		err := e.policy.FindToDelete(ctx)
 		return managed.ExternalObservation{ResourceExists: e.policy.Remains()}, err
 	}
+	if e.Moved {
+		return managed.ExternalObservation{}, e.Moving()
+	}
 	if err := e.policy.Find(ctx); err != nil {
 		return managed.ExternalObservation{}, err
 	}

@@ -25,7 +25,9 @@ import (
 // Setup starts the controller once the kind has a CRD.
 func Setup(engine *rulesync.Engine) {
 	young := cache.NewExpiring()
-	reconciler.Setup(engine.Options, engine.Kind(v1alpha1.SecurityGroupKind),
+	kind := engine.Kind(v1alpha1.SecurityGroupKind)
+	kind.Overrides = true
+	reconciler.Setup(engine.Options, kind,
 		func(s *reconciler.Scope, sg *v1alpha1.SecurityGroup) managed.TypedExternalClient[*v1alpha1.SecurityGroup] {
 			e := &external{Scope: s, rules: engine.Begin(s), young: young}
 			e.group = &identity.Resource[*neutron.Group]{
@@ -60,7 +62,10 @@ func (e *external) Observe(ctx context.Context, sg *v1alpha1.SecurityGroup) (man
 		if e.group.Exists() && e.group.Current.IsDefault() {
 			e.group.Current = nil
 		}
-		return managed.ExternalObservation{ResourceExists: e.group.Remains()}, err
+		return managed.ExternalObservation{ResourceExists: e.group.Remains() || e.rules.HasRemainders()}, err
+	}
+	if e.Altered != nil && e.Moved {
+		return managed.ExternalObservation{}, e.Altered
 	}
 	if e.Moved {
 		return managed.ExternalObservation{}, e.whyMoving(ctx, sg)
@@ -73,7 +78,7 @@ func (e *external) Observe(ctx context.Context, sg *v1alpha1.SecurityGroup) (man
 	}
 	if !e.group.Exists() {
 		sg.Status.AtProvider = v1alpha1.SecurityGroupObservation{}
-		return e.group.ObserveMissing(status.Checked(cmp.Or(rulesync.Check(sg), checkTags(sg))))
+		return e.group.ObserveMissing(status.Checked(cmp.Or(e.Altered, rulesync.Check(sg), checkTags(sg))))
 	}
 	if err := e.group.CheckOwner(ctx); err != nil {
 		return managed.ExternalObservation{}, err
@@ -82,6 +87,9 @@ func (e *external) Observe(ctx context.Context, sg *v1alpha1.SecurityGroup) (man
 		return managed.ExternalObservation{}, err
 	}
 	o, err := e.group.Observation(e.compare(sg))
+	if e.rules.Overrides() {
+		o.ResourceUpToDate, err = false, nil
+	}
 	if err == nil && !o.ResourceUpToDate {
 		err = e.rules.AwaitInFlight(ctx)
 	}
@@ -106,7 +114,11 @@ func (e *external) Create(ctx context.Context, sg *v1alpha1.SecurityGroup) (mana
 
 // Update puts the rules first: a slow or refused field must not delay a revocation.
 func (e *external) Update(ctx context.Context, sg *v1alpha1.SecurityGroup) (managed.ExternalUpdate, error) {
-	errRules := e.turnStateful(ctx, sg)
+	var errRules, errFields error
+	rejected := e.rules.Overrides()
+	if !rejected {
+		errRules = e.turnStateful(ctx, sg)
+	}
 	if errRules == nil {
 		errRules = e.rules.Apply(ctx)
 	}
@@ -115,13 +127,18 @@ func (e *external) Update(ctx context.Context, sg *v1alpha1.SecurityGroup) (mana
 	}
 	e.group.Current = e.rules.Group()
 	before := e.compare(sg)
-	errFields := e.updateFields(ctx, sg)
+	if !rejected {
+		errFields = e.updateFields(ctx, sg)
+	}
 	return managed.ExternalUpdate{}, e.group.FinishUpdate(ctx, before, e.compare(sg), errRules, errFields)
 }
 
 func (e *external) Delete(ctx context.Context, _ *v1alpha1.SecurityGroup) (managed.ExternalDelete, error) {
 	e.rules.DropRead()
-	return managed.ExternalDelete{}, e.group.Delete(ctx)
+	if err := e.group.Delete(ctx); err != nil {
+		return managed.ExternalDelete{}, err
+	}
+	return managed.ExternalDelete{}, e.rules.DeleteRemainders(ctx)
 }
 
 func (e *external) Disconnect(context.Context) error {
@@ -137,7 +154,7 @@ func (e *external) plan(ctx context.Context, sg *v1alpha1.SecurityGroup) error {
 			return err
 		}
 	}
-	if err := e.rules.PlanGroup(ctx, sg, checkTags(sg)); err != nil {
+	if err := e.rules.PlanGroup(ctx, sg, cmp.Or(e.Altered, checkTags(sg))); err != nil {
 		return err
 	}
 	e.group.Current = e.rules.Group()

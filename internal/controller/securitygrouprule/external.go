@@ -40,12 +40,15 @@ type external struct {
 	rules  *rulesync.Edit
 	// moving is set while the rule is taken out of a group that is no longer its own.
 	moving bool
+	// gone is set once a deleted object has no rule left.
+	gone bool
 }
 
 func (e *external) Observe(ctx context.Context, r *v1alpha1.SecurityGroupRule) (managed.ExternalObservation, error) {
 	if meta.WasDeleted(r) {
 		old, err := e.planOldGroup(ctx, r, rulesync.Remove)
-		return managed.ExternalObservation{ResourceExists: len(old.Unwanted) > 0}, err
+		e.gone = len(old.Unwanted) == 0
+		return managed.ExternalObservation{ResourceExists: !e.gone || e.rules.HasRemainders()}, err
 	}
 	groupID, err := e.awaitGroup(ctx, r)
 	if err != nil {
@@ -85,6 +88,9 @@ func (e *external) Update(ctx context.Context, r *v1alpha1.SecurityGroupRule) (m
 }
 
 func (e *external) Delete(ctx context.Context, r *v1alpha1.SecurityGroupRule) (managed.ExternalDelete, error) {
+	if e.gone {
+		return managed.ExternalDelete{}, e.rules.DeleteRemainders(ctx)
+	}
 	return managed.ExternalDelete{}, e.apply(ctx, r)
 }
 

@@ -20,7 +20,7 @@ import (
 var intro string
 
 // leading are the kinds that come first, and so hold what the others share.
-var leading = []string{"CloudNetworkPolicy", "CloudNetworkPolicyClaim", "XCloudNetworkPolicy", "Guardrails", "SecurityGroup", "SecurityGroupRule", "PortAttachment"}
+var leading = []string{"CloudNetworkPolicy", "CloudNetworkPolicyClaim", "XCloudNetworkPolicy", "Guardrails", "ClusterGuardrails", "SecurityGroup", "SecurityGroupRule", "PortAttachment"}
 
 // worthSharing is the fewest rows that are replaced by a link to their like.
 const worthSharing = 3

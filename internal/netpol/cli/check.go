@@ -27,7 +27,7 @@ func (*checkCmd) Help() string {
 Examples:
 
 	netpol check policy.yaml
-	netpol check --strict --guardrails composition.yaml policies/
+	netpol check --strict --guardrails guardrails.yaml policies/
 	kustomize build overlays/prod | netpol check -o json -`
 }
 
@@ -38,6 +38,9 @@ type checkReport struct {
 	// Resources is the number of the provider's objects that were validated.
 	Resources int               `json:"resources"`
 	Problems  manifest.Problems `json:"problems"`
+
+	// guardrails counts the ClusterGuardrails, which are worth a check by themselves.
+	guardrails int
 }
 
 // A checkedPolicy has counts only if it is valid.
@@ -52,6 +55,8 @@ type checkedPolicy struct {
 	Rules       int    `json:"rules"`
 	Tests       int    `json:"tests"`
 	TestsPassed int    `json:"testsPassed"`
+	// Notes say what guardrails and time make of it. They are no warnings.
+	Notes []string `json:"notes,omitempty"`
 
 	// tested is false if errors kept the tests from being run.
 	tested bool
@@ -60,7 +65,7 @@ type checkedPolicy struct {
 func (c *checkCmd) Run(env *Env) error {
 	report, passedOver := c.check(env)
 	errs, warnings := len(report.Problems.Of(policy.Error)), len(report.Problems.Of(policy.Warning))
-	report.OK = errs == 0 && len(report.Policies) > 0 && (!c.Strict || warnings == 0)
+	report.OK = errs == 0 && len(report.Policies)+report.guardrails > 0 && (!c.Strict || warnings == 0)
 
 	var err error
 	if c.Output == "json" {
@@ -72,12 +77,8 @@ func (c *checkCmd) Run(env *Env) error {
 	switch {
 	case err != nil:
 		return err
-	case errs == 0 && len(report.Policies) == 0:
-		names := make([]string, len(c.Files))
-		for i, path := range c.Files {
-			names[i] = fileName(path)
-		}
-		return noPolicy(strings.Join(names, ", "), c.policyFlags, passedOver)
+	case errs == 0 && len(report.Policies)+report.guardrails == 0:
+		return noPolicy(fileNames(c.Files), c.policyFlags, passedOver)
 	case !report.OK:
 		return exitError
 	}
@@ -91,25 +92,29 @@ func (c *checkCmd) check(env *Env) (report checkReport, passedOver []manifest.Po
 	problems = append(problems, unreadable...)
 
 	report.Policies = []checkedPolicy{}
+	var all review
 	for _, path := range files {
 		r := env.review(path, c.policyFlags, guardrails)
-		problems, passedOver = append(problems, r.problems...), append(passedOver, r.passedOver...)
 		problems = append(problems, findRepeats(r.verdicts)...)
-		for _, v := range r.verdicts {
-			checked := newCheckedPolicy(v)
-			// A repeated key, or guardrails that could not be read, leave a policy unproven.
-			checked.Valid = checked.Valid && sound && !v.Policy.Flawed()
-			problems, report.Policies = append(problems, v.Problems...), append(report.Policies, checked)
+		all.add(r)
+	}
+	all.link(guardrails)
+	problems, passedOver = append(problems, all.problems...), all.passedOver
+	for _, v := range all.verdicts {
+		checked := newCheckedPolicy(v)
+		// A repeated key, or guardrails that could not be read, leave a policy unproven.
+		checked.Valid = checked.Valid && sound && !v.Policy.Flawed()
+		problems, report.Policies = append(problems, v.Problems...), append(report.Policies, checked)
+	}
+	for _, d := range all.others {
+		for _, g := range d.Guardrails() {
+			problems = append(problems, new(manifest.Guardrails).Add(g)...)
 		}
-		for _, d := range r.others {
-			for _, g := range d.Guardrails() {
-				_, more := g.CheckGuardrails()
-				problems = append(problems, more...)
-			}
-			if d.IsProvider() {
-				_, more := d.Validate()
-				problems, report.Resources = append(problems, more...), report.Resources+1
-			}
+		if d.IsProvider() {
+			_, more := d.Validate()
+			problems, report.Resources = append(problems, more...), report.Resources+1
+		} else if d.IsClusterGuardrails() {
+			report.Resources, report.guardrails = report.Resources+1, report.guardrails+1
 		}
 	}
 	report.Problems = append(manifest.Problems{}, problems.Sorted()...)
@@ -138,9 +143,13 @@ func newCheckedPolicy(v manifest.Verdict) checkedPolicy {
 		Position: p.Position(""), Kind: p.Kind, Namespace: p.Namespace, Name: p.Name,
 		Valid: len(errs) == 0, Tiers: len(p.Spec.Tiers), Tests: len(p.Spec.Tests), tested: v.Preview.Model != nil,
 	}
-	for _, g := range v.Preview.Groups {
-		out.Rules += g.Size()
+	if v.Preview.Groups != nil {
+		for _, g := range v.Preview.Model.Groups() {
+			out.Rules += g.Size()
+		}
+		out.Notes = v.Preview.Notes()
 	}
+	out.Notes = append(out.Notes, guardrailNotes(v)...)
 	// The compiler stops where a policy grows too large, so the tests after that have not passed.
 	if slices.ContainsFunc(errs, func(e manifest.Problem) bool { return strings.Contains(e.Message, policy.TooLarge) }) {
 		out.tested = false
@@ -170,6 +179,9 @@ func (c *checkCmd) summarize(paint painter, report checkReport, errs, warnings i
 		}
 		name := cmp.Or(qualified(p.Namespace, p.Name), p.Kind)
 		fmt.Fprintf(&b, "%s %s (%s): %s\n", verdict, textfmt.Printable(name), textfmt.Printable(p.File), strings.Join(facts, ", "))
+		for _, note := range p.Notes {
+			fmt.Fprintf(&b, "     note: %s\n", textfmt.Printable(note))
+		}
 	}
 	if report.Resources > 0 {
 		fmt.Fprintf(&b, "Also checked %s of the provider.\n", textfmt.Count(report.Resources, "resource"))

@@ -96,7 +96,7 @@ spec:
 		"Null":     {composition + "exposure:", "g.yaml:9:7: error: exposure: has no value"},
 		"Wrong":    {composition + "exposure: [{name: login, services: [shh]}]", "g.yaml:9:43: error: exposure[0].services[0]:"},
 		"NearMiss": {strings.Replace(composition, "Guardrails", "Guardrail", 1), "g.yaml:8:13: error: kind:"},
-		"None":     {"kind: Namespace", "g.yaml: error: has no Guardrails"},
+		"None":     {"kind: Namespace", "g.yaml: error: has no ClusterGuardrails, no Guardrails"},
 		"TwoSets":  {composition + "maxRules: 5\n---\n" + composition + "maxRules: 6", "g.yaml:17:7: error: these Guardrails differ from those in line 7"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -145,7 +145,7 @@ func TestLoadModelBearsOnlyFailedTests(t *testing.T) {
 	} {
 		var stderr strings.Builder
 		env := &Env{Stdin: strings.NewReader(text), Stderr: &stderr}
-		got, err := env.loadModel("-", policyFlags{})
+		got, err := (&explainCmd{Files: []string{"-"}}).load(env)
 		if (err == nil) != want || (got.Model != nil) != want || !strings.Contains(stderr.String(), "error:") {
 			t.Errorf("%s\nwant a model: %t; got %v, and printed %q", text, want, err, stderr.String())
 		}

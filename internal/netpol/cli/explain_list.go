@@ -28,6 +28,7 @@ func (c *explainCmd) list(env *Env, p compiled, families []rule.Family) error {
 	if err != nil {
 		return err
 	}
+	listing.Notes = append(listing.Notes, p.notes...)
 	if c.Output == "json" {
 		return writeIndentedJSON(env.Stdout, listing)
 	}
@@ -38,7 +39,7 @@ func (c *explainCmd) list(env *Env, p compiled, families []rule.Family) error {
 		printRows(w, s.Direction, listing.Peers)
 	}
 	for _, note := range listing.Notes {
-		fmt.Fprintln(w, "Note:", note)
+		fmt.Fprintln(w, "Note:", textfmt.Printable(note))
 	}
 	return w.Flush()
 }

@@ -22,6 +22,14 @@ func fileName(path string) string {
 	return path
 }
 
+func fileNames(paths []string) string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = fileName(path)
+	}
+	return strings.Join(names, ", ")
+}
+
 // read returns the documents of a file, or of standard input for "-". After faults in
 // the text it also returns the documents that it could read.
 func (e *Env) read(path string) ([]manifest.Document, error) {

@@ -4,16 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/netpol/diagram"
+	"github.com/provider-neutron/provider-neutron/internal/netpol/manifest"
 )
 
 type graphCmd struct {
-	File   string   `arg:""        help:"File with the policy, or - for standard input."`
+	Files  []string `arg:"" name:"file" help:"Files or directories, or - for standard input. Several policies make one picture."`
 	Output string   `default:"svg" enum:"svg,mermaid,dot" help:"Format: svg, mermaid or dot." short:"o"`
 	Tier   []string `help:"Draw only the flows to and from these tiers." placeholder:"NAME"`
-	Policy string   `help:"Which policy, if a file has several."         placeholder:"[NAMESPACE/]NAME"`
+	policyFlags
 }
 
 func (*graphCmd) Help() string {
@@ -21,16 +21,20 @@ func (*graphCmd) Help() string {
 
 	netpol graph policy.yaml > policy.svg
 	netpol graph policy.yaml --tier db > db.svg
+	netpol graph teams/ --guardrails guardrails.yaml > teams.svg
 	netpol graph policy.yaml -o mermaid
 	netpol graph policy.yaml -o dot | dot -Tpng > policy.png`
 }
 
 func (c *graphCmd) Run(env *Env) error {
-	p, err := env.loadModel(c.File, policyFlags{Policy: c.Policy})
+	r, err := env.loadVerdicts(c.Files, c.policyFlags, true)
 	if err != nil {
 		return err
 	}
-	text, err := c.draw(p)
+	if len(r.verdicts) == 0 {
+		return noPolicy(fileNames(c.Files), c.policyFlags, r.passedOver)
+	}
+	text, err := c.draw(r.verdicts)
 	if errors.Is(err, diagram.ErrTooLarge) {
 		return fmt.Errorf("the policy is %w: draw a part with --tier NAME; -o dot takes more, for Graphviz to lay out", err)
 	} else if err != nil {
@@ -40,13 +44,16 @@ func (c *graphCmd) Run(env *Env) error {
 	return err
 }
 
-func (c *graphCmd) draw(p compiled) (string, error) {
-	spec := *p.Spec
-	spec.Tiers = slices.Clone(spec.Tiers)
-	for i, t := range spec.Tiers {
-		spec.Tiers[i].Essentials = p.Model.Essentials(string(t.Name))
+func (c *graphCmd) draw(verdicts []manifest.Verdict) (string, error) {
+	policies := make([]diagram.Policy, len(verdicts))
+	for i, v := range verdicts {
+		policies[i] = diagram.Policy{Spec: v.Policy.Spec, Model: v.Preview.Model}
 	}
-	d, err := diagram.New(p.Name, &spec, c.Tier)
+	title, spec, err := diagram.Join(policies)
+	if err != nil {
+		return "", err
+	}
+	d, err := diagram.New(title, spec, c.Tier)
 	switch {
 	case err != nil:
 		return "", err

@@ -16,7 +16,7 @@ import (
 // policyFlags are those of every command that compiles a policy.
 type policyFlags struct {
 	Policy     string `help:"Which policy, if a file has several." placeholder:"[NAMESPACE/]NAME"`
-	Guardrails string `help:"Also apply the Guardrails in this file, or in the Composition that it holds." placeholder:"FILE"`
+	Guardrails string `help:"Also apply the ClusterGuardrails in this file, and its Guardrails or those of its Composition." placeholder:"FILE"`
 }
 
 // selects reports whether --policy lets a policy in.
@@ -28,6 +28,28 @@ func (f policyFlags) selects(p manifest.Policy) bool {
 type compiled struct {
 	manifest.Policy
 	policy.Result
+	// notes say which guardrails it was compiled without, or is only assumed to have.
+	notes []string
+}
+
+// withShared returns a spec that also declares the networks that guardrails share with it, for their names.
+func withShared(spec *v1alpha1.PolicySpec, m *policy.Model) *v1alpha1.PolicySpec {
+	whole := *spec
+	whole.Networks = m.Networks()
+	return &whole
+}
+
+// guardrailNotes says where a verdict may differ from the cluster's for want of guardrails.
+func guardrailNotes(v manifest.Verdict) []string {
+	var notes []string
+	if names := v.LeftOut(); len(names) > 0 {
+		notes = append(notes, fmt.Sprintf("Guardrails were left out, which may add or take away traffic: the policy is bound by %s. "+
+			"Pass them with --guardrails, as from kubectl get clusterguardrails -o yaml.", strings.Join(names, ", ")))
+	}
+	if len(v.Assumed) > 0 {
+		notes = append(notes, fmt.Sprintf("ClusterGuardrails %s are taken to bind the policy. To be sure, give it a namespace, and put that Namespace in the file of guardrails.", strings.Join(v.Assumed, ", ")))
+	}
+	return notes
 }
 
 // readGuardrails returns the guardrails that --guardrails names, which are none without it.
@@ -37,26 +59,35 @@ func (e *Env) readGuardrails(path string) (manifest.Guardrails, manifest.Problem
 	}
 	docs, err := e.read(path)
 	problems := manifest.AsProblems(fileName(path), err)
-	var found []manifest.Document
+	var guardrails manifest.Guardrails
+	var inputs, objects []manifest.Document
 	for _, d := range docs {
-		if found = append(found, d.Guardrails()...); d.IsMistaken() {
+		if guardrails.AddNamespace(d); d.IsMistaken() {
 			_, more := d.Validate()
 			problems = append(problems, more...)
+		} else if d.IsClusterGuardrails() {
+			objects = append(objects, d)
+		} else {
+			inputs = append(inputs, d.Guardrails()...)
 		}
 	}
 	// The Compositions of a claim and of a namespaced policy may well share theirs.
-	found = slices.CompactFunc(found, func(a, b manifest.Document) bool { return bytes.Equal(a.JSON, b.JSON) })
+	inputs = slices.CompactFunc(inputs, func(a, b manifest.Document) bool { return bytes.Equal(a.JSON, b.JSON) })
 	switch {
 	case len(problems) > 0:
 		return manifest.Guardrails{}, problems
-	case len(found) == 0:
-		return manifest.Guardrails{}, manifest.AsProblems(fileName(path), errors.New("has no Guardrails, and no Composition with them as a step's input"))
-	case len(found) > 1:
-		return manifest.Guardrails{}, manifest.Problems{found[1].Place(policy.Finding{
-			Severity: policy.Error, Message: fmt.Sprintf("these Guardrails differ from those in line %d: give --guardrails a file with one set", found[0].Position("").Line),
+	case len(inputs)+len(objects) == 0:
+		return manifest.Guardrails{}, manifest.AsProblems(fileName(path), errors.New("has no ClusterGuardrails, no Guardrails, and no Composition with them as a step's input"))
+	case len(inputs) > 1:
+		return manifest.Guardrails{}, manifest.Problems{inputs[1].Place(policy.Finding{
+			Severity: policy.Error, Message: fmt.Sprintf("these Guardrails differ from those in line %d: give --guardrails a file with one set", inputs[0].Position("").Line),
 		})}
 	}
-	guardrails, problems := found[0].CheckGuardrails()
+	for i, d := range slices.Concat(objects, inputs) {
+		if problems = append(problems, guardrails.Add(d)...); i < len(objects) && slices.ContainsFunc(objects[:i], func(o manifest.Document) bool { return o.Name == d.Name }) {
+			problems = append(problems, d.Place(policy.Finding{Severity: policy.Error, Path: "metadata.name", Message: "an earlier ClusterGuardrails has this name, and would be replaced: rename or remove one"}))
+		}
+	}
 	if len(problems.Of(policy.Error)) > 0 {
 		return manifest.Guardrails{}, problems
 	}
@@ -64,7 +95,7 @@ func (e *Env) readGuardrails(path string) (manifest.Guardrails, manifest.Problem
 	return guardrails, problems
 }
 
-// A review is what became of the policies of one file.
+// A review is what became of the policies of some files.
 type review struct {
 	verdicts []manifest.Verdict
 	// passedOver are the policies that --policy left out.
@@ -73,6 +104,8 @@ type review struct {
 	others []manifest.Document
 	// problems are those outside the verdicts.
 	problems manifest.Problems
+	// models are those of all the policies, once they are linked.
+	models []*policy.Model
 }
 
 func (e *Env) review(path string, flags policyFlags, guardrails manifest.Guardrails) review {
@@ -93,16 +126,47 @@ func (e *Env) review(path string, flags policyFlags, guardrails manifest.Guardra
 	return r
 }
 
+// add takes in the review of another file.
+func (r *review) add(more review) {
+	r.verdicts, r.passedOver = append(r.verdicts, more.verdicts...), append(r.passedOver, more.passedOver...)
+	r.others, r.problems = append(r.others, more.others...), append(r.problems, more.problems...)
+}
+
+// link lets the policies resolve their references among each other, and those that --policy left out.
+func (r *review) link(guardrails manifest.Guardrails) {
+	for _, v := range r.verdicts {
+		r.models = append(r.models, v.Preview.Model)
+	}
+	for _, p := range r.passedOver {
+		r.models = append(r.models, p.Check(guardrails).Preview.Model)
+	}
+	r.models = slices.DeleteFunc(r.models, func(m *policy.Model) bool { return m == nil })
+	policy.Link(r.models...)
+	for i, v := range r.verdicts {
+		if v.Preview.Model == nil {
+			continue
+		}
+		for _, f := range v.Preview.Model.CheckReferences() {
+			r.verdicts[i].Problems = append(r.verdicts[i].Problems, v.Policy.Place(f))
+		}
+	}
+}
+
 // policyID is a policy's name as --policy takes it.
 func policyID(p manifest.Policy) string { return qualified(p.Namespace, p.Name) }
 
 func qualified(namespace, name string) string { return strings.TrimPrefix(namespace+"/"+name, "/") }
 
-// loadVerdicts prints the errors of a file, and fails if there are any. With lenient, it
+// loadVerdicts prints the errors of some files or directories, and fails if there are any. With lenient, it
 // bears those that leave a policy its model.
-func (e *Env) loadVerdicts(path string, flags policyFlags, lenient bool) (review, error) {
+func (e *Env) loadVerdicts(paths []string, flags policyFlags, lenient bool) (review, error) {
 	guardrails, problems := e.readGuardrails(flags.Guardrails)
-	r := e.review(path, flags, guardrails)
+	files, unreadable := manifestFiles(paths)
+	r := review{problems: unreadable}
+	for _, path := range files {
+		r.add(e.review(path, flags, guardrails))
+	}
+	r.link(guardrails)
 	problems = append(problems, r.problems...)
 	failed := len(problems.Of(policy.Error)) > 0
 	for _, v := range r.verdicts {
@@ -111,10 +175,15 @@ func (e *Env) loadVerdicts(path string, flags policyFlags, lenient bool) (review
 	}
 	problems = problems.Sorted()
 	if e.printProblems(e.Stderr, problems.Of(policy.Error)); failed {
+		for _, v := range r.verdicts {
+			for _, note := range guardrailNotes(v) {
+				fmt.Fprintln(e.Stderr, "netpol:", textfmt.Printable(note))
+			}
+		}
 		return r, exitError
 	}
 	if n := len(problems.Of(policy.Warning)); n > 0 {
-		fmt.Fprintf(e.Stderr, "netpol: %s has %s: see netpol check\n", textfmt.Printable(fileName(path)), textfmt.Count(n, "warning"))
+		fmt.Fprintf(e.Stderr, "netpol: %s has %s: see netpol check\n", textfmt.Printable(fileNames(paths)), textfmt.Count(n, "warning"))
 	}
 	// In the output of kubectl get, a claim's composite is the same policy once more.
 	all := slices.Clone(r.verdicts)
@@ -126,23 +195,19 @@ func (e *Env) loadVerdicts(path string, flags policyFlags, lenient bool) (review
 	return r, nil
 }
 
-// loadVerdict is loadVerdicts for a command that needs exactly one policy.
-func (e *Env) loadVerdict(path string, flags policyFlags, lenient bool) (manifest.Verdict, error) {
-	r, err := e.loadVerdicts(path, flags, lenient)
-	if err != nil {
-		return manifest.Verdict{}, err
-	}
+// only returns the policy for a command that needs exactly one.
+func (r review) only(paths []string, flags policyFlags) (_ manifest.Verdict, err error) {
 	var names []string
 	for _, v := range r.verdicts {
 		names = append(names, policyID(v.Policy))
 	}
 	switch {
 	case len(names) == 0:
-		err = noPolicy(fileName(path), flags, r.passedOver)
+		err = noPolicy(fileNames(paths), flags, r.passedOver)
 	case len(names) > 1 && len(slices.Compact(slices.Clone(names))) == 1:
-		err = fmt.Errorf("%s has %d policies named %s: keep one", fileName(path), len(names), names[0])
+		err = fmt.Errorf("%s has %d policies named %s: keep one", fileNames(paths), len(names), names[0])
 	case len(names) > 1:
-		err = fmt.Errorf("%s has %d policies: choose one of %s with --policy", fileName(path), len(names), strings.Join(names, ", "))
+		err = fmt.Errorf("%s has %d policies: choose one of %s with --policy", fileNames(paths), len(names), strings.Join(names, ", "))
 	default:
 		return r.verdicts[0], nil
 	}
@@ -160,9 +225,9 @@ func noPolicy(where string, flags policyFlags, passedOver []manifest.Policy) err
 	return fmt.Errorf("there is no policy in %s: name a file with a %s or a %s", where, v1alpha1.Kind, v1alpha1.ClaimKind)
 }
 
-// loadModel is for a command that needs only the Model of exactly one policy. It prints
-// failed tests and broken guardrails, and goes on: the policy then has no Groups.
-func (e *Env) loadModel(path string, flags policyFlags) (compiled, error) {
-	v, err := e.loadVerdict(path, flags, true)
-	return compiled{v.Policy, v.Preview.Result}, err
+// compiledOf is for a command that needs only a Model, which failed tests and broken guardrails leave.
+func compiledOf(v manifest.Verdict) compiled {
+	c := compiled{v.Policy, v.Preview.Result, guardrailNotes(v)}
+	c.Spec = withShared(c.Spec, c.Model)
+	return c
 }

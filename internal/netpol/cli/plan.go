@@ -13,7 +13,7 @@ import (
 )
 
 type planCmd struct {
-	File string `arg:"" help:"The policy to compare with the cloud, or the old one of two. - is standard input."`
+	File string `arg:"" help:"The policy to compare with the cloud, or the old one of two: a file, a directory, or - for standard input."`
 	New  string `arg:"" help:"The new policy. No cloud is read then." optional:""`
 
 	Output string `default:"text" enum:"text,markdown,json" help:"Format: text, markdown or json." short:"o"`
@@ -93,13 +93,13 @@ func (c *planCmd) Run(ctx context.Context, env *Env) error {
 // policies bears failed tests and guardrails in an old file, or their correcting could
 // not be planned.
 func (c *planCmd) policies(env *Env, path string, old bool) ([]*preview.Policy, error) {
-	r, err := env.loadVerdicts(path, c.policyFlags, old)
+	r, err := env.loadVerdicts([]string{path}, c.policyFlags, old)
 	if err != nil {
 		return nil, err
 	}
 	policies := make([]*preview.Policy, len(r.verdicts))
 	for i, v := range r.verdicts {
-		policies[i] = changePolicy(v.Policy, v.Preview.Model)
+		policies[i] = changeVerdict(v, v.Preview.Model)
 	}
 	return policies, nil
 }
@@ -107,8 +107,18 @@ func (c *planCmd) policies(env *Env, path string, old bool) ([]*preview.Policy, 
 func changePolicy(p manifest.Policy, m *policy.Model) *preview.Policy {
 	return &preview.Policy{
 		Kind: p.Kind, Namespace: p.Namespace, Name: p.Name, Composition: p.Composition,
-		Spec: p.Spec, Status: p.Status, Groups: m.Groups(), Attachment: m.Attachment(), Model: m,
+		Spec: withShared(p.Spec, m), Status: p.Status, Groups: m.Groups(), Attachment: m.Attachment(), Model: m,
 	}
+}
+
+// changeVerdict is changePolicy for one that is to be planned. m may be compiled on subnets.
+func changeVerdict(v manifest.Verdict, m *policy.Model) *preview.Policy {
+	p := changePolicy(v.Policy, m)
+	p.Others, p.LeftOut, p.Notes = v.Preview.Model.Linked(), len(v.LeftOut()) > 0, guardrailNotes(v)
+	for _, f := range v.Preview.Model.CheckReferences() {
+		p.Notes = append(p.Notes, f.String()+".")
+	}
+	return p
 }
 
 func (c *planCmd) nothingToPlan(where string) error {
@@ -136,6 +146,9 @@ func (c *planCmd) betweenFiles(env *Env) (planResult, error) {
 	}
 	var p planResult
 	for _, pair := range pairs {
+		if pair.New == nil && len(next) > 0 { // Those that stay may still name it.
+			pair.Old.Others = append(next[0].Others, next[0].Model)
+		}
 		r, err := preview.Between(pair.Old, pair.New)
 		if err != nil {
 			return planResult{}, err

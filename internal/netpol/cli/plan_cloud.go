@@ -12,7 +12,7 @@ import (
 )
 
 func (c *planCmd) againstCloud(ctx context.Context, env *Env) (planResult, error) {
-	loaded, err := env.loadVerdicts(c.File, c.policyFlags, false)
+	loaded, err := env.loadVerdicts([]string{c.File}, c.policyFlags, false)
 	if err != nil {
 		return planResult{}, err
 	}
@@ -27,6 +27,7 @@ func (c *planCmd) againstCloud(ctx context.Context, env *Env) (planResult, error
 	}
 	defer env.progress("Reading logs and quota")()
 	s.readLogs(ctx)
+	s.readShares(ctx)
 	if s.Template, err = s.cloud.RuleTemplate(ctx); err != nil {
 		return planResult{}, fmt.Errorf("cannot read the rules that a new group starts with: %w", err)
 	}
@@ -49,6 +50,15 @@ func (s *projectSurvey) readLogs(ctx context.Context) {
 	logs, s.LogsErr = s.cloud.Logs().List(ctx, s.cloud.ProjectID, nil, func(l *neutron.Log) bool { return l.TargetID == "" })
 	for _, l := range logs {
 		s.Logs = append(s.Logs, preview.Log{ID: l.ID, Name: l.Name, GroupID: l.ResourceID, Event: api.LogEvent(l.Event)})
+	}
+}
+
+// readShares may fail too: it only names those whom a removal would cut.
+func (s *projectSurvey) readShares(ctx context.Context) {
+	shares, _ := s.cloud.RBACPolicies().List(ctx, s.cloud.ProjectID, nil, func(p *neutron.RBACPolicy) bool { return p.ObjectType == neutron.TypeSecurityGroup })
+	s.Shares = map[string][]string{}
+	for _, p := range shares {
+		s.Shares[p.ObjectID] = append(s.Shares[p.ObjectID], p.Target)
 	}
 }
 

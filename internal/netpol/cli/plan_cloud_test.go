@@ -136,7 +136,7 @@ func TestPlanSparesWhatTheProviderWould(t *testing.T) {
 func TestPlanCannotResolveNames(t *testing.T) {
 	c := newPlanCloud(t)
 	const spec = "networks: [{name: pay, fqdns: [pay.example.org]}], tiers: [{name: web}], flows: [{name: pay, from: [web], to: [pay], services: [https]}]"
-	loaded, err := (&Env{Stderr: io.Discard, Getenv: func(string) string { return "" }}).loadModel(planFile(t, spec), policyFlags{})
+	loaded, err := (&explainCmd{Files: []string{planFile(t, spec)}}).load(&Env{Stderr: io.Discard, Getenv: func(string) string { return "" }})
 	c.must(err)
 	c.group("shop-web", "egress 443 192.0.2.1/32 [xp:"+loaded.Groups[0].Entries[0].Name+"]")
 	planSays(t, c.plan(spec), 1, "Nothing is known to change, but not all is known.", "resolve pay.example.org")

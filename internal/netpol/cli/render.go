@@ -27,18 +27,22 @@ func (*renderCmd) Help() string {
 Examples:
 
 	netpol render policy.yaml
-	netpol render policy.yaml -o yaml --guardrails composition.yaml
+	netpol render policy.yaml -o yaml --guardrails guardrails.yaml
 	netpol render policy.yaml -o json | jq '.groups[].rules | length'`
 }
 
 func (c *renderCmd) Run(env *Env) error {
-	v, err := env.loadVerdict(c.File, c.policyFlags, false)
+	r, err := env.loadVerdicts([]string{c.File}, c.policyFlags, false)
+	if err != nil {
+		return err
+	}
+	v, err := r.only([]string{c.File}, c.policyFlags)
 	if err != nil {
 		return err
 	}
 	switch c.Output {
 	case "json":
-		return renderJSON(env.Stdout, v.Preview.Groups)
+		return renderJSON(env.Stdout, v.Preview.Model.Groups())
 	case "yaml":
 		return renderYAML(env.Stdout, v.Preview)
 	}

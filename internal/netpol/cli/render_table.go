@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/internal/netpol/preview"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
@@ -78,6 +79,9 @@ func renderEntries(entries []policy.Entry) string {
 		if e.Reply {
 			flows[0] = "replies to " + flows[0]
 		}
+		if !e.ExpiresAt.IsZero() {
+			flows = append(flows, "until "+e.ExpiresAt.Format(time.RFC3339))
+		}
 		cells := [][]string{
 			{string(e.Direction)}, {cmp.Or(string(e.Family), "both")}, foldCell(renderServices(e)), foldCell(renderRemotes(e)), foldCell(flows),
 		}
@@ -135,6 +139,8 @@ func renderRemotes(e policy.Entry) []string {
 		}
 	case r == nil:
 		out = append(out, "tier "+e.Peer.Name)
+	case r.TierRef != nil:
+		out = append(out, "tier "+r.TierRef.String())
 	case r.GroupRef != nil:
 		out = append(out, "SecurityGroup "+r.GroupRef.Name)
 	case r.GroupID != "":
@@ -144,6 +150,9 @@ func renderRemotes(e policy.Entry) []string {
 	default:
 		for _, name := range r.FQDNs {
 			out = append(out, string(name))
+		}
+		for _, except := range r.Except {
+			out = append(out, "not "+except)
 		}
 	}
 	return out

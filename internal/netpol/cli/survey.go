@@ -64,7 +64,7 @@ func (e *Env) survey(ctx context.Context, flags cloudFlags, loaded review) (*pro
 		if errs := problems.Of(policy.Error); len(errs) > 0 {
 			return nil, errs
 		}
-		each := subject{Policy: changePolicy(v.Policy, result.Model)}
+		each := subject{Policy: changeVerdict(v, result.Model)}
 		for _, warning := range problems {
 			each.notes = append(each.notes, warning.Text()+".")
 		}
@@ -148,6 +148,16 @@ func (s *projectSurvey) wanted(c *secgroup.Cloud) secgroup.Wanted {
 	for id := range w.Groups {
 		for i := 0; c.Groups[id] != nil && i < len(c.Groups[id].Rules); i++ {
 			if id, ok := c.Groups[id].Rules[i].Meaning.Spec().Remote.AddressGroup(); ok {
+				w.AddressGroups.Insert(id)
+			}
+		}
+	}
+	// A policy's rules may name a tier of another project, or what blocks leave of a prefix.
+	for _, g := range c.Groups {
+		for i := 0; secgroup.OwnerOf(g.Tags).Policy != "" && g.ProjectID == c.ProjectID && i < len(g.Rules); i++ {
+			if id, ok := g.Rules[i].Meaning.Spec().Remote.Group(); ok {
+				w.Groups.Insert(id)
+			} else if id, ok := g.Rules[i].Meaning.Spec().Remote.AddressGroup(); ok {
 				w.AddressGroups.Insert(id)
 			}
 		}

@@ -37,7 +37,7 @@ type testReport struct {
 }
 
 func (c *testCmd) Run(ctx context.Context, env *Env) error {
-	loaded, err := env.loadVerdicts(c.File, c.policyFlags, false)
+	loaded, err := env.loadVerdicts([]string{c.File}, c.policyFlags, false)
 	if err != nil {
 		return err
 	}

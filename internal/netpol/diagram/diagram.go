@@ -165,6 +165,9 @@ func newLink[F ~string](f v1alpha1.Flow, families []F, halved bool) link {
 	case halved:
 		l.kind = oneSided
 	}
+	if f.ExpiresAt != nil {
+		notes = append(notes, "until "+f.ExpiresAt.UTC().Format("2006-01-02 15:04 MST"))
+	}
 	if halved {
 		notes = append(notes, strings.ToLower(string(f.Sides))+" only")
 	}
@@ -206,6 +209,8 @@ func declaredBoxes(spec *v1alpha1.PolicySpec) map[string]box {
 func networkLines(n v1alpha1.Network) []string {
 	text := list(append(trimmed(n.CIDRs), trimmed(n.FQDNs)...), maxAddresses)
 	switch {
+	case n.TierRef != nil:
+		text = "tier " + n.TierRef.String()
 	case n.GroupRef != nil:
 		text = "group " + n.GroupRef.Name
 	case n.GroupID != "":

@@ -41,6 +41,7 @@ func List(m *policy.Model, spec *v1alpha1.PolicySpec, s Survey) (Listing, error)
 	for _, f := range rule.Families() {
 		near := grantsOf(groups[i], s.Direction, f, s.Service[f])
 		found := outsiders(near, placesOf(spec, f), s.mute(m, host, f))
+		s.askOtherSides(m, f, found)
 		for _, far := range groups {
 			more, err := s.between(m, f, near, far, unsure)
 			if err != nil {
@@ -103,6 +104,26 @@ func outsiders(grants []grant, names places, mute func(grant) traffic.Addresses)
 		out = append(out, finding{names.describe(a), false, k.status, k.span, flows[k]})
 	}
 	return out
+}
+
+// askOtherSides marks what another policy's tier stops, where that policy is known.
+func (s Survey) askOtherSides(m *policy.Model, f rule.Family, found []finding) {
+	for i, one := range found {
+		if one.status != Passes || !m.IsLinked(one.peer) {
+			continue
+		}
+		q := policy.Question{From: one.peer, To: s.Tier, Service: one.span.String(), Families: []rule.Family{f}}
+		if s.Direction == rule.Egress {
+			q.From, q.To = q.To, q.From
+		}
+		switch a, err := m.Explain(q); {
+		case err != nil, a.All(true):
+		case a.All(false):
+			found[i].status = Stopped
+		default:
+			found[i].status = Partly
+		}
+	}
 }
 
 // candidates returns each span that both tiers may allow, or that the near one grants the far

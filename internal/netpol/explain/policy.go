@@ -23,6 +23,11 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 	for _, g := range m.Groups() {
 		groups[g.Tier] = g
 	}
+	for _, other := range m.Linked() {
+		for _, g := range other.Groups() {
+			groups[other.Ref(g.Tier).String()] = g
+		}
+	}
 	stateful := func(d policy.Decision) bool { return d.Tier != "" && !groups[d.Tier].Stateless }
 	step := func(d policy.Decision) Step {
 		s := Step{Allowed: d.Allowed, Reason: d.String(), Tier: d.Tier, Flow: d.Flow, Group: groups[d.Tier].Name}
@@ -31,7 +36,7 @@ func InPolicy(m *policy.Model, q policy.Question) (Answer, error) {
 		}
 		return s
 	}
-	var a Answer
+	a := Answer{Notes: found.Notes}
 	for _, k := range found.Cases {
 		a.Cases = append(a.Cases, newCase(k, q.From, q.To, step))
 		for _, r := range k.Replies {
@@ -76,6 +81,8 @@ func ruleText(d policy.Decision) string {
 	switch r := d.Entry.Peer.Remote; {
 	case name == "" || r != nil && r.FQDNs != nil:
 		return d.Rule.String()
+	case r != nil && r.TierRef != nil:
+		return d.Rule.String()
 	case r == nil:
 		name = "tier " + name
 	default:
@@ -90,7 +97,7 @@ type Service map[rule.Family][]traffic.ServiceRange
 // ParseService reads a service as a policy does. With no policy, it knows the built-in names.
 func ParseService(m *policy.Model, text string, only []rule.Family) (Service, error) {
 	if m == nil {
-		m = policy.Compile("blank", &v1alpha1.PolicySpec{Tiers: []v1alpha1.Tier{{Name: "blank"}}}, nil).Model
+		m = policy.Compile("blank", &v1alpha1.PolicySpec{Tiers: []v1alpha1.Tier{{Name: "blank"}}}, policy.Env{}).Model
 	}
 	s, err := m.Service(text)
 	maps.DeleteFunc(s, func(f rule.Family, spans []traffic.ServiceRange) bool {

@@ -58,7 +58,7 @@ func compiled(t *testing.T, text string) map[string][]string {
 	if err := yaml.Unmarshal([]byte(text), &doc); err != nil {
 		t.Fatal(err)
 	}
-	groups := policy.Compile("p", &doc.Spec, nil).Groups
+	groups := policy.Compile("p", &doc.Spec, policy.Env{}).Groups
 	ids := map[string]string{}
 	for _, g := range groups {
 		ids[g.Tier] = string(g.Import.ID)

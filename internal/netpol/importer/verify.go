@@ -17,7 +17,7 @@ import (
 
 // compile returns a policy's groups by tier.
 func compile(name string, spec *v1alpha1.PolicySpec) (map[string]policy.Group, error) {
-	result := policy.Compile(name, spec, nil)
+	result := policy.Compile(name, spec, policy.Env{})
 	if errs := result.Findings.Of(policy.Error); len(errs) > 0 {
 		return nil, fmt.Errorf("these groups do not fit one policy; import fewer at a time with --group or --tag: %s", errs[0])
 	}

@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -12,30 +14,6 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
-// Guardrails are a platform's limits, and where they are written. The zero value has none.
-type Guardrails struct {
-	document Document
-	limits   *v1alpha1.Guardrails
-}
-
-// CheckGuardrails reads a document that Document.Guardrails returned.
-func (d Document) CheckGuardrails() (Guardrails, Problems) {
-	stored, problems := d.Validate()
-	faults := problems.Of(policy.Error)
-	// The function gets its input as it is written, with no field pruned.
-	text := d.JSON
-	if len(faults) > 0 {
-		text = stored.JSON
-	}
-	limits, findings := function.ParseGuardrails(text)
-	for _, f := range findings {
-		if p := d.Place(f); len(faults) == 0 || limits != nil && !faults.Touch(p.Path) {
-			problems = append(problems, p)
-		}
-	}
-	return Guardrails{d, limits}, problems
-}
-
 // A Verdict is what the API server and the function would make of a policy.
 type Verdict struct {
 	Policy  Policy
@@ -43,7 +21,11 @@ type Verdict struct {
 	// Problems has the preview's findings, and those of the schema.
 	Problems Problems
 
+	// Assumed names the ClusterGuardrails that are taken to bind it, as its namespace or the labels of that are not known.
+	Assumed []string
+
 	guardrails Guardrails
+	env        policy.Env
 }
 
 var wholeTest = regexp.MustCompile(`^spec\.tests\[\d+\]$`)
@@ -64,7 +46,9 @@ func (d Document) Check(g Guardrails) Verdict {
 	}
 
 	subject := function.Subject{Kind: p.Kind, Name: types.NamespacedName{Namespace: p.Namespace, Name: p.Name}, Composite: p.Composite, Spec: p.Spec}
-	preview, err := function.Evaluate(subject, g.limits)
+	v.env = policy.Env{Namespace: p.Namespace, Now: time.Now()}
+	v.env.Guardrails, v.Assumed = g.binding(p.Namespace)
+	preview, err := function.Evaluate(subject, v.env.Guardrails, v.env.Now)
 	if v.Problems = append(v.Problems, AsProblems(d.origin.file, err)...); len(faults) == 0 {
 		v.Preview = preview
 	}
@@ -85,19 +69,27 @@ func (v Verdict) place(d Document, f policy.Finding) Problem {
 		return d.Place(f)
 	}
 	f.Message = "for policy " + v.Policy.Name + ", " + f.Message
-	return v.guardrails.document.Place(f)
+	return v.guardrails.documentOf(f).Place(f)
 }
 
 // CompileOn compiles the policy again with the subnets of its ports. The problems are those that they add.
 func (v Verdict) CompileOn(subnets []neutron.SubnetObservation) (policy.Result, Problems) {
-	result := policy.CompileOn(v.Policy.Name, v.Policy.Spec, v.guardrails.limits, subnets)
+	v.env.Subnets = subnets
+	result := policy.Compile(v.Policy.Name, v.Policy.Spec, v.env)
 	var problems Problems
 	for _, f := range result.Findings {
-		if !slices.Contains(v.Preview.Findings, f) {
+		if !slices.Contains(v.Preview.Findings, f) && (f.Severity == policy.Error || !f.InGuardrails()) {
 			problems = append(problems, v.place(v.Policy.Document, f))
 		}
 	}
 	return result, problems
+}
+
+// LeftOut names the guardrails that the status of a live policy has, and that it was not compiled with.
+func (v Verdict) LeftOut() []string {
+	return slices.DeleteFunc(slices.Clone(v.Policy.Status.Guardrails), func(name string) bool {
+		return slices.ContainsFunc(v.env.Guardrails, func(g policy.Guardrails) bool { return cmp.Or(g.Name, v1alpha1.CompositionGuardrails) == name })
+	})
 }
 
 // lacksDeclarations reports whether faults have cost a policy some of its names. Each

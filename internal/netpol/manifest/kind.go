@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
@@ -18,6 +19,7 @@ type role int
 const (
 	policyRole role = iota
 	guardrailsRole
+	clusterGuardrailsRole
 	providerRole
 )
 
@@ -36,6 +38,7 @@ var kinds = append([]kind{
 		v1alpha1.InputGroup + "/" + v1alpha1.Version, v1alpha1.GuardrailsKind, guardrailsRole,
 		fromCRD("function/input/" + v1alpha1.InputGroup + "_guardrails.yaml"),
 	},
+	{neutron.GroupVersion.String(), guardrailsv1.Kind, clusterGuardrailsRole, fromCRD("provider/crds/" + neutron.Group + "_" + guardrailsv1.Resource + ".yaml")},
 }, providerKinds()...)
 
 func providerKinds() []kind {

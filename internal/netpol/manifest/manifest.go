@@ -26,6 +26,8 @@ type Document struct {
 	origin origin
 	node   *yaml.Node
 	flawed bool
+	// isInput is set for that of a Composition's step.
+	isInput bool
 }
 
 // Flawed reports whether Read found a fault in the document's text, such as a repeated key.
@@ -123,10 +125,10 @@ func (d Document) Policy() (Policy, error) {
 	return p, nil
 }
 
-// Guardrails returns the document if it is Guardrails, or else those inputs of its
+// Guardrails returns the document if it is Guardrails or ClusterGuardrails, or else those inputs of its
 // steps that are, or that are meant to be, if it is a Composition.
 func (d Document) Guardrails() []Document {
-	if k, ok := d.kind(); ok && k.role == guardrailsRole {
+	if k, ok := d.kind(); ok && (k.role == guardrailsRole || k.role == clusterGuardrailsRole) {
 		return []Document{d}
 	}
 	var composition struct {
@@ -144,7 +146,8 @@ func (d Document) Guardrails() []Document {
 		at, _ := find(d.node, fmt.Sprintf("spec.pipeline[%d].input", i))
 		input := Document{JSON: step.Input, origin: d.origin, node: at.value}
 		_ = decodeLeniently(step.Input, &input) // An input that is no object has no kind.
-		if k, ok := input.meant(); ok && k.role == guardrailsRole {
+		if k, ok := input.meant(); ok && (k.role == guardrailsRole || k.role == clusterGuardrailsRole) {
+			input.isInput = true
 			inputs = append(inputs, input)
 		}
 	}

@@ -95,7 +95,7 @@ func failure(at Position, format string, args ...any) Problem {
 // Place says where a finding is. The path of one in Guardrails may start with "guardrails".
 func (d Document) Place(f policy.Finding) Problem {
 	if within(f.Path, "guardrails") {
-		f.Path = strings.TrimPrefix(f.Path[len("guardrails"):], ".")
+		f.Path = strings.TrimPrefix(strings.TrimPrefix(f.Path[len("guardrails"):], "["+d.Name+"]"), ".")
 	}
 	return Problem{d.Position(f.Path), f.Severity, f.Path, f.Message}
 }

@@ -138,8 +138,7 @@ func FuzzCheck(f *testing.F) {
 			_, more := d.Validate()
 			problems = append(problems, more...)
 			for _, g := range d.Guardrails() {
-				_, more = g.CheckGuardrails()
-				problems = append(problems, more...)
+				problems = append(problems, new(Guardrails).Add(g)...)
 			}
 			if !d.IsPolicy() {
 				continue

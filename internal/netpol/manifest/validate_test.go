@@ -129,7 +129,7 @@ func TestEveryCRDHasItsKind(t *testing.T) {
 		if _, err := k.schema(); err != nil {
 			t.Errorf("%s: %v", k.name, err)
 		}
-		if k.role == providerRole {
+		if k.role == providerRole || k.role == clusterGuardrailsRole {
 			known++
 		}
 	}

@@ -22,6 +22,10 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	deletes := next.Spec.ManagementPolicies == nil || plan.Allows(xpv2.ManagementPolicies(next.Spec.ManagementPolicies), xpv2.ManagementActionDelete)
+	if deletes && len(next.Status.Tiers) == 0 {
+		p.findRemoved()
+	}
 	p.noteUnmanaged(next.Groups)
 	listed := map[string]bool{}
 	for _, t := range next.Status.Tiers {
@@ -32,10 +36,10 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 			return Report{}, err
 		}
 		p.compareLogs(g)
+		p.noteWithdrawals(g)
 	}
 	p.portSteps(next)
 	is := byTier(next.Groups)
-	deletes := next.Spec.ManagementPolicies == nil || plan.Allows(xpv2.ManagementPolicies(next.Spec.ManagementPolicies), xpv2.ManagementActionDelete)
 	for _, tier := range slices.Sorted(maps.Keys(p.found)) {
 		if _, stays := is[tier]; !stays {
 			p.remove(tier, deletes)
@@ -73,6 +77,17 @@ func locate(cloud *Cloud, next *Policy) (*planner, error) {
 		}
 	}
 	return p, nil
+}
+
+// findRemoved finds by their owner tags the groups of the tiers that a file no longer has.
+func (p *planner) findRemoved() {
+	for _, g := range p.cloud.matching(neutron.Import{}) {
+		tier := secgroup.OwnerOf(g.Tags).Tier
+		if own := p.cloud.ownedBy(p.owner, tier); p.ids[tier] == "" && !p.isTier(g.ID) && len(own) == 1 && own[0] == g {
+			p.found[tier] = g
+			p.identify(tier, g.ID)
+		}
+	}
 }
 
 // find returns nil for a tier whose group the provider would create. Its id is

@@ -23,17 +23,26 @@ func Between(old, next *Policy) (Report, error) {
 	p := newPlanner(cmp.Or(next, old))
 	if old != nil && next != nil {
 		p.compareHomes(old, next)
+		p.dependents = slices.Concat(old.Status.Dependents, next.Status.Dependents)
+		if old.LeftOut && !next.LeftOut {
+			p.Notes = append(p.Notes, old.Notes[0])
+		}
 	}
 	none := &Policy{Spec: &v1alpha1.PolicySpec{}}
 	old, next = cmp.Or(old, none), cmp.Or(next, none)
 	for _, g := range slices.Concat(old.Groups, next.Groups) {
 		p.identify(g.Tier, unresolvedTier+g.Tier)
 	}
+	// The old groups are as the old policies made them.
+	planned := p.policy
+	p.policy = old
 	for _, g := range old.Groups {
 		if err := p.assumeGroup(g); err != nil {
 			return Report{}, err
 		}
 	}
+	p.policy = planned
+	p.compareExpiries(old.Spec, next.Spec)
 	p.noteUnmanaged(next.Groups)
 
 	was, is := byTier(old.Groups), byTier(next.Groups)
@@ -143,6 +152,10 @@ func (p *planner) compareSettings(old, next policy.Group) {
 	set("unmanagedRules", string(from), string(to))
 	set("updateStrategy", string(cmp.Or(old.UpdateStrategy, neutron.MakeBeforeBreak)), string(cmp.Or(next.UpdateStrategy, neutron.MakeBeforeBreak)))
 
+	if !slices.Equal(old.ExportTo, next.ExportTo) {
+		set("exportTo", fmt.Sprint(old.ExportTo), fmt.Sprint(next.ExportTo))
+		p.noteWithdrawals(next)
+	}
 	if !plan.Allows(old.ManagementPolicies, xpv2.ManagementActionUpdate) && plan.Allows(next.ManagementPolicies, xpv2.ManagementActionUpdate) ||
 		KeepsOthers(old) && !KeepsOthers(next) {
 		say(&p.Unknown, "The provider takes full charge of tier %s, whose group may differ from the old policy. To see what that changes, plan against the cloud.", next.Tier)

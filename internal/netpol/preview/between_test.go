@@ -18,7 +18,7 @@ func tryCompile(t *testing.T, spec string) (*preview.Policy, policy.Result) {
 	if err := yaml.UnmarshalStrict([]byte(spec), &p.Spec); err != nil {
 		t.Fatal(err)
 	}
-	result := policy.Compile(p.Name, p.Spec, nil)
+	result := policy.Compile(p.Name, p.Spec, policy.Env{})
 	p.Groups, p.Attachment, p.Model = result.Groups, result.Attachment, result.Model
 	return p, result
 }

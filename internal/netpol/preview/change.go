@@ -27,6 +27,12 @@ type Policy struct {
 	Attachment *policy.Attachment
 	// Model is nil for a policy that does not exist.
 	Model *policy.Model
+	// Others are the policies that came with it.
+	Others []*policy.Model
+	// LeftOut is set if guardrails bind it that it was compiled without.
+	LeftOut bool
+	// Notes start those of its report.
+	Notes []string
 }
 
 // A Report is the change to one policy.
@@ -53,7 +59,7 @@ type Report struct {
 func newReport(p *Policy) Report {
 	return Report{
 		Namespace: p.Namespace, Name: p.Name,
-		Gained: []Connection{}, Lost: []Connection{}, OneSided: []OneSided{}, Effects: []string{}, Unknown: []string{}, Steps: []Step{}, Notes: []string{},
+		Gained: []Connection{}, Lost: []Connection{}, OneSided: []OneSided{}, Effects: []string{}, Unknown: []string{}, Steps: []Step{}, Notes: append([]string{}, p.Notes...),
 	}
 }
 
@@ -144,6 +150,7 @@ type Rule struct {
 
 	RemoteTier     string `json:"remote_tier,omitempty"`
 	RemoteGroupRef string `json:"remote_group_ref,omitempty"`
+	RemoteTierRef  string `json:"remote_tier_ref,omitempty"`
 	RemoteFQDN     string `json:"remote_fqdn,omitempty"`
 }
 
@@ -152,6 +159,8 @@ func NewRule(r rule.Rule, tier string) Rule {
 	out, remote := Rule{Fields: r.Fields(), RemoteTier: tier}, r.Spec().Remote
 	if name, ok := remote.GroupRef(); ok {
 		out.RemoteGroupRef, out.RemoteGroupID = name, ""
+	} else if name, ok := remote.TierRef(); ok {
+		out.RemoteTierRef, out.RemoteGroupID = name, ""
 	} else if name, ok := remote.FQDN(); ok {
 		out.RemoteFQDN, out.RemoteGroupID = name, ""
 	}

@@ -27,6 +27,8 @@ type Cloud struct {
 	// LogsErr is why the logs could not be read.
 	LogsErr error
 
+	// Shares has, by id, the projects that each group is shared with.
+	Shares map[string][]string
 	// Policies may have groups in the project.
 	Policies []*Policy
 }

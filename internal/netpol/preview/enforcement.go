@@ -38,7 +38,7 @@ func (c *Cloud) SubnetsOf(of *Policy) ([]neutron.SubnetObservation, error) {
 
 // Test judges a policy as the provider does.
 func (c *Cloud) Test(of *Policy) (Enforcement, error) {
-	e := Enforcement{Namespace: of.Namespace, Name: of.Name}
+	e := Enforcement{Namespace: of.Namespace, Name: of.Name, Notes: slices.Clone(of.Notes)}
 	ids, err := c.GroupsOf(of)
 	if err != nil {
 		return e, err
@@ -85,6 +85,7 @@ func (c *Cloud) subject(of *Policy, ids map[string]string) enforce.Policy {
 	p := enforce.Policy{
 		PortPolicy: *of.Attachment.Parameters(tierRef).Policy, Attachment: c.attachment(of, ids),
 		Groups: map[string]enforce.Group{}, Siblings: portplan.IDs{},
+		Referents: map[neutron.TierReference]enforce.Group{}, Limits: of.Model.Env().Limits(), Now: of.Model.Env().Now,
 	}
 	for _, g := range of.Groups {
 		if id := ids[g.Tier]; id != "" {
@@ -93,6 +94,9 @@ func (c *Cloud) subject(of *Policy, ids map[string]string) enforce.Policy {
 	}
 	for _, g := range of.Groups {
 		for _, r := range p.Groups[tierRef(g.Tier)].Rules {
+			if ref := r.Remote.TierRef; ref != nil && p.Referents[*ref].ID == "" {
+				p.Referents[*ref] = enforce.Group{ID: remoteGroupOf(c.Groups[ids[g.Tier]], ruleplan.Marker(r.Name))}
+			}
 			if ref := r.Remote.GroupRef; ref != nil && p.Groups[ref.Name].ID == "" {
 				p.Groups[ref.Name] = enforce.Group{ID: remoteGroupOf(c.Groups[ids[g.Tier]], ruleplan.Marker(r.Name))}
 			}

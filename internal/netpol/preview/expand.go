@@ -14,12 +14,13 @@ import (
 // expand returns a tier's entries as the provider has them. What only the provider
 // can resolve, a DNS name or a groupRef, stays a remote of that sort.
 func (p *planner) expand(g policy.Group) ([]ruleplan.Entry, error) {
+	g.Expired = nil
 	spec := g.Parameters(func(tier string) string { return tier })
 	sources := make([]ruleplan.Source, len(spec.Rules))
 	for i, r := range spec.Rules {
 		sources[i] = ruleplan.Source{Marker: ruleplan.Marker(r.Name), Rule: r.Rule}
 		// Any group does, since the rules are replaced below.
-		if r.Remote.GroupRef != nil {
+		if r.Remote.GroupRef != nil || r.Remote.TierRef != nil {
 			sources[i].Rule.Remote = neutron.Remote{Self: new(true)}
 		}
 	}
@@ -38,6 +39,9 @@ func (p *planner) expand(g policy.Group) ([]ruleplan.Entry, error) {
 // peerRules returns the rules of an entry for a peer, with a tier's group by its id.
 func (p *planner) peerRules(e policy.Entry) ([]rule.Rule, error) {
 	rules, err := e.Rules()
+	if e.Peer.Remote != nil && e.Peer.Remote.TierRef != nil {
+		return p.resolveTier(*e.Peer.Remote.TierRef, rules), err
+	}
 	for i := 0; err == nil && e.Peer.Remote == nil && i < len(rules); i++ {
 		s := rules[i].Spec()
 		s.Remote = rule.FromGroup(p.ids[e.Peer.Name])
@@ -79,7 +83,7 @@ func mayStandFor(found, wanted rule.Rule) bool {
 		return false
 	}
 	prefix, isPrefix := f.Remote.Prefix()
-	if _, isRef := w.Remote.GroupRef(); isRef {
+	if _, isName := w.Remote.FQDN(); !isName {
 		return !isPrefix && f.Family == w.Family
 	}
 	return isPrefix && prefix.IsSingleIP()

@@ -9,6 +9,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/plan"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
@@ -46,7 +47,10 @@ type planner struct {
 	Report
 
 	// cloud is nil between two policies.
-	cloud *Cloud
+	cloud  *Cloud
+	policy *Policy
+	// dependents are those that a live policy's status has.
+	dependents []neutron.Dependent
 	// owner is the policy, as its groups' tags name it.
 	owner secgroup.Owner
 	// found has each tier's group before the change, if it has one.
@@ -62,7 +66,7 @@ type planner struct {
 
 func newPlanner(p *Policy) *planner {
 	return &planner{
-		Report: newReport(p), owner: p.owner(),
+		Report: newReport(p), policy: p, dependents: p.Status.Dependents, owner: p.owner(),
 		found: map[string]*secgroup.Group{}, ids: map[string]string{}, tiers: map[string]string{},
 		before: map[string][]secgroup.Rule{}, after: map[string][]secgroup.Rule{},
 		moves: map[string]portplan.Step{}, deleted: sets.New[string](),

@@ -37,6 +37,7 @@ func (p *planner) converge(want policy.Group, h history) error {
 	}
 	g, existing := p.found[want.Tier], 0
 	if g != nil {
+		g = p.spellOutRemainders(g)
 		p.before[want.Tier], existing = g.Rules, len(g.Rules)
 	} else {
 		g = p.create(want, &state.Actor.Record)
@@ -45,6 +46,7 @@ func (p *planner) converge(want policy.Group, h history) error {
 	for i := 0; p.cloud != nil && i < len(entries); i++ {
 		p.assumeRules(want.Tier, &entries[i], state.Found)
 	}
+	state.Found = p.assumeGuardrails(want.Tier, entries, state.Found)
 	for _, f := range state.Found {
 		// Only the rule objects of the group's own namespace have a say in it.
 		if f.Marker.OfObject() && p.Namespace != "" && !inNamespace(f.Marker, p.Namespace) {
@@ -137,7 +139,7 @@ func (p *planner) doubt(tier string, r rule.Rule) {
 	switch name := r.Spec().Remote; {
 	case !r.IsValid() || r.Spec().Protocol == 0:
 		say(&p.Unknown, "Tier %s loses a rule whose meaning cannot be told, or depends on the cloud's backend.", tier)
-	case name.Unresolved() && p.cloud == nil:
+	case name.Unresolved() && p.cloud == nil && !p.knows(name):
 		say(&p.Unknown, "Only the provider can resolve %s: other rules of tier %s may cover it, and it may take more rules or fewer.", name, tier)
 	}
 }
@@ -213,6 +215,7 @@ func (p *planner) setStateful(want policy.Group, g *secgroup.Group) bool {
 func (p *planner) remove(tier string, deletes bool) bool {
 	g := p.found[tier]
 	p.before[tier] = g.Rules
+	p.noteDependents(tier, "goes", nil)
 	if !deletes || g.Name == secgroup.DefaultName {
 		why := "managementPolicies lack Delete"
 		if g.Name == secgroup.DefaultName {

@@ -18,12 +18,15 @@ type place struct {
 // expand returns the Neutron rules of a tier's entries. A peer tier's id is the name of
 // its object, and a DNS name is a placeholder.
 func (t *tier) expand(entries []neutron.NamedRule) ([]place, error) {
-	peers := ruleplan.Peers{Self: t.object, ByName: map[string]string{}, AddressGroupsEnforced: true}
+	peers := ruleplan.Peers{Self: t.object, ByName: map[string]string{}, Tiers: map[neutron.TierReference]ruleplan.Referent{}, AddressGroupsEnforced: true}
 	sources := make([]ruleplan.Source, len(entries))
 	for i, e := range entries {
 		sources[i] = ruleplan.Source{Marker: ruleplan.Marker(e.Name), Rule: e.Rule}
 		if ref := e.Remote.GroupRef; ref != nil {
 			peers.ByName[ref.Name] = ref.Name
+		}
+		if ref := e.Remote.TierRef; ref != nil {
+			peers.Tiers[*ref] = ruleplan.Referent{ID: ref.String()}
 		}
 	}
 	expanded, err := ruleplan.Expand(sources, peers)

@@ -92,7 +92,7 @@ func (w *world) want(spec string) *world {
 
 func (w *world) compile() {
 	w.t.Helper()
-	if w.wanted = compiler.CompileOn("p", w.spec, nil, w.subnets); len(w.wanted.Findings.Of(compiler.Error)) > 0 {
+	if w.wanted = compiler.Compile("p", w.spec, compiler.Env{Subnets: w.subnets}); len(w.wanted.Findings.Of(compiler.Error)) > 0 {
 		w.t.Fatal(w.wanted.Findings)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
 // An AddressPlan is how an address group differs from its spec. As with rules,
@@ -40,9 +41,10 @@ func Addresses(wanted []netip.Prefix, found []string) AddressPlan {
 	for _, p := range missing {
 		plan.Add = append(plan.Add, p.String())
 	}
+	lacking := traffic.AddressesOf(missing...)
 	for _, text := range slices.Sorted(slices.Values(unwanted)) {
 		// What cannot be read may overlap anything.
-		if p, err := rule.ParsePrefix(text); err != nil && len(missing) > 0 || slices.ContainsFunc(missing, p.Overlaps) {
+		if p, err := rule.ParsePrefix(text); err != nil && len(missing) > 0 || err == nil && lacking.OverlapsPrefix(p) {
 			plan.Held = append(plan.Held, text)
 			continue
 		}

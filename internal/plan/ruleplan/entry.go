@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/fqdn"
@@ -30,6 +33,20 @@ type Entry struct {
 	Warning string
 	// Err is why the entry could not be expanded.
 	Err error
+	// Lapse is Expired or NotExported for an entry that allows nothing now, and Note says why, or what is blocked.
+	Lapse xpv2.ConditionReason
+	Note  string
+	// Cuts are the rules that blocks take addresses from. Rules has what is left of them.
+	Cuts []Cut
+	// Oversized is set if that is too many, so that Refusal is a matter of quota.
+	Oversized bool
+
+	// lapsed are the rules that an expired entry stood for.
+	lapsed []rule.Rule
+	// names are the DNS names that its addresses come from.
+	names []string
+	// carved is set if it stands for a rule that no spec has.
+	carved bool
 }
 
 // Peers gives what the remotes of rules stand for.
@@ -44,6 +61,21 @@ type Peers struct {
 	AddressGroupsEnforced bool
 	// Names has the addresses of DNS names.
 	Names fqdn.Cache
+	// Tiers has those that the rules may name, by their references as written.
+	Tiers map[v1alpha1.TierReference]Referent
+	// Now is the time by which rules have expired. At the zero value none has.
+	Now time.Time
+}
+
+// A Referent is a tier that is exported to a rule's namespace.
+type Referent struct {
+	// ID is that of its group. It is empty until that can be used, and Awaits then says why.
+	ID, Awaits string
+}
+
+// NotExported tells of a reference to a tier that is missing or private, and not which.
+func NotExported(ref v1alpha1.TierReference) string {
+	return fmt.Sprintf("no tier %s is exported to this namespace, so nothing is allowed for it: check the names, and have its owner add this namespace to exportTo", ref)
 }
 
 const notEnforced = "some backends, such as OVN before Neutron 24.2 or 25.2, accept a rule with an address group and then let everyone through: " +
@@ -110,7 +142,7 @@ type end struct {
 }
 
 func (e *Entry) expand(r v1alpha1.Rule, peers Peers, room int) error {
-	spec, ports, err := traffic(r)
+	spec, ports, err := services(r)
 	if err != nil {
 		return err
 	}
@@ -134,11 +166,14 @@ func (e *Entry) expand(r v1alpha1.Rule, peers Peers, room int) error {
 	}
 	slices.SortFunc(rules, rule.Compare)
 	e.Rules = slices.Compact(rules)
+	if at := r.ExpiresAt; at != nil && !peers.Now.IsZero() && !peers.Now.Before(at.Time) {
+		*e = Entry{Marker: e.Marker, Description: e.Description, lapsed: e.Rules, Lapse: v1alpha1.ReasonExpired, Note: "it expired at " + at.UTC().Format(time.RFC3339)}
+	}
 	return nil
 }
 
-// traffic reads all of a rule but its remote and family.
-func traffic(r v1alpha1.Rule) (rule.Spec, []rule.PortRange, error) {
+// services reads all of a rule but its remote and family.
+func services(r v1alpha1.Rule) (rule.Spec, []rule.PortRange, error) {
 	spec := rule.Spec{Direction: rule.Direction(r.Direction)}
 	var err error
 	if spec.Protocol, err = rule.ParseProtocol(r.Protocol.String()); err != nil {
@@ -179,11 +214,13 @@ func (e *Entry) ends(r v1alpha1.Rule, peers Peers, most int) ([]end, error) {
 	groups := e.groups(r.Remote, peers)
 	switch {
 	case len(groups)+min(len(r.Remote.CIDRs), 1)+min(len(r.Remote.FQDNs), 1) != 1:
-		return nil, errors.New("remote: set exactly one of cidrs, fqdns, self, groupRef, groupID, addressGroupRef and addressGroupID")
+		return nil, errors.New("remote: set exactly one of cidrs, fqdns, self, groupRef, groupID, tierRef, addressGroupRef and addressGroupID")
+	case e.Lapse != "":
+		return nil, nil
 	case len(groups) > 0:
 		return []end{{groups[0], rule.IPv4}}, nil
 	case len(r.Remote.FQDNs) > 0:
-		return e.hosts(r, peers.Names, most), nil
+		return e.hosts(r, peers.Names, most)
 	}
 	ends := make([]end, len(r.Remote.CIDRs))
 	for i, cidr := range r.Remote.CIDRs {
@@ -208,6 +245,9 @@ func (e *Entry) groups(r v1alpha1.Remote, peers Peers) []rule.Remote {
 	if ref := r.GroupRef; ref != nil {
 		groups = append(groups, e.refer(v1alpha1.SecurityGroupKind, ref.Name, peers.ByName, rule.FromGroup))
 	}
+	if r.TierRef != nil {
+		groups = append(groups, e.referToTier(*r.TierRef, peers))
+	}
 	if r.AddressGroupID != "" {
 		groups = append(groups, e.guard("addressGroupID", rule.FromAddressGroup(strings.ToLower(string(r.AddressGroupID))), peers))
 	}
@@ -225,6 +265,19 @@ func (e *Entry) refer(kind, name string, ids map[string]string, from func(id str
 	object := fmt.Sprintf("%s %q", kind, name)
 	e.Awaits = "waiting for " + object + " to exist and have an id"
 	return rule.Placeholder(object)
+}
+
+// referToTier is refer for a tierRef. Nothing waits for a tier that is not exported, as its owner may never consent.
+func (e *Entry) referToTier(ref v1alpha1.TierReference, peers Peers) rule.Remote {
+	switch t, exported := peers.Tiers[ref]; {
+	case t.ID != "":
+		return rule.FromGroup(t.ID)
+	case exported:
+		e.Awaits = t.Awaits
+	default:
+		e.Lapse, e.Note = v1alpha1.ReasonNotExported, NotExported(ref)
+	}
+	return rule.Placeholder("tier " + ref.String())
 }
 
 // guard swaps an address group that may not be enforced for a placeholder. So its rule

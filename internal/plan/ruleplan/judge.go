@@ -1,6 +1,10 @@
 package ruleplan
 
-import "github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+import (
+	"slices"
+
+	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+)
 
 // A judge decides whose each found rule is, and notes in the plan what the
 // actor must remember or report about it.
@@ -9,12 +13,21 @@ type judge struct {
 
 	plan         *Plan
 	mine, theirs map[rule.Rule]bool
+	// specified are those of mine that its spec has.
+	specified map[rule.Rule]bool
+	lapsed    func(Found) bool
 }
 
 func newJudge(s *State, p *Plan) judge {
-	j := judge{State: s, plan: p, mine: map[rule.Rule]bool{}, theirs: map[rule.Rule]bool{}}
+	j := judge{State: s, plan: p, mine: map[rule.Rule]bool{}, theirs: map[rule.Rule]bool{}, lapsed: s.lapses()}
 	for w := range s.Actor.wants {
 		j.mine[w.Rule] = true
+	}
+	if j.specified = j.mine; len(s.Actor.Record.Carved) > 0 {
+		j.specified = map[rule.Rule]bool{}
+		for w := range s.Actor.wants {
+			j.specified[w.Rule] = j.specified[w.Rule] || !w.Entry.carved
+		}
 	}
 	for _, o := range s.Others {
 		for w := range o.wants {
@@ -24,12 +37,24 @@ func newJudge(s *State, p *Plan) judge {
 	return j
 }
 
-// revokes reports whether the actor should revoke the rule. Twins of a wanted
-// rule all stay: a backend may give them one ACL, and remove it with either.
+// revokes reports whether the actor should revoke the rule.
 func (j judge) revokes(f Found) bool {
+	switch unwanted := j.unwanted(f); {
+	case j.isCarved(f):
+		return !j.theirs[f.Rule]
+	case j.Frozen:
+		return unwanted && (j.lapsed(f) && j.Actor.holds(f) || slices.ContainsFunc(j.Actor.Record.Carved, func(c Carved) bool { return j.isPiece(f, c) }))
+	default:
+		return unwanted
+	}
+}
+
+// unwanted reports whether the actor's spec has the rule go. Twins of a wanted
+// rule all stay: a backend may give them one ACL, and remove it with either.
+func (j judge) unwanted(f Found) bool {
 	actor, record := &j.Actor, &j.plan.Record
 	if j.mine[f.Rule] {
-		if !actor.marked(f) {
+		if !actor.marked(f) && j.specified[f.Rule] {
 			record.Adopted.Add(f.ID)
 		}
 		return false

@@ -36,6 +36,9 @@ func (m Marker) OfObject() bool { return strings.Contains(string(m), "/") }
 // Describe returns the description to store in Neutron. A description must
 // never cost a rule, so text that Neutron would refuse is shortened or replaced.
 func (m Marker) Describe(text string) string {
+	if m == "" { // It is somebody else's rule, put back as it was.
+		return text
+	}
 	marker := "[xp:" + string(m) + "]"
 	if text == "" {
 		return marker

@@ -65,10 +65,18 @@ func families(r v1alpha1.Rule) []rule.Family {
 }
 
 // hosts returns the ends that a rule's names stand for, with at most so many addresses.
-func (e *Entry) hosts(r v1alpha1.Rule, cache fqdn.Cache, most int) []end {
+func (e *Entry) hosts(r v1alpha1.Rule, cache fqdn.Cache, most int) ([]end, error) {
 	var all resolution
-	for _, name := range namesOf(r) {
+	e.names = namesOf(r)
+	for _, name := range e.names {
 		all.add(name, families(r), cache)
+	}
+	for i, text := range r.Remote.Except {
+		p, err := rule.ParsePrefix(text)
+		if err != nil {
+			return nil, fmt.Errorf("remote.except[%d]: %w", i, err)
+		}
+		all.addresses = slices.DeleteFunc(all.addresses, p.Contains)
 	}
 	slices.SortFunc(all.addresses, netip.Addr.Compare)
 	addresses := slices.Compact(all.addresses)
@@ -85,7 +93,7 @@ func (e *Entry) hosts(r v1alpha1.Rule, cache fqdn.Cache, most int) []end {
 		p := netip.PrefixFrom(a, a.BitLen())
 		ends = append(ends, end{rule.FromPrefix(p), rule.FamilyOf(p)})
 	}
-	return ends
+	return ends, nil
 }
 
 // A resolution is what some names come to, and what there is to say about them.

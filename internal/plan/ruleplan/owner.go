@@ -45,6 +45,8 @@ type Record struct {
 	Defaults IDs `json:"defaults,omitempty"`
 	// Twins are the sets of rules that share an ACL with a wanted one.
 	Twins []IDs `json:"twins,omitempty"`
+	// Carved are the rules that a block has cut and that no spec would bring back.
+	Carved []Carved `json:"carved,omitempty"`
 }
 
 // A Found is a rule that is in Neutron.
@@ -69,7 +71,7 @@ func (o *Owner) isGroup() bool { return o.Object == "" }
 // marked reports whether the rule carries the owner's marker.
 func (o *Owner) marked(f Found) bool {
 	if o.isGroup() {
-		return f.Marker != "" && !f.Marker.OfObject() && !o.IgnoresMarkers
+		return f.Marker == pieceMarker || f.Marker != "" && !f.Marker.OfObject() && !o.IgnoresMarkers
 	}
 	return f.Marker == o.Object
 }

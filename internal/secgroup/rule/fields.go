@@ -40,7 +40,7 @@ func (r Rule) Fields() Fields {
 		f.RemoteGroupID = s.Remote.id
 	case byAddressGroup:
 		f.RemoteAddressGroupID = s.Remote.id
-	case byGroupRef, byFQDN, placeholder: // It is never sent. Neutron would refuse this, and take no remote for anywhere.
+	case byGroupRef, byTierRef, byFQDN, placeholder: // It is never sent. Neutron would refuse this, and take no remote for anywhere.
 		f.RemoteGroupID = "stand-in"
 	}
 	return f

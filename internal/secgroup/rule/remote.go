@@ -17,6 +17,7 @@ const (
 	byGroup
 	byAddressGroup
 	byGroupRef
+	byTierRef
 	byFQDN
 	placeholder
 )
@@ -42,6 +43,9 @@ func FromAddressGroup(id string) Remote { return Remote{kind: byAddressGroup, id
 // provider can resolve it, so a rule with it describes a policy and is never sent.
 func FromGroupRef(name string) Remote { return Remote{kind: byGroupRef, id: name} }
 
+// FromTierRef returns the hosts of a policy's tier, named NAMESPACE/POLICY/TIER. Like FromGroupRef, it is never sent.
+func FromTierRef(name string) Remote { return Remote{kind: byTierRef, id: name} }
+
 // FromFQDN returns the addresses of a DNS name. Like FromGroupRef, it is never sent.
 func FromFQDN(name string) Remote { return Remote{kind: byFQDN, id: name} }
 
@@ -61,11 +65,16 @@ func (r Remote) AddressGroup() (string, bool) { return r.id, r.kind == byAddress
 // GroupRef returns the name of the remote's SecurityGroup object, if it is one.
 func (r Remote) GroupRef() (string, bool) { return r.id, r.kind == byGroupRef }
 
+// TierRef returns the name of the remote's tier, if it is another policy's.
+func (r Remote) TierRef() (string, bool) { return r.id, r.kind == byTierRef }
+
 // FQDN returns the remote's DNS name, if it is one.
 func (r Remote) FQDN() (string, bool) { return r.id, r.kind == byFQDN }
 
-// Unresolved reports whether the remote is a groupRef or a DNS name.
-func (r Remote) Unresolved() bool { return r.kind == byGroupRef || r.kind == byFQDN }
+// Unresolved reports whether the remote is a groupRef, a tierRef or a DNS name.
+func (r Remote) Unresolved() bool {
+	return r.kind == byGroupRef || r.kind == byTierRef || r.kind == byFQDN
+}
 
 // String describes the remote for people.
 func (r Remote) String() string {
@@ -78,6 +87,8 @@ func (r Remote) String() string {
 		return "address group " + r.id
 	case byGroupRef:
 		return "SecurityGroup/" + r.id
+	case byTierRef:
+		return "tier " + r.id
 	case byFQDN, placeholder:
 		return r.id
 	}

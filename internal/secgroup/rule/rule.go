@@ -133,6 +133,12 @@ func (r Rule) IsPlaceholder() bool { return r.s.Remote.kind == placeholder }
 // a protocol without ports.
 func (r Rule) Spec() Spec { return r.s }
 
+// WithRemote returns the rule for another remote of its family.
+func (r Rule) WithRemote(remote Remote) Rule {
+	r.s.Remote = remote
+	return r
+}
+
 // Replies returns a rule that allows every reply to this one's traffic, from a
 // client on any unprivileged port.
 func (r Rule) Replies() Rule {

@@ -179,6 +179,13 @@ spec:
                           type: object
                         type: array
                         x-kubernetes-list-type: atomic
+                      guardrails:
+                        additionalProperties:
+                          type: string
+                        description: Guardrails has, by name, a digest of each ClusterGuardrails
+                          that the policy was compiled under.
+                        type: object
+                        x-kubernetes-map-type: atomic
                       networks:
                         description: Networks are those that flows and tests name.
                         items:
@@ -220,8 +227,96 @@ spec:
                               description: Name is not that of a tier, and is not
                                 a prefix.
                               type: string
+                            tierRef:
+                              description: TierRef is the members of another policy's
+                                tier.
+                              properties:
+                                namespace:
+                                  description: Namespace of the policy. The default
+                                    is the one that the reference is in.
+                                  maxLength: 63
+                                  minLength: 1
+                                  type: string
+                                policy:
+                                  description: Policy is the name of a CloudNetworkPolicy
+                                    or a CloudNetworkPolicyClaim.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                                tier:
+                                  description: Tier is the name of one of its tiers.
+                                  maxLength: 63
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - policy
+                              - tier
+                              type: object
                           required:
                           - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      references:
+                        description: References are what the tiers allow with those
+                          of other policies, whose rules must allow it too.
+                        items:
+                          description: A PolicyReference is what one tier allows with
+                            another policy's, in one direction and one family.
+                          properties:
+                            direction:
+                              description: Direction is ingress if the policy's own
+                                tier accepts the connections, and egress if it opens
+                                them.
+                              enum:
+                              - ingress
+                              - egress
+                              type: string
+                            ethertype:
+                              description: Ethertype is the IP family.
+                              enum:
+                              - IPv4
+                              - IPv6
+                              type: string
+                            services:
+                              description: Services are literals such as tcp/22.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            tier:
+                              description: Tier is the policy's own.
+                              type: string
+                            tierRef:
+                              description: TierRef is the other.
+                              properties:
+                                namespace:
+                                  description: Namespace of the policy. The default
+                                    is the one that the reference is in.
+                                  maxLength: 63
+                                  minLength: 1
+                                  type: string
+                                policy:
+                                  description: Policy is the name of a CloudNetworkPolicy
+                                    or a CloudNetworkPolicyClaim.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                                tier:
+                                  description: Tier is the name of one of its tiers.
+                                  maxLength: 63
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - policy
+                              - tier
+                              type: object
+                          required:
+                          - direction
+                          - ethertype
+                          - services
+                          - tier
+                          - tierRef
                           type: object
                         type: array
                         x-kubernetes-list-type: atomic
@@ -267,6 +362,11 @@ spec:
                                 type: object
                               type: array
                               x-kubernetes-list-type: atomic
+                            expiresAt:
+                              description: ExpiresAt is when a flow ends that the
+                                test may rely on. It is not checked after that.
+                              format: date-time
+                              type: string
                             from:
                               description: From opens the connections.
                               properties:
@@ -672,6 +772,37 @@ spec:
                   policy:
                     description: Policy is what was found of spec.forProvider.policy.
                     properties:
+                      dependents:
+                        description: Dependents are the first 50 references that others
+                          make to the policy's tiers, the broken ones first.
+                        items:
+                          description: A Dependent names one of a policy's tiers.
+                          properties:
+                            kind:
+                              description: Kind is that of a policy, or of a managed
+                                resource that has no policy.
+                              type: string
+                            name:
+                              description: Name of that object.
+                              type: string
+                            namespace:
+                              description: Namespace that it is in.
+                              type: string
+                            state:
+                              description: State is Resolved, NotExported or NoSuchTier.
+                              type: string
+                            tier:
+                              description: Tier is the one that it names.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          - namespace
+                          - state
+                          - tier
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
                       enforcement:
                         description: Enforcement is the last verdict. It stays as
                           it is while groups or ports are being changed.
@@ -695,6 +826,10 @@ spec:
                               description: A Violation is one way in which a policy
                                 does not hold on a port.
                               properties:
+                                flow:
+                                  description: Flow is the Deny that does not hold,
+                                    for DenyBypassed.
+                                  type: string
                                 groupID:
                                   description: GroupID is the group at fault, if one
                                     is.
@@ -708,8 +843,8 @@ spec:
                                   type: string
                                 reason:
                                   description: Reason is PortUnfiltered, TestFailed,
-                                    DenyBypassed, PortOpen, GroupUnreadable, OutsideSubnets,
-                                    ServerUnknown or StaleGroup.
+                                    DenyBypassed, PortOpen, GuardrailBroken, GroupUnreadable,
+                                    OutsideSubnets, ServerUnknown or StaleGroup.
                                   type: string
                                 ruleID:
                                   description: RuleID is the rule at fault, if one
@@ -725,6 +860,64 @@ spec:
                         required:
                         - observedGeneration
                         type: object
+                      references:
+                        description: References are the tiers of other policies that
+                          the rules name.
+                        items:
+                          description: A ReferenceStatus is how a policy's reference
+                            to another's tier stands.
+                          properties:
+                            message:
+                              description: Message says what does not pass, and the
+                                way out.
+                              type: string
+                            namespace:
+                              description: Namespace of the policy. The default is
+                                the one that the reference is in.
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                            policy:
+                              description: Policy is the name of a CloudNetworkPolicy
+                                or a CloudNetworkPolicyClaim.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            state:
+                              description: State is Resolved, NotExported or OtherSideDenies.
+                              type: string
+                            tier:
+                              description: Tier is the name of one of its tiers.
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                          required:
+                          - policy
+                          - state
+                          - tier
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      shares:
+                        description: Shares are what the dependents in other projects
+                          need.
+                        items:
+                          description: A Share lets a project name a tier's group
+                            in its rules.
+                          properties:
+                            projectID:
+                              description: ProjectID is the project that it is shared
+                                with.
+                              type: string
+                            tier:
+                              description: Tier is the one whose group is shared.
+                              type: string
+                          required:
+                          - projectID
+                          - tier
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
                       subnets:
                         description: Subnets are those of the ports of the tiers that
                           follow subnets, in order of id.

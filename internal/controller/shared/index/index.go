@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 )
@@ -152,12 +153,15 @@ func (x *Index) Installation(ctx context.Context) (string, error) {
 func (x *Index) crd(ctx context.Context, kind string) (*extv1.CustomResourceDefinition, error) {
 	crd := &extv1.CustomResourceDefinition{}
 	plural, _ := apimeta.UnsafeGuessKindToResource(v1alpha1.GroupVersion.WithKind(kind))
+	if kind == guardrailsv1.Kind { // It is a plural already.
+		plural.Resource = guardrailsv1.Resource
+	}
 	return crd, client.IgnoreNotFound(x.cache.Get(ctx, client.ObjectKey{Name: plural.GroupResource().String()}, crd, client.UnsafeDisableDeepCopy))
 }
 
 // Warm starts to fill the cache with each kind that has a CRD.
 func (x *Index) Warm(ctx context.Context) error {
-	for _, kind := range slices.Concat(ConfigKinds(), ManagedKinds()) {
+	for _, kind := range slices.Concat(ConfigKinds(), ManagedKinds(), []string{guardrailsv1.Kind}) {
 		if _, err := x.prepare(ctx, kind); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -10,11 +11,57 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	policy "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 )
 
 // A Key finds the objects that have something in common.
 type Key string
+
+// All finds every object of a kind.
+const All Key = "all"
+
+// OfPolicy finds the objects that the policy of a reference composes, whichever its kind. The tier is not looked at.
+func OfPolicy(ref v1alpha1.TierReference) Key {
+	return Key("policy/" + ref.Namespace + "/" + ref.Policy)
+}
+
+// NamesPolicy finds the objects that have a tierRef to any tier of that policy.
+func NamesPolicy(ref v1alpha1.TierReference) Key { return "names/" + OfPolicy(ref) }
+
+// TierOf returns the reference that names a composed object's tier. It has no policy for any other object.
+func TierOf(o client.Object) v1alpha1.TierReference {
+	_, name, _ := strings.Cut(o.GetAnnotations()[policy.AnnotationPolicy], "/")
+	return v1alpha1.TierReference{Namespace: o.GetNamespace(), Policy: name, Tier: o.GetLabels()[policy.LabelTier]}
+}
+
+// TierRefs returns an object's, each once and with its namespace.
+func TierRefs(o client.Object) []v1alpha1.TierReference {
+	var refs []v1alpha1.TierReference
+	add := func(ref *v1alpha1.TierReference) {
+		if ref != nil && !slices.Contains(refs, ref.In(o.GetNamespace())) {
+			refs = append(refs, ref.In(o.GetNamespace()))
+		}
+	}
+	switch o := o.(type) {
+	case *v1alpha1.SecurityGroup:
+		for i := range o.Spec.ForProvider.Rules {
+			add(o.Spec.ForProvider.Rules[i].Remote.TierRef)
+		}
+	case *v1alpha1.SecurityGroupRule:
+		add(o.Spec.ForProvider.Remote.TierRef)
+	case *v1alpha1.PortAttachment:
+		if p := o.Spec.ForProvider.Policy; p != nil {
+			for i := range p.References {
+				add(&p.References[i].TierRef)
+			}
+			for i := range p.Networks {
+				add(p.Networks[i].TierRef)
+			}
+		}
+	}
+	return refs
+}
 
 // UsesConfig finds the managed resources that use a config.
 func UsesConfig(c Config) Key { return usesConfig(c.GetNamespace(), c.GetName()) }
@@ -62,7 +109,7 @@ func ExternalID(mg Managed) string {
 func KindOf(o client.Object) string { return reflect.TypeOf(o).Elem().Name() }
 
 func keysOf(o client.Object) []string {
-	var keys []string
+	keys := []string{string(All)}
 	add := func(k Key) { keys = append(keys, string(k)) }
 	addID := func(id string) {
 		if id != "" {
@@ -76,6 +123,12 @@ func keysOf(o client.Object) []string {
 			add(configKey(ns, last))
 		}
 		add(InNamespace(ns))
+		if tier := TierOf(mg); tier.Policy != "" {
+			add(OfPolicy(tier))
+		}
+		for _, ref := range TierRefs(mg) {
+			add(NamesPolicy(ref))
+		}
 		if meta.WasDeleted(mg) {
 			add(Deleting(ns))
 		}

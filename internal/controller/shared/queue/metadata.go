@@ -22,6 +22,15 @@ type Metadata struct {
 	Unfinished bool
 	// NextPoll gives the time of a poll that other objects share.
 	NextPoll func(interval time.Duration) time.Time
+
+	deadline time.Time
+}
+
+// WakeAt asks for a reconcile no later than a time, however this one ends. The zero time asks for nothing.
+func (md *Metadata) WakeAt(t time.Time) {
+	if !t.IsZero() && (md.deadline.IsZero() || t.Before(md.deadline)) {
+		md.deadline = t
+	}
 }
 
 // Postponed is the error with which Observe gives its worker back, where it would

@@ -63,6 +63,7 @@ func Wrap(r reconcile.Reconciler, o Options) (reconcile.Reconciler, controller.O
 			q := o.Factory(name, retries).(priorityqueue.PriorityQueue[reconcile.Request])
 			// Pools get the inner queue, since a request that they hand back has not been asked for again.
 			p.serve(q)
+			s.queue = q
 			p.whenBusy(staffedPools*o.PoolSize, sync.OnceFunc(func() { go o.addOverflowWorkers(name, p, q) }))
 			return scheduledQueue{q, s}
 		},

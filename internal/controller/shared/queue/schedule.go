@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -15,6 +16,8 @@ import (
 // A schedule knows why each request in one controller's queue is there.
 type schedule struct {
 	poll time.Duration
+	// queue is set before the first reconcile.
+	queue workqueue.TypedDelayingInterface[reconcile.Request]
 
 	mu    sync.Mutex
 	items map[reconcile.Request]item
@@ -76,6 +79,9 @@ func (s *schedule) around(next reconcile.Reconciler) reconcile.Reconciler {
 		ctx = neutron.For(ctx, neutron.Party{Name: req.Namespace, Resync: md.Resync})
 		result, err := next.Reconcile(context.WithValue(ctx, metadataKey{}, md), req)
 		if err != nil || result.RequeueAfter == 0 && md.Postponed.For == 0 {
+			if !md.deadline.IsZero() { // A retry may be later.
+				s.queue.AddAfter(req, max(time.Until(md.deadline), 1))
+			}
 			return result, err
 		}
 		due, timed := s.next(md, result.RequeueAfter)
@@ -102,6 +108,9 @@ func (s *schedule) next(md *Metadata, interval time.Duration) (time.Time, Metada
 		due = now.Add(jitter(min(interval, retryUnfinished)))
 	case md.NextPoll != nil && interval == s.poll: // An interval of its own keeps an object from the shared poll.
 		due = md.NextPoll(interval)
+	}
+	if !md.deadline.IsZero() && md.deadline.Before(due) {
+		return md.deadline, Metadata{Since: md.deadline}
 	}
 	return due, Metadata{Since: due, Resync: !md.Unfinished}
 }

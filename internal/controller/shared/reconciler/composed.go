@@ -59,7 +59,7 @@ func (s *Scope) noteRestore() {
 func (s *Scope) Owner() secgroup.Owner {
 	o := composed.Owner(s.Object)
 	if o.Policy != "" {
-		o.Installation = s.installation
+		o.Installation = s.Installation
 	}
 	return o
 }
@@ -68,8 +68,8 @@ func (s *Scope) Owner() secgroup.Owner {
 func (s *Scope) Foreign(o secgroup.Owner) bool {
 	from := s.Conn.Settings.TakeOverFrom
 	// Two clusters may share one config in Git. The one that it names is the one to give way.
-	takesOver := slices.Contains(from, o.Installation) && !slices.Contains(from, s.installation)
-	return o.Policy != "" && o.Installation != s.installation && !takesOver
+	takesOver := slices.Contains(from, o.Installation) && !slices.Contains(from, s.Installation)
+	return o.Policy != "" && o.Installation != s.Installation && !takesOver
 }
 
 // Fenced is the outcome for an object whose group is Foreign.

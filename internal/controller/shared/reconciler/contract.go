@@ -30,10 +30,18 @@ type adapter[T index.Managed] struct {
 }
 
 // connect logs in, and makes the kind's client.
-func connect[T index.Managed](o Options, external External[T]) managed.TypedExternalConnectorFn[T] {
+func connect[T index.Managed](o Options, k Kind, external External[T]) managed.TypedExternalConnectorFn[T] {
 	return func(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
 		a := &adapter[T]{scope: newScope(ctx, o, mg), held: whyHeld(mg)}
-		if a.scope.noteRestore(); a.held.Reason != "" {
+		if k.Guarded {
+			if err := a.scope.readLimits(ctx); err != nil {
+				return nil, fail(mg, err)
+			}
+		}
+		switch a.scope.noteRestore(); {
+		case a.held.Reason == v1alpha1.ReasonRejected && k.Overrides && a.scope.State.Ready:
+			a.scope.Altered = a.held
+		case a.held.Reason != "":
 			return a, nil
 		}
 		if err := a.scope.logIn(ctx); err != nil {
@@ -123,6 +131,9 @@ func (a *adapter[T]) saveLast(ctx context.Context) error {
 }
 
 func (a *adapter[T]) Disconnect(ctx context.Context) error {
+	if a.scope.Request.Postponed.For == 0 {
+		a.scope.Guardrails.Done(a.scope.Object, a.scope.Limits)
+	}
 	if a.kind == nil {
 		return nil
 	}

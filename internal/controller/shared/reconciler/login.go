@@ -16,7 +16,7 @@ import (
 // project or region, it logs in with the one before, which alone can clean up there.
 func (s *Scope) logIn(ctx context.Context) (err error) {
 	mg := s.Object
-	if s.installation, err = s.Index.Installation(ctx); err != nil {
+	if s.Installation, err = s.Index.Installation(ctx); err != nil {
 		return err
 	}
 	s.Conn, err = s.Connector.Connect(ctx, mg)

@@ -15,6 +15,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/limits"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 )
 
@@ -53,13 +54,14 @@ type Settings struct {
 type Options struct {
 	Settings
 
-	Manager   ctrl.Manager
-	Logger    logging.Logger
-	Recorder  event.Recorder
-	Metrics   managed.MetricRecorder
-	Gate      controller.Gate
-	Index     *index.Index
-	Connector *cloud.Connector
+	Manager    ctrl.Manager
+	Logger     logging.Logger
+	Recorder   event.Recorder
+	Metrics    managed.MetricRecorder
+	Gate       controller.Gate
+	Index      *index.Index
+	Connector  *cloud.Connector
+	Guardrails *limits.Source
 	// Fatal stops the provider, which must not run on with a controller missing.
 	Fatal func(error)
 	// NewQueue, if set, makes each controller's queue in place of the default.

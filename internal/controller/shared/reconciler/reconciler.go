@@ -42,6 +42,10 @@ type Kind struct {
 	// AwaitsReady is for a kind that needs what it refers to to be Ready, where
 	// others need only its id.
 	AwaitsReady bool
+	// Guarded is for a kind that ClusterGuardrails bind.
+	Guarded bool
+	// Overrides is for a kind that applies blocks and expiry even while Scope.Altered is set.
+	Overrides bool
 	// Forget, if set, drops what is kept in memory about a resource that is gone.
 	Forget func(index.Managed)
 	// Source, if set, asks for reconciles that no change of an object explains.
@@ -67,7 +71,7 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 	retries := reconciliationpolicy.NewExponentialFailureRateLimiter(min(firstRetry, o.PollInterval), min(slowestRetry, o.PollInterval))
 
 	var r reconcile.Reconciler = managed.NewReconciler(mgr, resource.ManagedKind(gvk),
-		managed.WithTypedExternalConnector(connect(o, external)),
+		managed.WithTypedExternalConnector(connect(o, k, external)),
 		managed.WithManagementPolicies(),
 		managed.WithReconcilerSupportedManagementPolicies(permit.Supported()),
 		// Neutron picks the id. Observe finds a group whose id was never saved, so an
@@ -99,6 +103,7 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 
 	forget := predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool {
 		mg := e.Object.(index.Managed)
+		o.Guardrails.Forget(mg)
 		if status.Forget(mg.GetUID()); k.Forget != nil {
 			k.Forget(mg)
 		}
@@ -116,7 +121,7 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 		k.Watch(c)
 	}
 	o.watchDependencies(c, k)
-	return nil
+	return o.watchGuardrails(c, k)
 }
 
 // retryPolicy returns a resource's own policy, or else its config's.

@@ -11,6 +11,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/limits"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
@@ -31,10 +32,15 @@ type Scope struct {
 	Request *queue.Metadata
 	// State is the object's, with this reconcile's changes. Save stores it.
 	State *state.State
+	// Limits are those of the namespace, for a kind that is Guarded.
+	Limits limits.Bound
+	// Altered is why nothing of the spec may be applied, for a kind that Overrides.
+	Altered error
 	// Moved is set if the object's policy has gone to another project or region. Conn is then the old login.
 	Moved bool
+	// Installation tells this cluster's provider from another's.
+	Installation string
 
-	installation     string
 	savedAnnotations map[string]string
 	// wasSettled is whether the spec was fully in place when the reconcile began.
 	wasSettled bool

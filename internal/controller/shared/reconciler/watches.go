@@ -76,7 +76,7 @@ func desireChanged(before, after client.Object) bool {
 func dependents(mg index.Managed) []index.Key {
 	keys := []index.Key{index.RefersTo(index.KindOf(mg), mg.GetNamespace(), mg.GetName()), index.HasID(index.ExternalID(mg))}
 	if index.KindOf(mg) == v1alpha1.SecurityGroupKind {
-		keys = append(keys, index.SelectsGroup(mg.GetNamespace()))
+		keys = append(keys, index.SelectsGroup(mg.GetNamespace()), index.NamesPolicy(index.TierOf(mg)))
 	}
 	return keys
 }
@@ -85,7 +85,18 @@ func dependents(mg index.Managed) []index.Key {
 func (k Kind) referentChanged(before, after index.Managed) bool {
 	return meta.GetExternalName(before) != meta.GetExternalName(after) || !slices.Equal(before.GetManagementPolicies(), after.GetManagementPolicies()) ||
 		!maps.Equal(before.GetLabels(), after.GetLabels()) || composed.Unconfirmed(before) != composed.Unconfirmed(after) ||
-		k.AwaitsReady && status.Ready(before) != status.Ready(after)
+		exportChanged(before, after) || k.AwaitsReady && status.Ready(before) != status.Ready(after)
+}
+
+// exportChanged reports whether a tierRef may now stand for a group or cease to.
+func exportChanged(before, after index.Managed) bool {
+	was, ok := before.(*v1alpha1.SecurityGroup)
+	if !ok {
+		return false
+	}
+	is := after.(*v1alpha1.SecurityGroup)
+	return !slices.Equal(was.Spec.ForProvider.ExportTo, is.Spec.ForProvider.ExportTo) || index.TierOf(was) != index.TierOf(is) ||
+		index.TierOf(is).Policy != "" && meta.WasDeleted(was) != meta.WasDeleted(is)
 }
 
 // loginChanged reports whether a config's users may now fare differently. Its

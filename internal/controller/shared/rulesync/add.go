@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
@@ -23,7 +24,13 @@ func (e *Edit) add(ctx context.Context, wants []ruleplan.Want) {
 		return
 	}
 	batches := slices.Collect(slices.Chunk(wants, chunk))
-	if errors.Is(e.backoff.refused[wants[0].Rule].err, neutron.ErrOverQuota) {
+	wasFull := errors.Is(e.backoff.refused[wants[0].Rule].err, neutron.ErrOverQuota)
+	// One bulk is all or nothing, so only several, or a refusal, call for a look at the quota.
+	measure := sync.OnceFunc(func() { e.refuseCuts(ctx, wants) })
+	if len(batches) > 1 || wasFull {
+		measure()
+	}
+	if wasFull {
 		// One rule is enough to learn that the quota is still full.
 		batches = slices.Replace(batches, 0, 1, wants[:1], batches[0][1:])
 	}
@@ -34,6 +41,9 @@ func (e *Edit) add(ctx context.Context, wants []ruleplan.Want) {
 			continue
 		}
 		err := e.create(ctx, batch)
+		if errors.Is(err, neutron.ErrOverQuota) {
+			measure()
+		}
 		id, firstDuplicate := neutron.MentionedID(err), false
 		if errors.Is(err, neutron.ErrExists) {
 			firstDuplicate = len(e.pointedAt) == 0

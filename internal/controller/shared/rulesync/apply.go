@@ -36,11 +36,14 @@ func (e *Edit) Apply(ctx context.Context) (err error) {
 	if err := e.readBack(ctx); err != nil {
 		return err
 	}
-	if e.LeadsBatch() {
+	if e.fillRemainders(ctx); e.LeadsBatch() {
 		err = e.addBatch(ctx)
 	}
 	if err == nil {
 		err = e.apply(ctx)
+	}
+	if !e.unread {
+		err = cmp.Or(err, e.deleteRemainders(ctx))
 	}
 	if e.record(); e.unanswered {
 		e.engine.inFlight.sent(e.Object)
@@ -57,14 +60,16 @@ func (e *Edit) Apply(ctx context.Context) (err error) {
 }
 
 // due reports whether there is a request to send now.
-func (e *Edit) due() bool {
+func (e *Edit) due() bool { return e.rulesDue() || len(e.remainderWork()) > 0 }
+
+func (e *Edit) rulesDue() bool {
 	return len(e.plan.Add) > 0 || slices.ContainsFunc(slices.Concat(e.plan.Before, e.plan.After), e.revocable)
 }
 
 // apply sends what is due and reads the group back, until nothing is due or time
 // is up. Refusals are not errors here: they are remembered, for the report.
 func (e *Edit) apply(ctx context.Context) error {
-	for end := e.now().Add(e.phase); e.due() && e.failure == nil && e.now().Before(end); {
+	for end := e.now().Add(e.phase); e.rulesDue() && e.failure == nil && e.now().Before(end); {
 		e.revoke(ctx, e.plan.Before)
 		e.replan(nil)
 		e.add(ctx, e.plan.Add)

@@ -22,18 +22,20 @@ type refusal struct {
 // A backoff is what one object's reconciles hand on to each other. It only paces
 // requests: a restart that loses it causes one early retry and a longer grace.
 type backoff struct {
-	// epoch changes with the spec, and when a user asks for a reconcile.
+	// epoch changes with the spec and the guardrails, and when a user asks for a reconcile.
 	epoch      string
 	refused    map[rule.Rule]refusal
 	stuck      map[string]refusal
 	orphanedAt map[string]time.Time
+	// had is ruleplan.State.Had.
+	had map[rule.Rule]bool
 }
 
 func newBackoff() *backoff {
 	return &backoff{refused: map[rule.Rule]refusal{}, stuck: map[string]refusal{}, orphanedAt: map[string]time.Time{}}
 }
 
-func (b *backoff) empty() bool { return len(b.refused)+len(b.stuck)+len(b.orphanedAt) == 0 }
+func (b *backoff) empty() bool { return len(b.refused)+len(b.stuck)+len(b.orphanedAt)+len(b.had) == 0 }
 
 // enter makes every refused request due, if the epoch is a new one.
 func (b *backoff) enter(epoch string) {

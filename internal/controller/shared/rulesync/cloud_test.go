@@ -1,6 +1,7 @@
 package rulesync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,10 @@ type fakeCloud struct {
 	deaf    bool
 	// changed is told of each write that took effect.
 	changed func(added, removed []neutron.Rule)
+}
+
+func (c *fakeCloud) GetQuotas(context.Context, string) (neutron.Quotas, error) {
+	return neutron.Quotas{Rules: &neutron.Usage{Limit: cmp.Or(c.quota, -1), Used: len(c.rules)}}, nil
 }
 
 func fault(f neutron.Fault, about ...string) error {

@@ -3,6 +3,7 @@ package rulesync
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -20,6 +21,7 @@ type rulesAPI interface {
 	GetGroup(ctx context.Context, id string) (*neutron.Group, error)
 	CreateRules(ctx context.Context, g *neutron.Group, rules []neutron.Rule) ([]neutron.Rule, error)
 	DeleteRule(ctx context.Context, id string) error
+	GetQuotas(ctx context.Context, project string) (neutron.Quotas, error)
 }
 
 // A timing says how long things may take.
@@ -44,6 +46,8 @@ type Edit struct {
 	engine  *Engine
 	api     rulesAPI
 	backoff *backoff
+	// began is the time by which rules have expired, throughout the edit.
+	began time.Time
 
 	// What was read. readAt is zero if another reconcile read it, and unread is
 	// set while the group may differ.
@@ -63,6 +67,9 @@ type Edit struct {
 	plan          ruleplan.Plan
 	// whyStateless is why the group has not turned stateful, once that has been tried.
 	whyStateless error
+	// remainders are those of the plan and of the state, as read. unlockRemainders is nil unless their lock is held.
+	remainders       map[netip.Prefix]*remainder
+	unlockRemainders func()
 	// batch is the one that the object leads, if any, and lacking what its members lack.
 	batch   *batch
 	lacking memberRules
@@ -86,7 +93,7 @@ type Edit struct {
 
 func newEdit(api rulesAPI, t timing, b *backoff) *Edit {
 	return &Edit{
-		timing: t, api: api, backoff: b, unlock: func() {},
+		timing: t, api: api, began: t.now(), backoff: b, unlock: func() {},
 		triedAdd: map[rule.Rule]bool{}, triedRevoke: map[string]bool{}, postponed: map[rule.Rule]bool{}, pointedAt: map[string]bool{},
 	}
 }
@@ -98,13 +105,20 @@ func (e *Engine) Begin(s *reconciler.Scope) *Edit {
 	edit.Scope, edit.engine, edit.addresses = s, e, e.names.follow(mg)
 	e.inFlight.inherit(mg)
 	asked, _ := meta.GetReconcileRequest(mg)
-	edit.backoff.enter(fmt.Sprint(mg.GetGeneration(), " ", asked))
+	edit.backoff.enter(fmt.Sprint(mg.GetGeneration(), " ", asked, " ", s.Limits.Revision))
+	for _, source := range sourcesOf(mg) {
+		if at := source.Rule.ExpiresAt; at != nil && at.After(edit.began) {
+			s.Request.WakeAt(at.Time)
+		}
+	}
 	return edit
 }
 
 // Close ends the edit.
 func (e *Edit) Close() {
-	e.release()
+	if e.release(); e.unlockRemainders != nil {
+		e.unlockRemainders()
+	}
 	switch {
 	case e.batch == nil:
 	case e.Request.Postponed.For > 0:
@@ -122,7 +136,12 @@ func (e *Edit) Group() *neutron.Group { return e.group }
 func (e *Edit) Unread() bool { return e.unread }
 
 // Writes reports whether the object may change rules in this reconcile.
-func (e *Edit) Writes() bool { return e.invalid == nil && e.input.Actor.Mode != ruleplan.ReadOnly }
+func (e *Edit) Writes() bool {
+	return e.invalid == nil && e.input.Actor.Mode != ruleplan.ReadOnly || e.Overrides()
+}
+
+// Overrides reports whether a block or an expiry calls for a write, though the spec is rejected.
+func (e *Edit) Overrides() bool { return e.input.Frozen && e.due() }
 
 // StaysStateless says why the group cannot turn stateful, for the report.
 func (e *Edit) StaysStateless(why error) { e.whyStateless = why }

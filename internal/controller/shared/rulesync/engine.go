@@ -4,10 +4,16 @@
 package rulesync
 
 import (
+	"context"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
@@ -21,6 +27,8 @@ type Engine struct {
 	inFlight inFlight
 	names    *names
 	batches  batches
+	// remainders has those that were last found as they should be.
+	remainders *cache.Expiring
 
 	mu       sync.Mutex
 	backoffs map[types.UID]*backoff
@@ -28,12 +36,17 @@ type Engine struct {
 
 // NewEngine returns an engine for both controllers to use.
 func NewEngine(o reconciler.Options) *Engine {
-	return &Engine{Options: o, inFlight: inFlight{window: o.SettleTime}, names: newNames(o.DNS, o.Index), backoffs: map[types.UID]*backoff{}}
+	return &Engine{Options: o, inFlight: inFlight{window: o.SettleTime}, names: newNames(o.DNS, o.Index), backoffs: map[types.UID]*backoff{}, remainders: cache.NewExpiring()}
 }
 
 // Kind returns how to run a kind whose objects want rules.
 func (e *Engine) Kind(name string) reconciler.Kind {
-	return reconciler.Kind{Name: name, Forget: e.forget, Source: e.names.source(name)}
+	awaitsShare := func(ctx context.Context, share client.Object) []reconcile.Request {
+		return e.Index.Requests(ctx, name, index.NamesPolicy(index.TierOf(share)))
+	}
+	return reconciler.Kind{Name: name, Guarded: true, Forget: e.forget, Source: e.names.source(name), Watch: func(c controller.Controller) {
+		e.Watch(c, v1alpha1.RBACPolicyKind, awaitsShare, reconciler.OnUpdate(func(before, after index.Managed) bool { return index.ExternalID(before) != index.ExternalID(after) }))
+	}}
 }
 
 // forget drops what is remembered about an object that is gone.

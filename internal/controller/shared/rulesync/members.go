@@ -64,7 +64,7 @@ func (e *Edit) collectBatch(ctx context.Context) error {
 		taken[w.Rule] = true
 	}
 	for _, o := range e.input.Others {
-		if members[o.Object] == nil || o.Mode != ruleplan.Active {
+		if members[o.Object] == nil || o.Mode != ruleplan.Active || e.limited(o) {
 			continue
 		}
 		before := len(e.lacking.rules)
@@ -78,6 +78,11 @@ func (e *Edit) collectBatch(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// limited reports whether guardrails have a say in an owner's rules. Only its own plan can then tell what it may add.
+func (e *Edit) limited(o ruleplan.Owner) bool {
+	return slices.ContainsFunc(o.Entries, func(entry ruleplan.Entry) bool { return slices.ContainsFunc(entry.Rules, e.Limits.Concern) })
 }
 
 // LeadsBatch reports whether Apply has rules to add for other objects.

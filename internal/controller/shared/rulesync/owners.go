@@ -3,6 +3,7 @@ package rulesync
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
@@ -18,13 +19,19 @@ type owner struct {
 	ruleplan.Owner
 
 	invalid error
+	// frozen is set if only that keeps it from writing.
+	frozen bool
 }
 
 // otherOwner is ownerOf for any object but the actor. It asks nothing of DNS or the cloud.
 func (e *Engine) otherOwner(ctx context.Context, mg index.Managed, st *state.State) (owner, error) {
 	// A config that cannot be read is for its own users to report, and vouches for nothing.
 	cfg, err := e.Connector.Config(ctx, mg)
-	return e.ownerOf(ctx, mg, st, ruleplan.Peers{Names: savedAddresses(mg), AddressGroupsEnforced: err == nil && cfg.Settings().AddressGroupsEnforced})
+	peers := ruleplan.Peers{Names: savedAddresses(mg), AddressGroupsEnforced: err == nil && cfg.Settings().AddressGroupsEnforced, Now: time.Now()}
+	if peers.Tiers, err = e.referents(ctx, mg, nil); err != nil {
+		return owner{}, err
+	}
+	return e.ownerOf(ctx, mg, st, peers)
 }
 
 // ownerOf says what an object wants of the group that st is about. It adds the ids to peers.
@@ -53,8 +60,10 @@ func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, st *state.State,
 		o.Mode = ruleplan.ReadOnly
 	case meta.WasDeleted(mg) && permit.Allowed(mg, permit.Delete) && o.Object != "":
 		o.Mode, o.invalid = ruleplan.Deleting, nil
-	case meta.WasDeleted(mg) || !permit.Allowed(mg, action) || o.invalid != nil:
+	case meta.WasDeleted(mg) || !permit.Allowed(mg, action):
 		o.Mode = ruleplan.ReadOnly
+	case o.invalid != nil:
+		o.Mode, o.frozen = ruleplan.ReadOnly, true
 	default:
 		o.InFlight = e.inFlight.left(mg) > 0
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net/netip"
 	"slices"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -37,8 +38,9 @@ func (e *Edit) PlanGroup(ctx context.Context, sg *v1alpha1.SecurityGroup, invali
 	if err != nil {
 		return err
 	}
-	e.invalid = cmp.Or(actor.invalid, invalid)
-	return e.planFresh(ctx, sg, ruleplan.State{Actor: actor.Owner, Prune: prunes(sg, e.State)})
+	e.invalid = cmp.Or(invalid, actor.invalid)
+	frozen := actor.frozen || invalid != nil && actor.Mode == ruleplan.Active
+	return e.planFresh(ctx, sg, ruleplan.State{Actor: actor.Owner, Prune: prunes(sg, e.State), Frozen: frozen})
 }
 
 // PlanRule does the same for a SecurityGroupRule. It returns a status.Outcome if the object
@@ -61,13 +63,17 @@ func (e *Edit) PlanRule(ctx context.Context, intent Intent) error {
 		sg = e.groupObjects[0]
 	}
 	e.invalid, e.whyStateless = actor.invalid, errors.New("its SecurityGroup has yet to change that")
-	return e.planFresh(ctx, sg, ruleplan.State{Actor: actor.Owner})
+	return e.planFresh(ctx, sg, ruleplan.State{Actor: actor.Owner, Frozen: actor.frozen && intent == Sync})
 }
 
 // actor returns what the object wants, and puts the addresses of its DNS names on it, to be
-// saved with the state. What DNS or the config has changed is no drift.
+// saved with the state. What DNS, the config, time or another team has changed is no drift.
 func (e *Edit) actor(ctx context.Context) (owner, error) {
-	actor, err := e.engine.ownerOf(ctx, e.Object, e.State, ruleplan.Peers{Names: e.addresses, AddressGroupsEnforced: e.Conn.Settings.AddressGroupsEnforced})
+	tiers, err := e.engine.referents(ctx, e.Object, func(sg *v1alpha1.SecurityGroup) (bool, error) { return e.usable(ctx, sg) })
+	if err != nil {
+		return owner{}, err
+	}
+	actor, err := e.engine.ownerOf(ctx, e.Object, e.State, ruleplan.Peers{Names: e.addresses, AddressGroupsEnforced: e.Conn.Settings.AddressGroupsEnforced, Tiers: tiers, Now: e.began})
 	if err != nil {
 		return actor, err
 	}
@@ -75,7 +81,7 @@ func (e *Edit) actor(ctx context.Context) (owner, error) {
 	if moved {
 		e.backoff.keepWanted(actor.Entries)
 	}
-	if moved || slices.ContainsFunc(actor.Entries, func(entry ruleplan.Entry) bool { return entry.Refusal != "" }) {
+	if moved || slices.ContainsFunc(actor.Entries, func(entry ruleplan.Entry) bool { return entry.Refusal != "" || entry.Lapse != "" }) {
 		e.NotDrift()
 	}
 	return actor, nil
@@ -97,6 +103,10 @@ func (e *Edit) planFresh(ctx context.Context, sg *v1alpha1.SecurityGroup, input 
 }
 
 func (e *Edit) planOnce(ctx context.Context, sg *v1alpha1.SecurityGroup, input ruleplan.State) (err error) {
+	// An observer tells how the group differs from its spec, and nothing has cut that.
+	if !permit.ObserveOnly(e.Object) {
+		input.Limits = e.Limits.Limits
+	}
 	if sg != nil {
 		input.RevokeFirst = sg.Spec.ForProvider.UpdateStrategy == v1alpha1.RevokeFirst
 		input.StillStateless = !e.group.IsStateful() && Stateful(sg) && permit.Allowed(sg, permit.Update)
@@ -106,7 +116,7 @@ func (e *Edit) planOnce(ctx context.Context, sg *v1alpha1.SecurityGroup, input r
 	if e.othersLeftOut = input.Actor.Object != "" && e.batch == nil; e.othersLeftOut {
 		e.input = input
 		if e.planFromRead(); len(e.plan.Unmanaged) == 0 {
-			return nil
+			return e.readRemainders(ctx)
 		}
 	}
 	if input.Others, err = e.others(ctx); err != nil {
@@ -114,6 +124,9 @@ func (e *Edit) planOnce(ctx context.Context, sg *v1alpha1.SecurityGroup, input r
 	}
 	e.input, e.othersLeftOut = input, false
 	e.planFromRead()
+	if err := e.readRemainders(ctx); err != nil {
+		return err
+	}
 	return e.collectBatch(ctx)
 }
 
@@ -150,14 +163,23 @@ func (e *Edit) replan(deferred []ruleplan.Want) {
 			s.GraceOver.Add(id)
 		}
 	}
+	s.Had, s.Remainders = e.backoff.had, map[netip.Prefix]ruleplan.Remainder{}
+	for p, r := range e.remainders {
+		s.Remainders[p] = ruleplan.Remainder{ID: r.id, Complete: r.id != "" && len(r.plan.Add) == 0}
+	}
 	e.plan = ruleplan.Make(*s)
-	s.Actor.Record = e.plan.Record
+	s.Actor.Record, e.backoff.had = e.plan.Record, e.plan.Had
 }
 
 // record puts in the state what the plan relies on. An observer adopts nothing.
 func (e *Edit) record() {
 	if !permit.ObserveOnly(e.Object) {
 		e.State.Record = e.plan.Record
+		for _, p := range e.plan.Remainders {
+			if !slices.Contains(e.State.Remainders, p) {
+				e.State.Remainders = append(e.State.Remainders, p)
+			}
+		}
 	}
 }
 

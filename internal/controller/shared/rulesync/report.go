@@ -37,6 +37,9 @@ func (e *Edit) Report() Report {
 	r := Report{Outcome: e.outcome(s), Rules: s.rules, Unmanaged: e.plan.Unmanaged, Present: s.present, Unwanted: describeAll(e.unwanted())}
 	if e.invalid != nil {
 		r.Outcome, r.Invalid = status.Rejected(e.invalid), true
+		if blocked := e.blocked(); e.input.Frozen && len(blocked) > 0 {
+			r.Message = sentences(r.Message, textfmt.Summarize(blocked))
+		}
 	}
 	return r
 }
@@ -74,8 +77,11 @@ func (e *Edit) survey() survey {
 		}
 	}
 	var s survey
-	for i := range e.input.Actor.Entries {
-		entry := &e.input.Actor.Entries[i]
+	for i := range e.plan.Carved {
+		e.surveyEntry(&s, &e.plan.Carved[i], byRule)
+	}
+	for i := range e.plan.Entries {
+		entry := &e.plan.Entries[i]
 		st := e.surveyEntry(&s, entry, byRule)
 		st.BlocksRevocation = blocking[entry.Marker]
 		s.rules = append(s.rules, st)
@@ -100,9 +106,17 @@ func (e *Edit) surveyEntry(s *survey, entry *ruleplan.Entry, byRule map[rule.Rul
 	}
 
 	refused := slices.IndexFunc(missing, func(m ruleplan.Want) bool { return e.backoff.refused[m.Rule].err != nil })
+	forbidden := slices.IndexFunc(missing, func(m ruleplan.Want) bool { return e.plan.Forbidden[m.Rule] != "" })
 	switch {
 	case entry.Err != nil:
 		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, entry.Err.Error()
+	case entry.Oversized:
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonQuotaExceeded, entry.Refusal
+		s.overQuota = append(s.overQuota, about(entry, entry.Refusal))
+	case forbidden >= 0:
+		want := missing[forbidden]
+		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, fmt.Sprintf("%s: %s", want.Rule, e.whyMissing(want))
+		s.rejected = append(s.rejected, fmt.Sprintf("%s: %s", describe(want), e.whyMissing(want)))
 	case entry.Refusal != "":
 		st.State, st.Reason, st.Message = v1alpha1.RuleRejected, v1alpha1.ReasonRejected, entry.Refusal
 		s.rejected = append(s.rejected, about(entry, entry.Refusal))
@@ -119,16 +133,20 @@ func (e *Edit) surveyEntry(s *survey, entry *ruleplan.Entry, byRule map[rule.Rul
 			st.Reason = v1alpha1.ReasonDrifted
 		}
 		s.missing = append(s.missing, describe(missing[0]))
+	case slices.ContainsFunc(entry.Rules, func(r rule.Rule) bool { return ruleplan.Want{Rule: r}.Filling() }):
+		st.State, st.Reason, st.Message = v1alpha1.RulePending, v1alpha1.ReasonApplying, "waiting for the address group of what blocks leave"
 	case entry.Awaits != "":
 		st.State, st.Reason, st.Message = v1alpha1.RulePending, v1alpha1.ReasonWaitingForReference, ""
 		s.waiting = append(s.waiting, about(entry, entry.Awaits))
 	case e.input.Actor.InFlight:
 		st.State, st.Reason, st.Message, s.bulkInFlight = v1alpha1.RulePending, v1alpha1.ReasonApplying, bulkInFlight, true
+	case entry.Note != "":
+		st.Reason = cmp.Or(entry.Lapse, v1alpha1.ReasonBlocked)
 	}
 	if entry.Warning != "" {
 		s.warnings = append(s.warnings, about(entry, entry.Warning))
 	}
-	st.Message = sentences(st.Message, entry.Awaits, entry.Warning)
+	st.Message = sentences(st.Message, entry.Awaits, entry.Warning, entry.Note)
 	return st
 }
 
@@ -144,6 +162,12 @@ func sentences(texts ...string) string {
 func (e *Edit) whyMissing(want ruleplan.Want) string {
 	err := e.backoff.refused[want.Rule].err
 	switch {
+	case want.Filling():
+		return fmt.Sprint(e.remainderFailure())
+	case e.plan.Forbidden[want.Rule] != "":
+		return e.plan.Forbidden[want.Rule]
+	case errors.As(err, &cutError{}):
+		return err.Error()
 	case want.Rule.IsPlaceholder():
 		return cmp.Or(want.Entry.Awaits, want.Entry.Refusal)
 	case errors.Is(err, neutron.ErrOverQuota) && len(e.plan.Held) > 0:
@@ -160,6 +184,9 @@ func (e *Edit) whyMissing(want ruleplan.Want) string {
 
 // lasts reports whether a hold needs more than time to end.
 func (e *Edit) lasts(h ruleplan.Hold) bool {
+	if h.For.Filling() {
+		return e.remainderFailure() != nil
+	}
 	return h.Until == ruleplan.Added || h.Until == ruleplan.Stateful && e.whyStateless != nil
 }
 
@@ -219,6 +246,10 @@ func (e *Edit) worst(s survey) status.Outcome {
 		return status.Is(v1alpha1.ReasonApplying, bulkInFlight)
 	case len(s.missing)+len(unwanted) > 0:
 		return status.Is(v1alpha1.ReasonApplying, "%s", differences(s.missing, unwanted))
+	case e.Writes() && neutron.Refused(e.remainderFailure()):
+		return status.StillInForce(1, "%v", e.remainderFailure())
+	case e.Writes() && len(e.remainderWork()) > 0:
+		return status.Is(v1alpha1.ReasonApplying, "%s", textfmt.Summarize(e.remainderWork()))
 	case len(s.waiting) > 0:
 		return status.Is(v1alpha1.ReasonWaitingForReference, "%s", textfmt.Summarize(s.waiting))
 	case len(e.plan.Unmanaged) > 0:

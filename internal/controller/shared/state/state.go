@@ -5,6 +5,7 @@ package state
 import (
 	"encoding/json"
 	"fmt"
+	"net/netip"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -49,6 +50,9 @@ type State struct {
 	// Replaced is a predecessor that is yet to be deleted.
 	Replaced string `json:"replaced,omitempty"`
 
+	// Remainders are the prefixes for which the object may have made an address group, of what blocks leave of them.
+	Remainders []netip.Prefix `json:"remainders,omitempty"`
+
 	// The rest are for the objects of a policy.
 
 	// UID is that of the object that wrote the state. A restore changes the object's.
@@ -80,7 +84,7 @@ func (s *State) Write(o metav1.Object) {
 // About forgets all that is about another resource than this one.
 func (s *State) About(id string) *State {
 	if s.ID != id {
-		*s = State{ID: id, InFlight: s.InFlight, Replaced: s.Replaced, UID: s.UID, Config: s.Config}
+		*s = State{ID: id, InFlight: s.InFlight, Replaced: s.Replaced, Remainders: s.Remainders, UID: s.UID, Config: s.Config}
 	}
 	return s
 }

@@ -14,6 +14,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
@@ -52,6 +53,8 @@ type Collector struct {
 	unapplied map[class]int
 	blocked   map[object]blockage
 	verdicts  map[object]verdict
+	// guardrails is nil until that kind is served.
+	guardrails func() []prometheus.Metric
 }
 
 type totals struct{ exist, ready, synced int }
@@ -79,6 +82,12 @@ func New() *Collector {
 
 // Setup counts each kind once it is served, which only the leader learns.
 func (c *Collector) Setup(ctx context.Context, o reconciler.Options) {
+	o.WhenServed(func() error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.guardrails = func() []prometheus.Metric { return guardrailGauges(ctx, o.Index) }
+		return nil
+	}, guardrailsv1.Kind)
 	for _, kind := range index.ManagedKinds() {
 		o.WhenServed(func() error {
 			status.ExportDrift(kind)
@@ -159,7 +168,7 @@ func verdictOf(mg index.Managed) (verdict, bool) {
 
 // Describe implements prometheus.Collector.
 func (c *Collector) Describe(ch chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{existsDesc, readyDesc, syncedDesc, unappliedDesc, blockedDesc, enforcedDesc} {
+	for _, d := range []*prometheus.Desc{existsDesc, readyDesc, syncedDesc, unappliedDesc, blockedDesc, enforcedDesc, guardrailsDesc, gapsDesc} {
 		ch <- d
 	}
 }
@@ -171,6 +180,11 @@ func (c *Collector) Collect(ch chan<- prometheus.Metric) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.guardrails != nil {
+		for _, m := range c.guardrails() {
+			ch <- m
+		}
+	}
 	for kind, t := range c.kinds {
 		gvk := v1alpha1.GroupVersion.WithKind(kind).String()
 		gauge(existsDesc, t.exist, gvk)
