@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,8 @@ func (c cluster) check(ctx context.Context, name, stream string) error {
 	if err == nil && len(docs) == 0 {
 		err = errors.New("it has no object")
 	}
+	company, errCompany := companyGuardrails()
+	err = errors.Join(err, errCompany)
 	for _, d := range docs {
 		// Guardrails are never created.
 		if d.Kind != v1alpha1.GuardrailsKind || len(d.Guardrails()) == 0 {
@@ -58,15 +61,26 @@ func (c cluster) check(ctx context.Context, name, stream string) error {
 				err = errors.Join(err, fmt.Errorf("%s %s: %w", d.Kind, d.Name, refusal))
 			}
 		}
-		err = errors.Join(err, compileDocument(d))
+		err = errors.Join(err, compileDocument(d, company))
 	}
 	return err
 }
 
-func compileDocument(d manifest.Document) error {
+// companyGuardrails bind only the namespaces of examples/teams.
+func companyGuardrails() (g manifest.Guardrails, _ error) {
+	const name = "examples/teams/guardrails.yaml"
+	text, err := fs.ReadFile(checkout, name)
+	docs, errRead := manifest.Read(name, bytes.NewReader(text))
+	for _, d := range docs {
+		g.Add(d) // Its own check reports its problems.
+	}
+	return g, errors.Join(err, errRead)
+}
+
+func compileDocument(d manifest.Document, guardrails manifest.Guardrails) error {
 	var problems manifest.Problems
 	if d.IsPolicy() {
-		problems = d.Check(manifest.Guardrails{}).Problems.Of(policy.Error)
+		problems = d.Check(guardrails).Problems.Of(policy.Error)
 	}
 	for _, input := range d.Guardrails() {
 		problems = append(problems, new(manifest.Guardrails).Add(input)...)

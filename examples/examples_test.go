@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
@@ -58,6 +59,15 @@ func policies(t *testing.T, file, stream string) []policyObject {
 	return out
 }
 
+func guardrailsIn(t *testing.T, text string) policy.Guardrails {
+	t.Helper()
+	var o guardrailsv1.ClusterGuardrails
+	if err := yaml.UnmarshalStrict([]byte(text), &o); err != nil {
+		t.Fatal(err)
+	}
+	return policy.Guardrails{Name: o.Name, ClusterGuardrailsSpec: o.Spec}
+}
+
 // An outcome is what the policies of one file compile to.
 type outcome struct {
 	Rules int
@@ -66,11 +76,15 @@ type outcome struct {
 }
 
 // compile fails the test if a policy has an error, as it has if one of its own tests fails.
-func compile(t *testing.T, file string, manifests []policyObject) outcome {
+func compile(t *testing.T, file string, manifests []policyObject, more ...policy.Guardrails) outcome {
 	t.Helper()
 	var o outcome
 	for _, m := range manifests {
-		result := policy.Compile(m.Name, &m.Spec, policy.Env{})
+		env := policy.Env{Namespace: m.Namespace, Guardrails: more}
+		if strings.HasPrefix(m.Namespace, "team-") {
+			env.Guardrails = append(env.Guardrails, guardrailsIn(t, read(t, "examples/teams/guardrails.yaml")))
+		}
+		result := policy.Compile(m.Name, &m.Spec, env)
 		for _, f := range result.Findings.Of(policy.Error) {
 			t.Errorf("%s: %s", file, f)
 		}
@@ -93,6 +107,9 @@ func TestExamplesCompile(t *testing.T) {
 		"examples/kubernetes/policy.yaml":  {Rules: 50},
 		"examples/shop/claim.yaml":         {Rules: 23},
 		"examples/shop/xr.yaml":            {Rules: 23},
+		"examples/teams/billing.yaml":      {Rules: 5},
+		"examples/teams/ops.yaml":          {Rules: 11},
+		"examples/teams/shop.yaml":         {Rules: 7},
 		// These warn of Restricted tiers whose hosts reach DHCP, metadata and DNS through another.
 		"examples/kubespray/policy.yaml": {Rules: 15, Warnings: []string{"spec.tiers[1]", "spec.tiers[2]", "spec.tiers[3]", "spec.tiers[4]", "spec.tiers[5]"}},
 		"examples/slurm/policy.yaml":     {Rules: 5, Warnings: []string{"spec.tiers[1]"}},
@@ -112,6 +129,22 @@ func TestExamplesCompile(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-want, +got:\n%s", diff)
+	}
+}
+
+func TestNoBlockOrDenyOfThePlatformsSpoilsAnExample(t *testing.T) {
+	for name, spec := range map[string]string{
+		"Block":  `block: [{name: b, cidrs: [192.0.2.0/24, 203.0.113.7, 10.0.0.0/28]}]`,
+		"Deny":   `baseline: [{name: in, from: [192.0.2.0/24], services: [any], action: Deny}, {name: out, to: [192.0.2.0/24], services: [any], action: Deny}]`,
+		"NoMail": `baseline: [{name: mail, to: [anywhere], services: [smtp], action: Deny}]`,
+	} {
+		g := guardrailsIn(t, "{metadata: {name: g}, spec: {"+spec+"}}")
+		for _, file := range exampleFiles(t) {
+			found := policies(t, file, read(t, file))
+			if diff := cmp.Diff(compile(t, file, found).Warnings, compile(t, file+" under "+name, found, g).Warnings); diff != "" {
+				t.Errorf("%s: warnings: -alone, +under %s:\n%s", file, name, diff)
+			}
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-# Guardrails for claims. admission.yaml makes every claim use this Composition.
+# The limits of guardrails.yaml as a step's input, for only the claims that name this Composition.
 apiVersion: apiextensions.crossplane.io/v1
 kind: Composition
 metadata:

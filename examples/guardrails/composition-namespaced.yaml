@@ -1,4 +1,4 @@
-# Guardrails for namespaced policies. admission.yaml makes each use this Composition.
+# The limits of guardrails.yaml as a step's input, for only the policies that name this Composition.
 apiVersion: apiextensions.crossplane.io/v1
 kind: Composition
 metadata:

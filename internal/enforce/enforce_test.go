@@ -9,8 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/guardrail"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
+	"github.com/provider-neutron/provider-neutron/internal/traffic"
 )
 
 const (
@@ -31,6 +33,12 @@ func openSSH(group string) func(*site) {
 func onDefault(s *site) {
 	s.give("db-0", "default")
 	s.give("web-0", "default")
+}
+
+func block(cidr string) func(*site) {
+	return func(s *site) {
+		s.Limits.Blocks = guardrail.Blocks{{Name: "g/b", Addresses: traffic.AddressesOf(prefixes(cidr)...)}}
+	}
 }
 
 func prefixes(text string) []netip.Prefix { return []netip.Prefix{netip.MustParsePrefix(text)} }
@@ -93,8 +101,15 @@ func TestViolations(t *testing.T) {
 			[]string{"TestFailed db-0 db"},
 			[]string{"allowed address pair 0.0.0.0/0"},
 		},
-		"VirtualIP":         {spec: virtual, change: func(s *site) { s.port("db-0").Pairs = prefixes("10.0.9.9/32") }},
-		"VirtualIPUnpaired": {virtual, func(*site) {}, []string{"TestFailed db-0"}, []string{"no port of tier db has virtual IP 10.0.9.9"}},
+		"KeptPastABlock": {
+			shop + `keepGroups: [{name: "lb-*"}]`, func(s *site) { openSSH("lb-1")(s); block("203.0.113.0/24")(s) },
+			[]string{"GuardrailBroken db-0 lb-1"},
+			[]string{`block "g/b"`, "take the group off"},
+		},
+		"PeerAtABlockedAddress": {shop, block("10.0.0.2/32"), []string{"GuardrailBroken db-0 db"}, []string{"passes 10.0.0.2", "no rule can leave one member out"}},
+		"BesideABlock":          {spec: shop + hasSQL, change: block("203.0.113.0/24")},
+		"VirtualIP":             {spec: virtual, change: func(s *site) { s.port("db-0").Pairs = prefixes("10.0.9.9/32") }},
+		"VirtualIPUnpaired":     {virtual, func(*site) {}, []string{"TestFailed db-0"}, []string{"no port of tier db has virtual IP 10.0.9.9"}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -57,7 +58,8 @@ func TestGuardrailsExample(t *testing.T) {
 		return structOf(t, string(text))
 	}
 	req := claimed(t, `tiers: [{name: web}]`)
-	req.Input = read("guardrails.yaml")
+	req.Input = read("guardrails.yaml").GetFields()["spec"].GetStructValue()
+	maps.Copy(req.GetInput().GetFields(), structOf(t, "{"+guardrailsHeader+"}").GetFields())
 	for _, name := range []string{"composition-claim.yaml", "composition-namespaced.yaml"} {
 		step := read(name).GetFields()["spec"].GetStructValue().GetFields()["pipeline"].GetListValue().GetValues()[0]
 		if diff := cmp.Diff(req.GetInput(), step.GetStructValue().GetFields()["input"].GetStructValue(), protocmp.Transform()); diff != "" {

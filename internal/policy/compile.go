@@ -21,6 +21,7 @@ import (
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -116,6 +117,13 @@ func Compile(name string, spec *v1alpha1.PolicySpec, env Env) Result {
 	}
 	// Tests and advice are about what the author wrote, so a new Deny fails no test and brings no warning.
 	findings := newCompiler(name, env, false).compile(spec).Findings
+	if result.Model != nil { // A flow that is needless without the Denies may be needed under them.
+		warned := sets.New[string]()
+		for _, f := range result.Findings {
+			warned.Insert(f.Path)
+		}
+		findings = slices.DeleteFunc(findings, func(f Finding) bool { return f.Severity == Warning && !warned.Has(f.Path) })
+	}
 	for _, f := range result.Findings.Of(Error) {
 		if !slices.Contains(findings, f) {
 			findings = append(findings, f)
@@ -150,7 +158,7 @@ func (c *compiler) compile(spec *v1alpha1.PolicySpec) Result {
 
 	attachment := c.resolveAttachment(spec)
 	c.resolveEssentials(spec, attachment)
-	model := newModel(c, attachment)
+	model := newModel(c, attachment, nil) // No block fails a test.
 	tests := c.resolveTests(model, spec.Tests)
 	if exact {
 		c.writeFixed()
@@ -168,11 +176,11 @@ func (c *compiler) compile(spec *v1alpha1.PolicySpec) Result {
 	}
 	attachment.policy = c.portPolicy(tests)
 	c.advise(spec, flows, attachment)
-	result := Result{Findings: c.findings, Restrictions: c.restrictions, Model: model}
+	result := Result{Findings: c.findings, Restrictions: c.restrictions, Model: newModel(c, attachment, c.Blocks())}
 	if c.errors == 0 {
 		result.Groups, result.Attachment = model.Groups(), attachment
 	}
-	model.blocks, model.networks = c.Blocks(), c.visibleNetworks(spec)
+	result.Model.networks = c.visibleNetworks(spec)
 	return result
 }
 

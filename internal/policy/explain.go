@@ -38,17 +38,15 @@ type view struct {
 	onlyWritten, withExpired bool
 }
 
-func newModel(c *compiler, a *Attachment) *Model {
+func newModel(c *compiler, a *Attachment, blocks guardrail.Blocks) *Model {
 	scopes := []*scope{c.policy}
 	for _, p := range c.platforms {
 		scopes = append(scopes, p.scope)
 	}
-	var m *Model
-	m = &Model{
-		attachment: a, env: c.Env, name: c.name, peers: c.peers, scope: c.policy, tiers: c.tiers, families: c.families, rules: map[*tier]*secgroup.Group{},
-		elsewhere: sync.OnceValue(func() *byFamily[traffic.Addresses] { return unnamed(scopes, m.blocks) }),
+	return &Model{
+		blocks: blocks, attachment: a, env: c.Env, name: c.name, peers: c.peers, scope: c.policy, tiers: c.tiers, families: c.families, rules: map[*tier]*secgroup.Group{},
+		elsewhere: sync.OnceValue(func() *byFamily[traffic.Addresses] { return unnamed(scopes, blocks) }),
 	}
-	return m
 }
 
 // Groups returns the group of each tier, sorted by tier. Only Result.Groups may be applied.

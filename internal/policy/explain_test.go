@@ -41,7 +41,7 @@ func TestAnswersAgreeWithFlows(t *testing.T) {
 		w := drawWorld(t, knownPeers)
 		result, _ := w.fix(t)
 		flows := w.ranked()
-		if warnedPairs(result, flows) != nil {
+		if warnedPairs(result, flows) != nil || slices.ContainsFunc(flows[:len(w.Baseline)], isDeny) {
 			return
 		}
 		end := func(h machine, d neutron.Direction, peer machine) (m mask) {

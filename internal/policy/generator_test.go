@@ -3,6 +3,7 @@ package policy
 import (
 	"flag"
 	"os"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -50,9 +51,17 @@ func (w *world) compile() Result {
 
 func (w *world) String() string { return (*policytest.World)(w).String() }
 
-// correct takes flows out until the policy compiles, and returns how many.
+func isNarrowed(r Result) bool {
+	return slices.ContainsFunc(r.Restrictions, func(r v1alpha1.Restriction) bool { return r.Reason == v1alpha1.RestrictionNarrowed })
+}
+
+// fix takes flows out until the policy compiles to just what it says, and returns how many were refused.
 func (w *world) fix(t *rapid.T) (Result, int) {
 	refusals := (*policytest.World)(w).Mend(t, faults)
+	for isNarrowed(w.compile()) {
+		w.Baseline = w.Baseline[1:]
+		refusals += (*policytest.World)(w).Mend(t, faults)
+	}
 	return w.compile(), refusals
 }
 

@@ -99,14 +99,10 @@ func TestGuardrails(t *testing.T) {
 			`tiers: [{name: a, stateful: false, ephemeralPorts: 1-65535}]`, ssh + `, baseline: [{name: web, to: [anywhere], services: [https]}]`, []string{"spec.tiers[0].stateful"},
 		},
 		"BaselineIsNotCounted": {in("10.0.0.0/8", "ssh"), ssh + `, baseline: [{name: ops, from: [10.0.0.0/8], services: [ssh]}]`, nil},
-		"BaselineDenyOfOpenTiers": {
-			`tiers: [{name: a, egress: Open}, {name: b, egress: Open}]`, `baseline: [{name: mail, to: [anywhere], services: [smtp], action: Deny}]`,
-			[]string{"spec.tiers[0].egress", "spec.tiers[1].egress"},
-		},
-		"WithinBudget":  {in("10.0.0.1", "dns"), `maxRules: 2`, nil},
-		"OverBudget":    {in("10.0.0.1", "dns"), `maxRules: 3, baseline: [{name: boot, to: [metadata], services: [http]}]`, []string{"spec.flows"}},
-		"AllowedConfig": {`tiers: [{name: a}]`, `allowedProviderConfigs: [{kind: ClusterProviderConfig, name: default}]`, nil},
-		"OtherConfig":   {`tiers: [{name: a}]`, `allowedProviderConfigs: [{kind: ProviderConfig, name: default}]`, []string{"spec.providerConfigRef"}},
+		"WithinBudget":         {in("10.0.0.1", "dns"), `maxRules: 2`, nil},
+		"OverBudget":           {in("10.0.0.1", "dns"), `maxRules: 3, baseline: [{name: boot, to: [metadata], services: [http]}]`, []string{"spec.flows"}},
+		"AllowedConfig":        {`tiers: [{name: a}]`, `allowedProviderConfigs: [{kind: ClusterProviderConfig, name: default}]`, nil},
+		"OtherConfig":          {`tiers: [{name: a}]`, `allowedProviderConfigs: [{kind: ProviderConfig, name: default}]`, []string{"spec.providerConfigRef"}},
 		"Faulty": {
 			`tiers: [{name: a}]`,
 			`baseline: [{name: b, services: [ssh]}, {name: c, to: [a], services: [ssh]}], exposure: [{name: e, services: [x], widestIPv4: 33}], allowedProviderConfigs: [], maxRules: 0`,
@@ -135,7 +131,7 @@ func TestRepliesDoNotOpenWhatTheBaselineDenies(t *testing.T) {
 	)
 	for name, tc := range map[string]struct {
 		ports, baseline string
-		warned          bool
+		told            bool
 	}{
 		"WidePorts":     {"1-65535", web + ", " + ssh, true},
 		"UsualPorts":    {"32768-65535", web + ", " + ssh, false},
@@ -143,11 +139,10 @@ func TestRepliesDoNotOpenWhatTheBaselineDenies(t *testing.T) {
 		"AllowedAnyway": {"32768-65535", web + ", " + all + `, {name: high, from: [anywhere], services: [tcp/1024-65535], priority: 100}`, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := Compile("p", parse(t, `tiers: [{name: a, stateful: false, ephemeralPorts: `+tc.ports+`}],
-				tests: [{from: anywhere, to: a, service: ssh, expect: Deny}]`), Env{Guardrails: FromInput(decode[v1alpha1.Guardrails](t, "baseline: ["+tc.baseline+"]"))})
-			warned := slices.Contains(paths(got.Findings.Of(Warning)), "spec.tiers[0].stateful")
-			if got.Groups == nil || warned != tc.warned {
-				t.Errorf("want ssh closed, and a warning is %t; got %v", tc.warned, got.Findings)
+			got := Compile("p", parse(t, `tiers: [{name: a, stateful: false, ephemeralPorts: `+tc.ports+`}]`), Env{Guardrails: FromInput(decode[v1alpha1.Guardrails](t, "baseline: ["+tc.baseline+"]"))})
+			ssh, err := got.Model.Explain(Question{From: "anywhere", To: "a", Service: "ssh"})
+			if err != nil || !ssh.All(false) || isNarrowed(got) != tc.told {
+				t.Errorf("want ssh closed, and a restriction is %t; got %v, %v and %v", tc.told, ssh, err, got.Restrictions)
 			}
 		})
 	}

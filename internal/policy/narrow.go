@@ -71,6 +71,12 @@ func (a *allowance) yields(k conflict) bool {
 	}
 	a.side.withheld[k.allowed.Name] = withheld
 	a.noteCut(k.deny)
+	for _, span := range a.clause.spans {
+		if cut := withheld.Within(span); isWhole(span) && !traffic.Product(cut.Addresses(), span).Subtract(cut).IsEmpty() {
+			a.c.restrict(v1alpha1.RestrictionNarrowed, "no rule can leave what %s denies out of %q, so %s allows none of that with the denied addresses of network %s: list the services that you need",
+				k.deny, span, a.clause.flow, k.allowed.Name)
+		}
+	}
 	return true
 }
 

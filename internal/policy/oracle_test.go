@@ -308,7 +308,7 @@ func (r *neutronRule) allows(tier string, d neutron.Direction, peer machine) mas
 		remote.GroupRef != nil && slices.Contains(peer.views(), strings.TrimPrefix(remote.GroupRef.Name, objectOf(""))) ||
 		remote.GroupID == someID && slices.Contains(peer.groups, "id") ||
 		remote.AddressGroupID == otherID && slices.Contains(peer.dynamic, "set") ||
-		remote.FQDNs != nil && slices.Contains(peer.dynamic, "dns") ||
+		remote.FQDNs != nil && slices.Contains(peer.dynamic, "dns") && !within(remote.Except, peer.addr) ||
 		slices.ContainsFunc(r.cidrs, func(p netip.Prefix) bool { return p.Contains(peer.addr) }) {
 		return r.packets
 	}

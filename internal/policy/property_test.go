@@ -43,6 +43,8 @@ func warnedPairs(r Result, flows []v1alpha1.Flow) (pairs [][2]v1alpha1.Flow) {
 	return pairs
 }
 
+func isDeny(f v1alpha1.Flow) bool { return f.Action == v1alpha1.ActionDeny }
+
 // A verdict is what some sides do allow a peer, and the most that they may.
 type verdict struct{ got, most mask }
 
@@ -53,7 +55,13 @@ func TestGroupsAllowWhatFlowsSay(t *testing.T) {
 		result, refusals := w.fix(t)
 		rules, flows, hosts := readGroups(result.Groups), w.ranked(), w.machines()
 		warned := warnedPairs(result, flows)
-		allows := slices.DeleteFunc(slices.Clone(flows), func(f v1alpha1.Flow) bool { return f.Action == v1alpha1.ActionDeny })
+		allows := slices.DeleteFunc(slices.Clone(flows), isDeny)
+		// A baseline's Deny brings no warning. PolicyEnforced finds the member that gets past it.
+		for _, f := range flows[:len(w.Baseline)] {
+			for i := 0; isDeny(f) && i < len(allows); i++ {
+				warned = append(warned, [2]v1alpha1.Flow{f, allows[i]})
+			}
+		}
 
 		var cut, excused, admitted bool
 		sides := make([][2][3]verdict, len(hosts))
@@ -126,6 +134,24 @@ func eachSideAt(places []place, f func(tier string, d neutron.Direction, peer ma
 	}
 }
 
+func TestNarrowingAddsNothingAndKeepsEveryPort(t *testing.T) {
+	seen := tally{}
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t, addressPeers)
+		(*policytest.World)(w).Mend(t, faults)
+		result := w.compile()
+		rules, flows := readGroups(result.Groups), w.ranked()
+		eachSide(func(tier string, d neutron.Direction, peer machine) {
+			got, want := rules.allows(tier, d, peer), w.firstMatch(flows, tier, d, peer)
+			if got&^want != 0 || want&^got&(all("tcp")|all("udp")) != 0 {
+				t.Fatalf("%s of tier %s for %v lacks %v and has %v too many\n%v", d, tier, peer, want&^got, got&^want, w)
+			}
+		})
+		seen.note("narrowing", isNarrowed(result))
+	})
+	seen.require(t, "narrowing")
+}
+
 func TestAddressesAreRefusedOnlyIfNoRulesFit(t *testing.T) {
 	seen := tally{}
 	rapid.Check(t, func(t *rapid.T) {
@@ -134,8 +160,8 @@ func TestAddressesAreRefusedOnlyIfNoRulesFit(t *testing.T) {
 		eachSide(func(tier string, d neutron.Direction, peer machine) {
 			fits = fits && expressible(w.firstMatch(flows, tier, d, peer))
 		})
-		if errs := w.compile().Findings.Of(Error); fits != (len(errs) == 0) {
-			t.Fatalf("rules fit is %t, and the errors are %v\n%v", fits, errs, w)
+		if r := w.compile(); fits != (r.Groups != nil && !isNarrowed(r)) {
+			t.Fatalf("rules fit is %t, with %v and %v\n%v", fits, r.Findings.Of(Error), r.Restrictions, w)
 		}
 		seen.note("refusals", !fits)
 		seen.note("successes", fits)

@@ -55,7 +55,7 @@ func (c *compiler) runTests(tests []test) []test {
 	run := func(r *reporter, t test, withExpired bool) {
 		v := view{onlyWritten: !t.countsFixed(), withExpired: withExpired}
 		if models[v] == nil {
-			models[v] = newModel(c, nil)
+			models[v] = newModel(c, nil, nil)
 			models[v].view = v
 		}
 		if !c.exhausted && !t.needsSubnets(c.families) {
@@ -102,6 +102,7 @@ func (q question) cost() int {
 
 func (c *compiler) runTest(r *reporter, m *Model, resolved test) {
 	at, t, q := resolved.at, resolved.spec, resolved.question
+	q.from.model, q.to.model = m, m // It is the test's own view of the rules.
 	answer, err := m.answer(q, func(steps int) bool { return c.spend(at, steps) })
 	if err != nil {
 		r.errorf(at, "%v", err)

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
@@ -44,7 +45,7 @@ func Connect(ctx context.Context, root string) (*Lab, error) {
 	}
 	config.QPS, config.Timeout = -1, time.Minute
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), neutron.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(scheme), neutron.AddToScheme(scheme), guardrailsv1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	log.SetLogger(logr.Discard())

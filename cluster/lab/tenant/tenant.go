@@ -91,7 +91,7 @@ func (l *Lab) abandon(ctx context.Context, ns *corev1.Namespace) error {
 
 func (l *Lab) patchManaged(ctx context.Context, namespace, patch string) error {
 	var errs []error
-	for _, kind := range []string{neutron.SecurityGroupKind, neutron.SecurityGroupRuleKind, neutron.PortAttachmentKind} {
+	for _, kind := range []string{neutron.SecurityGroupKind, neutron.SecurityGroupRuleKind, neutron.PortAttachmentKind, neutron.RBACPolicyKind} {
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(neutron.GroupVersion.WithKind(kind + "List"))
 		errs = append(errs, l.Kube.List(ctx, list, client.InNamespace(namespace)))

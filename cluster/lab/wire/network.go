@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,24 +57,35 @@ type HostSpec struct {
 	GroupIDs []string
 	// Outside turns port security off, for a host that no group filters.
 	Outside bool
+	// Guest, if set, is another project that owns the port. It cannot choose Addresses.
+	Guest *raw.Project
 }
 
 // NewHost creates a port, and plugs it in until it is ACTIVE. Every address is
 // on-link to every host. Call Settle before relying on packets.
 func (n *Network) NewHost(ctx context.Context, spec HostSpec) (*Host, error) {
-	port, err := n.project.CreatePort(ctx, n.port(spec))
+	if spec.Guest != nil {
+		share := raw.Object{"object_type": "network", "object_id": n.ID, "action": "access_as_shared", "target_tenant": spec.Guest.ProjectID}
+		if err := n.project.Neutron(ctx, http.MethodPost, "/rbac-policies", raw.Object{"rbac_policy": share}, nil); err != nil {
+			return nil, fmt.Errorf("cannot share the network for host %q: %w", spec.Name, err)
+		}
+	}
+	port, err := cmp.Or(spec.Guest, n.project).CreatePort(ctx, n.port(spec))
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the port of host %q: %w", spec.Name, err)
 	}
 	h := &Host{Name: spec.Name, PortID: port.ID, NetworkID: n.ID, MAC: port.MAC, Addresses: slices.Clone(spec.Addresses)}
-	if err := n.plug(ctx, h, port, spec.Tags); err != nil {
+	if err := n.plug(ctx, h, port, spec); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot plug in host %q: %w", spec.Name, err), n.remove(context.WithoutCancel(ctx), h))
 	}
 	return h, nil
 }
 
 func (n *Network) port(spec HostSpec) raw.Port {
-	port := raw.Port{NetworkID: n.ID, Name: spec.Name, PortSecurity: new(!spec.Outside), Groups: append([]string{}, spec.GroupIDs...)}
+	port := raw.Port{NetworkID: n.ID, Name: spec.Name, Groups: append([]string{}, spec.GroupIDs...)}
+	if spec.Outside {
+		port.PortSecurity = new(false)
+	}
 	if len(spec.Addresses) > 0 {
 		port.FixedIPs = []raw.PortAddress{}
 	}
@@ -85,7 +97,7 @@ func (n *Network) port(spec HostSpec) raw.Port {
 	return port
 }
 
-func (n *Network) plug(ctx context.Context, h *Host, port raw.Port, tags []string) (err error) {
+func (n *Network) plug(ctx context.Context, h *Host, port raw.Port, spec HostSpec) (err error) {
 	if len(h.Addresses) == 0 {
 		for _, fixed := range port.FixedIPs {
 			a, err := netip.ParseAddr(fixed.IP)
@@ -95,8 +107,8 @@ func (n *Network) plug(ctx context.Context, h *Host, port raw.Port, tags []strin
 			h.Addresses = append(h.Addresses, a)
 		}
 	}
-	if len(tags) > 0 {
-		if err := n.project.SetPortTags(ctx, h.PortID, tags...); err != nil {
+	if len(spec.Tags) > 0 {
+		if err := cmp.Or(spec.Guest, n.project).SetPortTags(ctx, h.PortID, spec.Tags...); err != nil {
 			return err
 		}
 	}

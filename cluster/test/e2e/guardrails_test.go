@@ -17,7 +17,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/cluster/lab/tenant"
 )
 
-// guard applies examples/guardrails, to the tenant's namespace alone.
+// guard applies the Compositions of examples/guardrails, to the tenant's namespace alone.
 func (t *user) guard() {
 	t.Helper()
 	objects := slices.Concat(t.Example("guardrails/composition-claim.yaml"), t.Example("guardrails/composition-namespaced.yaml"),
@@ -63,6 +63,13 @@ func (t *user) wantNoWayAround() {
 	}
 }
 
+func withBaseline(want tenant.Rules) tenant.Rules {
+	for name := range want {
+		want[name] = append(want[name], "ingress IPv4 tcp 9100-9100 10.250.0.0/24")
+	}
+	return want
+}
+
 func TestGuardrailsAndBadEdits(t *testing.T) {
 	tn := newUser(t)
 	tn.StoreLogin(tn.Project.Cloud)
@@ -70,12 +77,6 @@ func TestGuardrailsAndBadEdits(t *testing.T) {
 	tn.wantNoWayAround()
 	policy := func(replacements ...string) *unstructured.Unstructured {
 		return tn.Policy(shopClaim, append(replacements, "  tiers:\n", "  compositionRef: {name: guarded-claim}\n  tiers:\n")...)
-	}
-	withBaseline := func(want tenant.Rules) tenant.Rules {
-		for name := range want {
-			want[name] = append(want[name], "ingress IPv4 tcp 9100-9100 10.250.0.0/24")
-		}
-		return want
 	}
 	tn.RollOut(policy())
 	tn.WantRules(withBaseline(shopRules(5432)))

@@ -43,6 +43,9 @@ func TestProbesAndMetrics(t *testing.T) {
 
 	awaitMetric(provider, is(1), "provider_neutron_policy_enforced", "namespace="+tn.Namespace, "policy="+claim.GetName())
 
+	rails := tn.Guard(tn.GuardrailsOf("g", "maxRules: 1000"))
+	awaitMetric(provider, is(1), "provider_neutron_guardrails_enforced", "name="+rails.GetName())
+
 	fixed := tn.metrics(provider).Sum(driftMetric, "kind=SecurityGroup")
 	tn.mendDrift("shop-db")
 	awaitMetric(provider, above(fixed), driftMetric, "kind=SecurityGroup")

@@ -72,6 +72,11 @@ func (s *site) plug(text string, groupIDs ...string) *resident {
 			spec.Tags = append(spec.Tags, "shop-"+tier)
 		}
 	}
+	return s.add(r, spec)
+}
+
+func (s *site) add(r *resident, spec wire.HostSpec) *resident {
+	s.Helper()
 	var err error
 	r.Host, err = s.network.NewHost(s.Context(), spec)
 	s.Must(err)

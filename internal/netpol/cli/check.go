@@ -22,7 +22,7 @@ type checkCmd struct {
 }
 
 func (*checkCmd) Help() string {
-	return `Policies are checked as the API server and the function would check them, with no cluster and no cloud. Guardrails and the provider's resources in the same files are validated too. The exit code is 2 if there is an error, or no policy.
+	return `Policies are checked as the API server and the function would check them, with no cluster and no cloud. Guardrails and the provider's resources in the same files are validated too, and a ClusterGuardrails there binds the policies. The exit code is 2 if there is an error, or no policy.
 
 Examples:
 
@@ -86,24 +86,13 @@ func (c *checkCmd) Run(env *Env) error {
 }
 
 func (c *checkCmd) check(env *Env) (report checkReport, passedOver []manifest.Policy) {
-	guardrails, problems := env.readGuardrails(c.Guardrails)
-	sound := len(problems.Of(policy.Error)) == 0
-	files, unreadable := manifestFiles(c.Files)
-	problems = append(problems, unreadable...)
-
+	all := env.review(c.Files, c.policyFlags)
+	problems, passedOver := append(all.problems, findRepeats(all.verdicts)...), all.passedOver
 	report.Policies = []checkedPolicy{}
-	var all review
-	for _, path := range files {
-		r := env.review(path, c.policyFlags, guardrails)
-		problems = append(problems, findRepeats(r.verdicts)...)
-		all.add(r)
-	}
-	all.link(guardrails)
-	problems, passedOver = append(problems, all.problems...), all.passedOver
 	for _, v := range all.verdicts {
 		checked := newCheckedPolicy(v)
 		// A repeated key, or guardrails that could not be read, leave a policy unproven.
-		checked.Valid = checked.Valid && sound && !v.Policy.Flawed()
+		checked.Valid = checked.Valid && !all.unguarded && !v.Policy.Flawed()
 		problems, report.Policies = append(problems, v.Problems...), append(report.Policies, checked)
 	}
 	for _, d := range all.others {
@@ -124,15 +113,16 @@ func (c *checkCmd) check(env *Env) (report checkReport, passedOver []manifest.Po
 // findRepeats warns of a policy that a later one of its file would overwrite.
 func findRepeats(verdicts []manifest.Verdict) manifest.Problems {
 	var problems manifest.Problems
-	lines := map[string]int{}
+	lines := map[[2]string]int{}
 	for _, v := range verdicts {
 		id := v.Policy.Kind + " " + policyID(v.Policy)
-		if line, ok := lines[id]; ok && v.Policy.Name != "" {
+		key := [2]string{v.Policy.Position("").File, id}
+		if line, ok := lines[key]; ok && v.Policy.Name != "" {
 			problems = append(problems, v.Policy.Place(policy.Finding{
 				Severity: policy.Warning, Path: "metadata.name", Message: fmt.Sprintf("this replaces the %s in line %d: rename or remove one", id, line),
 			}))
 		}
-		lines[id] = v.Policy.Position("").Line
+		lines[key] = v.Policy.Position("").Line
 	}
 	return problems
 }

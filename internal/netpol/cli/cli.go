@@ -22,7 +22,7 @@ type Env struct {
 
 	stdinRead bool
 	// guardrails are kept by path, since two policies may share them from a pipe.
-	guardrails map[string]manifest.Guardrails
+	guardrails map[string]guardrailsFile
 }
 
 // An exitCode ends a command that has said all that there is to say.

@@ -21,7 +21,7 @@ func (*graphCmd) Help() string {
 
 	netpol graph policy.yaml > policy.svg
 	netpol graph policy.yaml --tier db > db.svg
-	netpol graph teams/ --guardrails guardrails.yaml > teams.svg
+	netpol graph teams/ > teams.svg
 	netpol graph policy.yaml -o mermaid
 	netpol graph policy.yaml -o dot | dot -Tpng > policy.png`
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,8 +13,8 @@ import (
 
 // policyFlags are those of every command that compiles a policy.
 type policyFlags struct {
-	Policy     string `help:"Which policy, if a file has several." placeholder:"[NAMESPACE/]NAME"`
-	Guardrails string `help:"Also apply the ClusterGuardrails in this file, and its Guardrails or those of its Composition." placeholder:"FILE"`
+	Policy     string   `help:"Which policy, if a file has several." placeholder:"[NAMESPACE/]NAME"`
+	Guardrails []string `help:"Also apply the ClusterGuardrails in this file, and its Guardrails or those of its Composition. It may be repeated." placeholder:"FILE" sep:"none"`
 }
 
 // selects reports whether --policy lets a policy in.
@@ -39,62 +37,6 @@ func withShared(spec *v1alpha1.PolicySpec, m *policy.Model) *v1alpha1.PolicySpec
 	return &whole
 }
 
-// guardrailNotes says where a verdict may differ from the cluster's for want of guardrails.
-func guardrailNotes(v manifest.Verdict) []string {
-	var notes []string
-	if names := v.LeftOut(); len(names) > 0 {
-		notes = append(notes, fmt.Sprintf("Guardrails were left out, which may add or take away traffic: the policy is bound by %s. "+
-			"Pass them with --guardrails, as from kubectl get clusterguardrails -o yaml.", strings.Join(names, ", ")))
-	}
-	if len(v.Assumed) > 0 {
-		notes = append(notes, fmt.Sprintf("ClusterGuardrails %s are taken to bind the policy. To be sure, give it a namespace, and put that Namespace in the file of guardrails.", strings.Join(v.Assumed, ", ")))
-	}
-	return notes
-}
-
-// readGuardrails returns the guardrails that --guardrails names, which are none without it.
-func (e *Env) readGuardrails(path string) (manifest.Guardrails, manifest.Problems) {
-	if known, ok := e.guardrails[path]; ok || path == "" {
-		return known, nil
-	}
-	docs, err := e.read(path)
-	problems := manifest.AsProblems(fileName(path), err)
-	var guardrails manifest.Guardrails
-	var inputs, objects []manifest.Document
-	for _, d := range docs {
-		if guardrails.AddNamespace(d); d.IsMistaken() {
-			_, more := d.Validate()
-			problems = append(problems, more...)
-		} else if d.IsClusterGuardrails() {
-			objects = append(objects, d)
-		} else {
-			inputs = append(inputs, d.Guardrails()...)
-		}
-	}
-	// The Compositions of a claim and of a namespaced policy may well share theirs.
-	inputs = slices.CompactFunc(inputs, func(a, b manifest.Document) bool { return bytes.Equal(a.JSON, b.JSON) })
-	switch {
-	case len(problems) > 0:
-		return manifest.Guardrails{}, problems
-	case len(inputs)+len(objects) == 0:
-		return manifest.Guardrails{}, manifest.AsProblems(fileName(path), errors.New("has no ClusterGuardrails, no Guardrails, and no Composition with them as a step's input"))
-	case len(inputs) > 1:
-		return manifest.Guardrails{}, manifest.Problems{inputs[1].Place(policy.Finding{
-			Severity: policy.Error, Message: fmt.Sprintf("these Guardrails differ from those in line %d: give --guardrails a file with one set", inputs[0].Position("").Line),
-		})}
-	}
-	for i, d := range slices.Concat(objects, inputs) {
-		if problems = append(problems, guardrails.Add(d)...); i < len(objects) && slices.ContainsFunc(objects[:i], func(o manifest.Document) bool { return o.Name == d.Name }) {
-			problems = append(problems, d.Place(policy.Finding{Severity: policy.Error, Path: "metadata.name", Message: "an earlier ClusterGuardrails has this name, and would be replaced: rename or remove one"}))
-		}
-	}
-	if len(problems.Of(policy.Error)) > 0 {
-		return manifest.Guardrails{}, problems
-	}
-	e.guardrails = map[string]manifest.Guardrails{path: guardrails}
-	return guardrails, problems
-}
-
 // A review is what became of the policies of some files.
 type review struct {
 	verdicts []manifest.Verdict
@@ -104,32 +46,43 @@ type review struct {
 	others []manifest.Document
 	// problems are those outside the verdicts.
 	problems manifest.Problems
+	// unguarded is set if the guardrails could not be read.
+	unguarded bool
 	// models are those of all the policies, once they are linked.
 	models []*policy.Model
 }
 
-func (e *Env) review(path string, flags policyFlags, guardrails manifest.Guardrails) review {
-	docs, err := e.read(path)
-	r := review{problems: manifest.AsProblems(fileName(path), err)}
-	for _, d := range docs {
-		if d.IsMistaken() {
-			_, problems := d.Validate()
-			r.problems = append(r.problems, problems...)
-		} else if !d.IsPolicy() {
-			r.others = append(r.others, d)
-		} else if p, _ := d.Policy(); flags.selects(p) {
+// review reads some files or directories, and checks their policies under the guardrails.
+func (e *Env) review(paths []string, flags policyFlags) review {
+	files, unreadable := manifestFiles(paths)
+	r := review{problems: unreadable}
+	var policies []manifest.Document
+	for _, path := range files {
+		docs, err := e.read(path)
+		r.problems = append(r.problems, manifest.AsProblems(fileName(path), err)...)
+		for _, d := range docs {
+			switch {
+			case d.IsMistaken():
+				_, problems := d.Validate()
+				r.problems = append(r.problems, problems...)
+			case d.IsPolicy():
+				policies = append(policies, d)
+			default:
+				r.others = append(r.others, d)
+			}
+		}
+	}
+	guardrails, problems := e.readGuardrails(flags.Guardrails, r.others)
+	r.problems, r.unguarded = append(r.problems, problems...), len(problems.Of(policy.Error)) > 0
+	for _, d := range policies {
+		if p, _ := d.Policy(); flags.selects(p) {
 			r.verdicts = append(r.verdicts, d.Check(guardrails))
 		} else {
 			r.passedOver = append(r.passedOver, p)
 		}
 	}
+	r.link(guardrails)
 	return r
-}
-
-// add takes in the review of another file.
-func (r *review) add(more review) {
-	r.verdicts, r.passedOver = append(r.verdicts, more.verdicts...), append(r.passedOver, more.passedOver...)
-	r.others, r.problems = append(r.others, more.others...), append(r.problems, more.problems...)
 }
 
 // link lets the policies resolve their references among each other, and those that --policy left out.
@@ -160,14 +113,8 @@ func qualified(namespace, name string) string { return strings.TrimPrefix(namesp
 // loadVerdicts prints the errors of some files or directories, and fails if there are any. With lenient, it
 // bears those that leave a policy its model.
 func (e *Env) loadVerdicts(paths []string, flags policyFlags, lenient bool) (review, error) {
-	guardrails, problems := e.readGuardrails(flags.Guardrails)
-	files, unreadable := manifestFiles(paths)
-	r := review{problems: unreadable}
-	for _, path := range files {
-		r.add(e.review(path, flags, guardrails))
-	}
-	r.link(guardrails)
-	problems = append(problems, r.problems...)
+	r := e.review(paths, flags)
+	problems := r.problems
 	failed := len(problems.Of(policy.Error)) > 0
 	for _, v := range r.verdicts {
 		problems = append(problems, v.Problems...)
