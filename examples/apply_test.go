@@ -72,7 +72,7 @@ func companyGuardrails() (g manifest.Guardrails, _ error) {
 	text, err := fs.ReadFile(checkout, name)
 	docs, errRead := manifest.Read(name, bytes.NewReader(text))
 	for _, d := range docs {
-		g.Add(d) // Its own check reports its problems.
+		_ = g.Add(d) // Its own check reports its problems.
 	}
 	return g, errors.Join(err, errRead)
 }

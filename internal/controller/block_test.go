@@ -39,8 +39,8 @@ func enforceAddressGroups(r *rig.Rig) {
 	r.Apply(`{kind: ProviderConfig, metadata: {name: default}, spec: {addressGroupsEnforced: true, credentials: {secretRef: {name: openstack, key: clouds.yaml}}}}`)
 }
 
-func inSeconds(n time.Duration) string {
-	return fmt.Sprintf("expiresAt: %q", time.Now().Add(n*time.Second).UTC().Format(time.RFC3339))
+func expiresIn(d time.Duration) string {
+	return fmt.Sprintf("expiresAt: %q", time.Now().Add(d).UTC().Format(time.RFC3339))
 }
 
 func TestABlockIsMadeBeforeItBreaksAndIsUndone(t *testing.T) {
@@ -93,7 +93,7 @@ func TestABlockEndsByItself(t *testing.T) {
 	web := r.Group("web").Apply(rig.Rules(ssh)).Await(rig.Settled)
 	g := r.Guardrails("g").Apply(rig.Block(intruder))
 	web.AwaitRules(aroundIntruder(22)...)
-	g.Apply("block: [{name: incident, cidrs: [" + intruder + "], " + inSeconds(2) + "}]")
+	g.Apply("block: [{name: incident, cidrs: [" + intruder + "], " + expiresIn(2*time.Second) + "}]")
 	web.AwaitRules(rig.In(22, office))
 	r.Await(func() error {
 		return either(len(g.Await(enforced).ExpiredBlocks) == 0, fmt.Errorf("%s does not report the expiry", g.Name), nil)
@@ -131,7 +131,7 @@ func TestNoFieldOfAGroupVetoesABlock(t *testing.T) {
 		"RejectedSpec": func(_ *rig.Rig, web *rig.Object) {
 			web.Apply(rig.Rules(brokenNetmask)).Await("SubResourcesReady=False/Rejected")
 		},
-		"BrokenSeal": func(r *rig.Rig, web *rig.Object) {
+		"BrokenSeal": func(_ *rig.Rig, web *rig.Object) {
 			compose(t, web, rig.Rules(ssh))
 			editByHand(web.Await(rig.Settled), rig.Rules(rig.TCP("ssh", "22", vpn))).Await("SubResourcesReady=False/Rejected")
 		},

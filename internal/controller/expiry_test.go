@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
@@ -10,7 +11,9 @@ import (
 // The poll is an hour in these tests, so only the expiry explains a revocation.
 
 // visit is long enough for a slow cloud to make the rule.
-func visit(port string) string { return rig.AllowTCP(port, "cidrs: ["+vpn+"]") + ", " + inSeconds(8) }
+func visit(port string) string {
+	return rig.AllowTCP(port, "cidrs: ["+vpn+"]") + ", " + expiresIn(8*time.Second)
+}
 
 func TestARuleIsRevokedWhenItExpires(t *testing.T) {
 	r := rig.New(t)

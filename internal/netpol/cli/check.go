@@ -87,7 +87,7 @@ func (c *checkCmd) Run(env *Env) error {
 
 func (c *checkCmd) check(env *Env) (report checkReport, passedOver []manifest.Policy) {
 	all := env.review(c.Files, c.policyFlags)
-	problems, passedOver := append(all.problems, findRepeats(all.verdicts)...), all.passedOver
+	problems, passedOver := slices.Concat(all.problems, findRepeats(all.verdicts)), all.passedOver
 	report.Policies = []checkedPolicy{}
 	for _, v := range all.verdicts {
 		checked := newCheckedPolicy(v)

@@ -126,13 +126,13 @@ func locateFlows(a explain.Answer, p compiled) {
 	for _, k := range a.Cases {
 		for i, s := range k.Steps {
 			path, tier := "", slices.IndexFunc(p.Spec.Tiers, func(t v1alpha1.Tier) bool { return string(t.Name) == s.Tier })
-			if n := slices.IndexFunc(p.Spec.Flows, func(f v1alpha1.Flow) bool { return string(f.Name) == s.Flow }); tier < 0 && strings.Contains(s.Tier, "/") { // It is another policy's.
-				continue
-			} else if n >= 0 {
+			switch n := slices.IndexFunc(p.Spec.Flows, func(f v1alpha1.Flow) bool { return string(f.Name) == s.Flow }); {
+			case tier < 0 && strings.Contains(s.Tier, "/"): // It is another policy's.
+			case n >= 0:
 				path = fmt.Sprintf("spec.flows[%d]", n)
-			} else if s.Flow == policy.OpenEgress {
+			case s.Flow == policy.OpenEgress:
 				path = fmt.Sprintf("spec.tiers[%d].egress", tier)
-			} else if policy.IsEssential(s.Flow) {
+			case policy.IsEssential(s.Flow):
 				path = fmt.Sprintf("spec.tiers[%d].essentials", tier)
 			}
 			if path != "" {

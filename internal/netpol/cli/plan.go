@@ -147,7 +147,7 @@ func (c *planCmd) betweenFiles(env *Env) (planResult, error) {
 	var p planResult
 	for _, pair := range pairs {
 		if pair.New == nil && len(next) > 0 { // Those that stay may still name it.
-			pair.Old.Others = append(next[0].Others, next[0].Model)
+			pair.Old.Others = append(slices.Clone(next[0].Others), next[0].Model)
 		}
 		r, err := preview.Between(pair.Old, pair.New)
 		if err != nil {

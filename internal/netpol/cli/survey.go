@@ -152,16 +152,7 @@ func (s *projectSurvey) wanted(c *secgroup.Cloud) secgroup.Wanted {
 			}
 		}
 	}
-	// A policy's rules may name a tier of another project, or what blocks leave of a prefix.
-	for _, g := range c.Groups {
-		for i := 0; secgroup.OwnerOf(g.Tags).Policy != "" && g.ProjectID == c.ProjectID && i < len(g.Rules); i++ {
-			if id, ok := g.Rules[i].Meaning.Spec().Remote.Group(); ok {
-				w.Groups.Insert(id)
-			} else if id, ok := g.Rules[i].Meaning.Spec().Remote.AddressGroup(); ok {
-				w.AddressGroups.Insert(id)
-			}
-		}
-	}
+	wantRemotes(c, w)
 	for _, p := range s.Policies {
 		for _, t := range p.Status.Tiers {
 			w.Groups.Insert(t.GroupID)
@@ -180,4 +171,17 @@ func (s *projectSurvey) wanted(c *secgroup.Cloud) secgroup.Wanted {
 		maps.DeleteFunc(ids, func(id string, _ sets.Empty) bool { return !neutron.IsID(id) })
 	}
 	return w
+}
+
+// wantRemotes adds what policies' rules name: a tier of another project, or what blocks leave of a prefix.
+func wantRemotes(c *secgroup.Cloud, w secgroup.Wanted) {
+	for _, g := range c.Groups {
+		for i := 0; secgroup.OwnerOf(g.Tags).Policy != "" && g.ProjectID == c.ProjectID && i < len(g.Rules); i++ {
+			if id, ok := g.Rules[i].Meaning.Spec().Remote.Group(); ok {
+				w.Groups.Insert(id)
+			} else if id, ok := g.Rules[i].Meaning.Spec().Remote.AddressGroup(); ok {
+				w.AddressGroups.Insert(id)
+			}
+		}
+	}
 }

@@ -63,13 +63,7 @@ func Between(old, next *Policy) (Report, error) {
 	p.compareAttachments(old, next, renamed)
 	for _, g := range old.Groups {
 		if _, stays := is[g.Tier]; !stays {
-			deletes := plan.Allows(g.ManagementPolicies, xpv2.ManagementActionDelete)
-			if deletes {
-				p.logSteps(g.Tier, "", g.Logging, "")
-			}
-			if p.remove(g.Tier, deletes) && KeepsOthers(g) {
-				say(&p.Unknown, "The group of tier %s may have rules that the policy does not list. They go with it, and so does their traffic.", g.Tier)
-			}
+			p.removeOld(g)
 		}
 	}
 	// The hosts of a renamed tier are the same, so they are compared with themselves.
@@ -80,6 +74,17 @@ func Between(old, next *Policy) (Report, error) {
 	}
 	p.compareTraffic(newSymbols(next, old))
 	return p.Report, nil
+}
+
+// removeOld plans the end of a tier that only the old version has.
+func (p *planner) removeOld(g policy.Group) {
+	deletes := plan.Allows(g.ManagementPolicies, xpv2.ManagementActionDelete)
+	if deletes {
+		p.logSteps(g.Tier, "", g.Logging, "")
+	}
+	if p.remove(g.Tier, deletes) && KeepsOthers(g) {
+		say(&p.Unknown, "The group of tier %s may have rules that the policy does not list. They go with it, and so does their traffic.", g.Tier)
+	}
 }
 
 func byTier(groups []policy.Group) map[string]policy.Group {
