@@ -140,7 +140,7 @@ linters:
           files:
             - "!$test"
             - "${config-path}/cmd/netpol/**"
-            - "${config-path}/internal/netpol/{cli,manifest}/**"
+            - "${config-path}/internal/netpol/{cli,manifest,packetlog}/**"
           deny:
             - {pkg: github.com/provider-neutron/provider-neutron/internal/controller, desc: netpol needs no cluster}
             - {pkg: github.com/provider-neutron/provider-neutron/cluster, desc: the lab is not shipped}
@@ -150,7 +150,7 @@ linters:
             - $all
             - "!$test"
             - "!${config-path}/{apis,cmd,package}/**"
-            - "!${config-path}/internal/{clients,controller,function,netpol/cli,netpol/manifest,version}/**"
+            - "!${config-path}/internal/{clients,controller,function,netpol/cli,netpol/manifest,netpol/packetlog,version}/**"
             # Tools and test support may import anything.
             - "!${config-path}/{cluster,examples}/**"
             - "!${config-path}/internal/{gen,policy/policytest}/**"
@@ -159,6 +159,8 @@ linters:
             - github.com/provider-neutron/provider-neutron/apis/
             - github.com/provider-neutron/provider-neutron/internal/enforce$
             - github.com/provider-neutron/provider-neutron/internal/guardrail$
+            - github.com/provider-neutron/provider-neutron/internal/netpol/importer$
+            - github.com/provider-neutron/provider-neutron/internal/netpol/preview$
             - github.com/provider-neutron/provider-neutron/internal/plan
             - github.com/provider-neutron/provider-neutron/internal/policy$
             - github.com/provider-neutron/provider-neutron/internal/reach$

@@ -21,7 +21,7 @@ func TestANewRuleMayNotExceedAnExposure(t *testing.T) {
 	t.Log("what the group opens is added up, whoever writes it")
 	rule := r.Rule("more").Apply(inWeb, rig.AllowTCP("20-25", "cidrs: ["+vpn+"]")).Await(rejected, `guardrail "`+g.Name+`/login"`, "512 IPv4 addresses")
 	web.Apply(rig.Rules(ssh, rig.TCP("vpn", "22", vpn), rig.TCP("http", "80", lan))).Await(rejected, `"vpn"`, "narrow the rule")
-	web.Holds(rig.In(22, office), rig.In(80, lan))
+	web.AwaitRules(rig.In(22, office), rig.In(80, lan))
 	neverSent(t, r, vpn)
 	g.Await(enforced)
 

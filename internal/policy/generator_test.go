@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"flag"
 	"os"
 	"slices"
 	"testing"
@@ -14,12 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// Defaults only: the command line is parsed later.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
+	policytest.Seed()
 	os.Exit(m.Run())
 }
 

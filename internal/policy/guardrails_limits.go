@@ -18,9 +18,7 @@ func (g Guardrails) Check() Findings {
 
 // Limits returns what the guardrails ask of every group, as far as they are sound, and Check's findings.
 func (g Guardrails) Limits() (guardrail.Limits, Findings) {
-	blank := &v1alpha1.PolicySpec{IPFamilies: []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}, Tiers: []v1alpha1.Tier{{Name: "any"}}}
-	c := newCompiler("", Env{Guardrails: []Guardrails{g}}, true)
-	c.compile(blank)
+	c := g.compileAlone()
 	if _, err := metav1.LabelSelectorAsSelector(g.NamespaceSelector); err != nil {
 		c.errorf(g.Path().Child("namespaceSelector"), "%v", err)
 	}
@@ -32,6 +30,28 @@ func (g Guardrails) Limits() (guardrail.Limits, Findings) {
 		}
 	}
 	return limits, slices.DeleteFunc(c.findings, func(f Finding) bool { return !f.InGuardrails() })
+}
+
+// compileAlone compiles a tier that has nothing but the baseline.
+func (g Guardrails) compileAlone() *compiler {
+	c := newCompiler("", Env{Guardrails: []Guardrails{g}}, true)
+	c.compile(&v1alpha1.PolicySpec{IPFamilies: []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}, Tiers: []v1alpha1.Tier{{Name: "any"}}})
+	return c
+}
+
+// Denied returns the baseline's Denies as limits that allow none of their addresses.
+func (g Guardrails) Denied() []guardrail.Exposure {
+	var limits []guardrail.Exposure
+	for _, t := range g.compileAlone().tiers {
+		for s := range t.eachSide() {
+			for _, cl := range s.clauses {
+				if cl.flow.deny && !cl.reply {
+					limits = append(limits, guardrail.Exposure{Name: cl.flow.name, Direction: s.direction, Family: s.family, Spans: cl.spans, Counted: cl.addresses})
+				}
+			}
+		}
+	}
+	return limits
 }
 
 // InGuardrails reports whether the finding is about a field of some guardrails.

@@ -8,7 +8,7 @@ import (
 
 // The longest lists. The schema's markers repeat them.
 const (
-	maxTiers = 200
+	MaxTiers = 200
 	maxFlows = 2000
 	maxTests = 500
 	// MaxNamed is for networks and for services.
@@ -24,7 +24,7 @@ const (
 // checkLimits reports lists that are too long, before any of them is read.
 func (c *compiler) checkLimits(spec *v1alpha1.PolicySpec) {
 	root := c.policy.root
-	c.checkLimit(root, "tiers", len(spec.Tiers), maxTiers)
+	c.checkLimit(root, "tiers", len(spec.Tiers), MaxTiers)
 	c.checkLimit(root, "flows", len(spec.Flows), maxFlows)
 	c.checkDeclarations(root, spec.Networks, spec.Services)
 	c.checkLimit(root, "tests", len(spec.Tests), maxTests)

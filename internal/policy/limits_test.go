@@ -92,12 +92,12 @@ func (b *bulk) compile() Result {
 }
 
 func betweenTiers(i int) string {
-	return fmt.Sprintf("Allow t%d t%d tcp/%d", i%maxTiers, (i*7+i/maxTiers+1)%maxTiers, 1000+2*i)
+	return fmt.Sprintf("Allow t%d t%d tcp/%d", i%MaxTiers, (i*7+i/MaxTiers+1)%MaxTiers, 1000+2*i)
 }
 
 // realistic is dual-stack, with the most tiers and flows, some of which deny.
 func realistic() *bulk {
-	b := newBulk(maxTiers)
+	b := newBulk(MaxTiers)
 	b.IPFamilies, b.Networks, b.Services = []v1alpha1.IPFamily{v1alpha1.IPv4, v1alpha1.IPv6}, nil, nil
 	for i := range b.Tiers {
 		b.Tiers[i].Subnets = []v1alpha1.CIDR{v1alpha1.CIDR(fmt.Sprintf("10.0.%d.0/24", i)), v1alpha1.CIDR(fmt.Sprintf("fd00:%x::/64", i))}
@@ -127,7 +127,7 @@ var fitting = map[string]func() *bulk{
 		})
 	},
 	"ManyDenied": func() *bulk {
-		return newBulk(maxTiers).one("Deny many * any").one("Allow 11.0.0.0/8 t0 https").add(maxFlows-2, betweenTiers)
+		return newBulk(MaxTiers).one("Deny many * any").one("Allow 11.0.0.0/8 t0 https").add(maxFlows-2, betweenTiers)
 	},
 	"AdjacentPorts": func() *bulk {
 		return newBulk(10).add(maxFlows, func(i int) string { return fmt.Sprintf("Allow 10.0.0.1 * tcp/%d", i+1) })
@@ -137,19 +137,19 @@ var fitting = map[string]func() *bulk{
 
 var explosive = map[string]func() *bulk{
 	"EveryPairOfTiers": func() *bulk {
-		return newBulk(maxTiers).add(maxFlows, func(i int) string { return fmt.Sprintf("Allow * * tcp/%d", 2*i+1) })
+		return newBulk(MaxTiers).add(maxFlows, func(i int) string { return fmt.Sprintf("Allow * * tcp/%d", 2*i+1) })
 	},
-	"ScatteredDenies": func() *bulk { return newBulk(maxTiers).one("Deny many * any").one("Allow anywhere * https") },
+	"ScatteredDenies": func() *bulk { return newBulk(MaxTiers).one("Deny many * any").one("Allow anywhere * https") },
 	"DeniesByAllows": func() *bulk {
 		return newBulk(1).add(1000, func(i int) string { return "Deny " + scattered(i) + " t0 tcp" }).
 			add(1000, func(i int) string { return fmt.Sprintf("Allow anywhere t0 tcp/%d", 2*i+1) })
 	},
 	"Conflicts": func() *bulk {
-		return newBulk(maxTiers).add(1000, func(i int) string { return "Deny " + scattered(i) + " t0 tcp" }).
-			add(1000, func(i int) string { return fmt.Sprintf("Allow t%d t0 tcp/%d", i%maxTiers, 2*i+1) })
+		return newBulk(MaxTiers).add(1000, func(i int) string { return "Deny " + scattered(i) + " t0 tcp" }).
+			add(1000, func(i int) string { return fmt.Sprintf("Allow t%d t0 tcp/%d", i%MaxTiers, 2*i+1) })
 	},
 	"DeniedPorts": func() *bulk {
-		return newBulk(maxTiers).one("Deny 11.0.0.7 * odd").add(5, func(int) string { return "Allow many t0 tcp" })
+		return newBulk(MaxTiers).one("Deny 11.0.0.7 * odd").add(5, func(int) string { return "Allow many t0 tcp" })
 	},
 	"Unions": func() *bulk {
 		return newBulk(1).add(maxFlows, func(i int) string { return "Deny many," + scattered(MaxPrefixes+i) + " t0 ssh" })
@@ -162,7 +162,7 @@ var explosive = map[string]func() *bulk{
 	"ExposureOfLayers": func() *bulk { return layered().guarded(maxGuardrails) },
 	"ManyExposures":    func() *bulk { return newBulk(20).one("Allow many * ssh").guarded(maxGuardrails) },
 	"WrongNames": func() *bulk {
-		return newBulk(maxTiers).add(maxFlows, func(int) string { return "Allow * * ssh" }).with(func(b *bulk) { b.Tiers = b.Tiers[:1] })
+		return newBulk(MaxTiers).add(maxFlows, func(int) string { return "Allow * * ssh" }).with(func(b *bulk) { b.Tiers = b.Tiers[:1] })
 	},
 }
 
@@ -211,7 +211,7 @@ func TestLimits(t *testing.T) {
 		"TooManyNames":    {named(101), "spec.tiers[0]"},
 		"TooManyRules":    {large("f", 5000, 3), "spec.tiers[0]"},
 		"TooMuchWork":     {large("f", 5000, 256), "spec.flows[0]"},
-		"TooManyTiers":    {&newBulk(maxTiers + 1).PolicySpec, "spec.tiers"},
+		"TooManyTiers":    {&newBulk(MaxTiers + 1).PolicySpec, "spec.tiers"},
 		"TooManyFlows":    {entries(maxFlows + 1), "spec.flows"},
 		"TooManyTests":    {&newBulk(1).tested(maxTests+1, "t0", "ssh").PolicySpec, "spec.tests"},
 		"TooManyPrefixes": {large("f", MaxPrefixes+1, 1), "spec.networks[0].cidrs"},

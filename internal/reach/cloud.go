@@ -57,3 +57,8 @@ func members(c *secgroup.Cloud, addresses func(secgroup.Port) []netip.Prefix) ma
 func HostOf(c *secgroup.Cloud, p secgroup.Port, addresses ...netip.Prefix) Host {
 	return Host{Addresses: traffic.AddressesOf(addresses...), Filtered: p.Unfiltered() == "", Groups: c.GroupsOf(p)}
 }
+
+// HostOfClass returns the ports of a class as one host.
+func HostOfClass(cl *secgroup.Class) Host {
+	return Host{Addresses: traffic.AddressesOf(cl.Fixed()...), Filtered: !cl.Unfiltered, Groups: cl.Groups}
+}

@@ -55,6 +55,12 @@ type Match struct {
 	Rule  secgroup.Rule
 }
 
+// ByGroup reports whether the rule is for the members of a group.
+func (m Match) ByGroup() bool {
+	_, ok := m.Rule.Meaning.Spec().Remote.Group()
+	return ok
+}
+
 // rules yields a host's rules in one direction and one family, each with what it means here.
 func (n Network) rules(h Host, d rule.Direction, f rule.Family) iter.Seq2[Match, rule.Rule] {
 	return func(yield func(Match, rule.Rule) bool) {
@@ -160,6 +166,15 @@ func (n Network) Probe(from, to Host, f rule.Family, span traffic.ServiceRange) 
 		return passes, new(Connections{sources, stopped, service}.Example())
 	}
 	return passes, nil
+}
+
+// Passing returns the services of a span that pass both ends, between some of two hosts' addresses.
+func (n Network) Passing(from, to Host, f rule.Family, span traffic.ServiceRange) []traffic.ServiceRange {
+	var spans []traffic.ServiceRange
+	for c := range Meet(n.Allows(from, rule.Egress, to, f, span), n.Allows(to, rule.Ingress, from, f, span)) {
+		spans = append(spans, c.Services)
+	}
+	return traffic.Merge(spans)
 }
 
 // Connections are some services, from any of some addresses to any of others.

@@ -56,6 +56,8 @@ type Case[D any] struct {
 	Allowed bool
 	// Partly is true when the rest of Service, or of the hosts' addresses, has the other verdict.
 	Partly bool
+	// Passing are the services of a case that is Partly Allowed.
+	Passing []traffic.ServiceRange
 
 	// Example is the connection that Egress and Ingress speak of.
 	Example         traffic.Packet
@@ -106,6 +108,7 @@ func Query[D any](n Network, q Question, decide func(Stage, traffic.Packet) D) (
 	}
 	// What does not pass needs no reply, so of a mixed span only the example's are judged.
 	if fails != nil {
+		cases[0].Passing = n.Passing(q.From, q.To, q.Family, q.Service)
 		q.From, q.To, q.Service = q.From.at(passes.From), q.To.at(passes.To), passes.Service
 	}
 	var ok bool

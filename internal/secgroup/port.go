@@ -1,6 +1,7 @@
 package secgroup
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"reflect"
@@ -14,7 +15,8 @@ import (
 // A Port is a Neutron port.
 type Port struct {
 	ID, Name              string
-	NetworkID             string
+	ProjectID, NetworkID  string
+	MAC                   string
 	DeviceID, DeviceOwner string
 	// ServerID is the device of a trunk's parent port, for a subport. Others have only DeviceID.
 	ServerID string
@@ -26,6 +28,8 @@ type Port struct {
 	Untaggable bool
 	Groups     sets.Set[string]
 	FixedIPs   []FixedIP
+	// Floating are the addresses that a router translates to its own. Only an inventory has them.
+	Floating []netip.Addr
 	// Pairs are its allowed address pairs.
 	Pairs []netip.Prefix
 	// Unsecured is set if port security is off, so that it takes no groups.
@@ -59,6 +63,23 @@ func (p Port) String() string {
 		return "port " + p.ID
 	}
 	return fmt.Sprintf("port %s %q", p.ID, p.Name)
+}
+
+// Label returns what people call it: by its server, its name or its id.
+func (p Port) Label() string {
+	if p.Server != nil && p.Server.Name != "" {
+		return p.Server.Name
+	}
+	return cmp.Or(p.Name, p.ID)
+}
+
+// Labels returns those of some ports, in order and each once.
+func Labels(ports []Port) []string {
+	labels := sets.New[string]()
+	for _, p := range ports {
+		labels.Insert(p.Label())
+	}
+	return sets.List(labels)
 }
 
 // Reserved reports whether the port is Neutron's own: a router's, or DHCP's.

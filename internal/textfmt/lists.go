@@ -45,3 +45,11 @@ func Pairs[V ~string](m map[string]V) string {
 	}
 	return "{" + strings.Join(pairs, ", ") + "}"
 }
+
+// List joins up to n short items with commas, and counts the rest.
+func List(items []string, n int) string {
+	if len(items) > n {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:n], ", "), len(items)-n)
+	}
+	return strings.Join(items, ", ")
+}

@@ -145,7 +145,7 @@ func (c *Client) GroupsOfPolicy(ctx context.Context, projectID string, policy se
 // mean that it is gone.
 func (c *Client) ListGroupsByID(ctx context.Context, ids []string) (map[string]*Group, error) {
 	found := map[string]*Group{}
-	for _, query := range idQueries("id", ids) {
+	for _, query := range idQueries(ids) {
 		groups, err := c.groups().list(ctx, query)
 		if err != nil {
 			return nil, err

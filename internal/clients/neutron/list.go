@@ -86,10 +86,10 @@ func queryOf(filter map[string]string) url.Values {
 }
 
 // idQueries returns none for no ids, since an empty filter would match everything.
-func idQueries(key string, ids []string) []url.Values {
+func idQueries(ids []string) []url.Values {
 	var queries []url.Values
 	for _, chunk := range chunks(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !IsID(id) })) {
-		queries = append(queries, url.Values{key: chunk})
+		queries = append(queries, url.Values{"id": chunk})
 	}
 	return queries
 }

@@ -25,7 +25,7 @@ func (g *Group) Model() *secgroup.Group {
 // Model returns the port as the pure packages know it. Only Project fills in a subport's server.
 func (p *Port) Model() secgroup.Port {
 	m := secgroup.Port{
-		ID: p.ID, Name: p.Name, NetworkID: p.NetworkID, DeviceID: p.DeviceID, DeviceOwner: p.DeviceOwner,
+		ID: p.ID, Name: p.Name, ProjectID: p.ProjectID, NetworkID: p.NetworkID, MAC: p.MAC, DeviceID: p.DeviceID, DeviceOwner: p.DeviceOwner,
 		Tags: slices.Sorted(slices.Values(p.Tags)), Groups: sets.New(p.SecurityGroups...), Pairs: Prefixes(p.AddressPairs),
 		Unsecured: p.Unsecured(), Untaggable: p.Tags == nil, VNICType: p.VNICType, Revision: p.Revision,
 		Down: p.AdminStateUp != nil && !*p.AdminStateUp, Idle: p.Status == "DOWN", Created: timestamp(p.CreatedAt),

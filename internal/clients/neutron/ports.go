@@ -34,6 +34,7 @@ type Port struct {
 	AddressPairs []PortAddress `json:"allowed_address_pairs"`
 
 	NetworkID string `json:"network_id"`
+	MAC       string `json:"mac_address"`
 	Status    string `json:"status"`
 	CreatedAt string `json:"created_at"`
 	VNICType  string `json:"binding:vnic_type"`

@@ -19,7 +19,7 @@ import (
 var portFields = []string{
 	"id", "name", "project_id", "tenant_id", "device_id", "device_owner", "tags", "security_groups", "port_security_enabled",
 	"revision_number", "admin_state_up", "fixed_ips", "allowed_address_pairs", "network_id", "status", "binding:vnic_type",
-	"trunk_details", "created_at",
+	"trunk_details", "created_at", "mac_address",
 }
 
 // A Project is what one login has read of one project, for its readers to share. It is
@@ -88,7 +88,7 @@ func (p *Project) Reread(ctx context.Context, ids []string) error {
 
 func (p *Project) reread(ctx context.Context, ids []string) error {
 	found := map[string]Port{}
-	for _, query := range idQueries("id", ids) {
+	for _, query := range idQueries(ids) {
 		ports, err := p.list(ctx, query)
 		if err != nil {
 			return err

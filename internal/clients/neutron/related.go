@@ -152,7 +152,7 @@ func (c *Client) readNetworkNames(ctx context.Context, ids []string) (map[string
 
 func listByID[T any](ctx context.Context, c *Client, name string, ids []string) ([]T, error) {
 	var all []T
-	for _, query := range idQueries("id", ids) {
+	for _, query := range idQueries(ids) {
 		page, err := list[T](ctx, c, name, name, query)
 		if err != nil {
 			return nil, err

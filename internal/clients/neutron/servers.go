@@ -117,7 +117,7 @@ func (c *Client) listServers(ctx context.Context, projectID string) ([]server, e
 	}
 	query := url.Values{}
 	if projectID != session.ProjectID {
-		query = url.Values{"all_tenants": {"1"}, "project_id": {projectID}}
+		query = queryOf(map[string]string{"all_tenants": "1", "project_id": projectID})
 	}
 	listed, err := listAt[server](ctx, c, route{"servers/detail", "servers/detail", compute}, "servers", query)
 	if err != nil {

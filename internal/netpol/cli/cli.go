@@ -32,7 +32,7 @@ type exitCode int //nolint:errname // It is an outcome more than a fault.
 //
 //nolint:errname // They are outcomes too.
 const (
-	// exitNo is an answer: the connection is denied, the plan has changes, or a policy is not enforced.
+	// exitNo is an answer: the connection is denied, the plan has changes, a policy is not enforced, or something was found.
 	exitNo exitCode = 1
 	// exitError is for any fault.
 	exitError exitCode = 2
@@ -41,23 +41,27 @@ const (
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
 type root struct {
+	Audit   auditCmd   `cmd:"" help:"Find what is open, unused or a trap in a project."`
 	Check   checkCmd   `cmd:"" help:"Validate policies and run their tests."`
 	Render  renderCmd  `cmd:"" help:"Print the rules that a policy compiles to."`
 	Explain explainCmd `cmd:"" help:"Say whether a connection passes, and why."`
 	Plan    planCmd    `cmd:"" help:"Show what a change does to traffic, rules and quota."`
 	Test    testCmd    `cmd:"" help:"Say whether a policy holds on its real ports."`
-	Graph   graphCmd   `cmd:"" help:"Draw a policy."`
+	Graph   graphCmd   `cmd:"" help:"Draw policies, or a project as it is."`
 	Import  importCmd  `cmd:"" help:"Write a policy from groups that exist."`
+	Learn   learnCmd   `cmd:"" help:"Write the flows that packet logs show to be in use."`
+	Replay  replayCmd  `cmd:"" help:"List the logged connections that a policy would drop."`
 
 	Completion completionCmd `cmd:"" help:"Print the script that completes netpol in a shell."`
 
 	Version kong.VersionFlag `help:"Print the version and exit."`
 }
 
-const rootHelp = `Check, explain, preview, test, draw and import OpenStack network policies.
+const rootHelp = `Audit OpenStack projects. Learn, check, explain, preview, test, draw and import their network policies.
 
 Examples:
 
+	netpol audit --cloud prod
 	netpol check policy.yaml
 	netpol explain policy.yaml --from web --to db --service postgres
 	netpol plan old.yaml new.yaml

@@ -4,11 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/provider-neutron/provider-neutron/internal/clients/cloudconfig"
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
+	"github.com/provider-neutron/provider-neutron/internal/secgroup"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // requestTimeout leaves time to list a project that has many thousands of rules.
@@ -50,6 +55,10 @@ var localRemedies = strings.NewReplacer(
 	"set spec.region", "set --region or OS_REGION_NAME",
 )
 
+func (e *Env) namesCloud(flags cloudFlags) bool {
+	return flags.Cloud != "" || e.Getenv("OS_CLOUD") != "" || e.Getenv("OS_AUTH_URL") != ""
+}
+
 // connect logs in as the openstack client would.
 func (e *Env) connect(ctx context.Context, flags cloudFlags) (*cloud, error) {
 	creds, err := cloudconfig.Find(cloudconfig.Choice{Cloud: flags.Cloud, Region: flags.CloudRegion, Interface: flags.CloudInterface}, e.Getenv)
@@ -66,4 +75,32 @@ func (e *Env) connect(ctx context.Context, flags cloudFlags) (*cloud, error) {
 		return nil, errors.New(localRemedies.Replace(err.Error()))
 	}
 	return &cloud{client, session}, nil
+}
+
+// A project is a cloud's inventory, and the login that read it.
+type project struct {
+	*secgroup.Cloud
+
+	login *cloud
+	// notes say what could not be read.
+	notes []string
+}
+
+func (e *Env) inventory(ctx context.Context, login *cloud, projectID string) (project, error) {
+	defer e.progress("Reading ports and groups")()
+	read, errServers, err := login.Inventory(ctx, projectID)
+	if err != nil {
+		return project{}, err
+	}
+	p, hidden := project{Cloud: read, login: login}, sets.New[string]()
+	if errServers != nil {
+		p.notes = append(p.notes, fmt.Sprintf("Servers are not named: %v.", errServers))
+	}
+	for _, port := range read.Ports {
+		maps.Copy(hidden, port.Groups)
+	}
+	if hidden = hidden.Difference(sets.KeySet(read.Groups)); len(hidden) > 0 {
+		p.notes = append(p.notes, fmt.Sprintf("Ports carry groups that this login cannot read, and which may allow more: %s.", textfmt.Summarize(sets.List(hidden))))
+	}
+	return p, nil
 }

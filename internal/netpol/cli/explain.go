@@ -37,6 +37,7 @@ Examples:
 	netpol explain policy.yaml --to db
 	netpol explain teams/ --from shop/app --to data/db --service postgres
 	netpol explain policy.yaml --from app --family IPv6 -o json
+	netpol explain --cloud prod --to db-0
 	netpol explain --cloud prod --from web-0 --to 10.0.3.7 --service tcp/5432`
 }
 
@@ -45,10 +46,8 @@ func (c *explainCmd) Run(ctx context.Context, env *Env) error {
 	// OS_CLOUD is set in many shells, and must not change what a question about a file means.
 	live, pair := c.Cloud != "" || len(c.Files) == 0, c.From != "" && c.To != ""
 	switch {
-	case len(c.Files) == 0 && c.Cloud == "" && env.Getenv("OS_CLOUD") == "" && env.Getenv("OS_AUTH_URL") == "":
+	case len(c.Files) == 0 && !env.namesCloud(c.cloudFlags):
 		return errors.New("name a policy's file, or a cloud with --cloud")
-	case live && !pair:
-		return errors.New("a question for a cloud needs --from, --to and --service")
 	case c.From == "" && c.To == "":
 		return errors.New("give --from, --to and --service, or only --to or --from for a list")
 	case pair && c.Service == "":
@@ -67,6 +66,8 @@ func (c *explainCmd) Run(ctx context.Context, env *Env) error {
 
 	var answer explain.Answer
 	switch {
+	case live && !pair:
+		return c.listInCloud(ctx, env, p.Model, families)
 	case live:
 		answer, err = c.askCloud(ctx, env, p.Model, families)
 	case pair:

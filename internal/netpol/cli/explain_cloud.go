@@ -23,6 +23,15 @@ type inspector struct {
 
 	read  explain.Cloud
 	notes []string
+	// portsOnly is set if the groups are read in another way.
+	portsOnly bool
+}
+
+func newInspector(login *cloud) *inspector {
+	return &inspector{cloud: login, read: explain.Cloud{
+		Cloud: secgroup.Cloud{Groups: map[string]*secgroup.Group{}, AddressGroups: map[string][]netip.Prefix{}},
+		Names: map[rule.Remote]string{}, Incomplete: sets.New[rule.Remote](),
+	}}
 }
 
 func (c *explainCmd) askCloud(ctx context.Context, env *Env, names *policy.Model, families []rule.Family) (explain.Answer, error) {
@@ -35,10 +44,7 @@ func (c *explainCmd) askCloud(ctx context.Context, env *Env, names *policy.Model
 		return explain.Answer{}, err
 	}
 	defer env.progress("Reading ports and groups")()
-	in := &inspector{cloud: login, read: explain.Cloud{
-		Cloud: secgroup.Cloud{Groups: map[string]*secgroup.Group{}, AddressGroups: map[string][]netip.Prefix{}},
-		Names: map[rule.Remote]string{}, Incomplete: sets.New[rule.Remote](),
-	}}
+	in := newInspector(login)
 	from, err := in.endpoints(ctx, c.From, rule.Egress)
 	if err != nil {
 		return explain.Answer{}, fmt.Errorf("from: %w", err)
@@ -165,6 +171,9 @@ func onlyOnePort(ports []neutron.Port, what string) error {
 
 // port reads a port's groups, and the remotes of their rules in one direction, or both if replies need rules.
 func (in *inspector) port(ctx context.Context, p neutron.Port, d rule.Direction) (*secgroup.Port, error) {
+	if in.portsOnly {
+		return new(p.Model()), nil
+	}
 	groups, err := in.GroupsByID(ctx, p.SecurityGroups)
 	if err != nil {
 		return nil, err

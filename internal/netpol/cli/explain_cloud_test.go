@@ -93,6 +93,7 @@ func (o outage) check(t *testing.T) {
 		"ByAddress":         {"10.9.0.10 10.9.0.11 postgres", 0, []string{"from web-0 (10.9.0.10) to db-0 (10.9.0.11)"}},
 		"NotAMember":        {"open db-0 postgres", 1, []string{"port security is off", "no rule allows it in", "db (" + o.db, "base ("}},
 		"SecondGroup":       {"203.0.113.5 db-0 ssh", 0, []string{"taken to be outside", "group base"}},
+		"WhatPasses":        {"anywhere edge-0 any", 1, []string{"only part of it passes, namely tcp/443"}},
 		"PartOfAPrefix":     {"203.0.113.0/24 db-0 ssh", 1, []string{"only part", "such as tcp/22 from 203.0.113.128"}},
 		"Server":            {"web-0 " + outageServer + " postgres", 1, []string{"only part", "passes IPv4 tcp/5432 from web-0 (10.9.0.10) to db-0", "no security group"}},
 		"MemberByPair":      {"172.16.0.9 db-0 postgres", 1, []string{"only as an allowed address pair"}},
@@ -113,6 +114,7 @@ func (o outage) check(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) { o.ask(t, tc.question).wantVerdict(t, tc.code, tc.says...) })
 	}
+	o.checkProject(t)
 }
 
 func TestExplainInTheSimulator(t *testing.T) {

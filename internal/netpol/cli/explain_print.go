@@ -29,6 +29,13 @@ func (c *explainCmd) printAnswer(env *Env, a explain.Answer) error {
 	fmt.Fprintf(&w, "%s %s", p.paint(shade, verdict), textfmt.Printable(fmt.Sprintf("%s from %s to %s", c.Service, c.From, c.To)))
 	if mixed {
 		w.WriteString(": only part of it passes")
+		var passing []string
+		for _, k := range a.Cases {
+			passing = append(passing, slices.DeleteFunc(slices.Clone(k.Passing), func(s string) bool { return slices.Contains(passing, s) })...)
+		}
+		if passing != nil {
+			w.WriteString(", namely " + strings.Join(passing, ", "))
+		}
 	} else if slices.ContainsFunc(a.Cases, func(k explain.Case) bool { return k.OneWay }) {
 		w.WriteString(": packets arrive, but replies are stopped")
 	}

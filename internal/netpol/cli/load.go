@@ -45,7 +45,8 @@ type review struct {
 	// others are the documents that are no policies.
 	others []manifest.Document
 	// problems are those outside the verdicts.
-	problems manifest.Problems
+	problems   manifest.Problems
+	guardrails manifest.Guardrails
 	// unguarded is set if the guardrails could not be read.
 	unguarded bool
 	// models are those of all the policies, once they are linked.
@@ -73,7 +74,7 @@ func (e *Env) review(paths []string, flags policyFlags) review {
 		}
 	}
 	guardrails, problems := e.readGuardrails(flags.Guardrails, r.others)
-	r.problems, r.unguarded = append(r.problems, problems...), len(problems.Of(policy.Error)) > 0
+	r.guardrails, r.problems, r.unguarded = guardrails, append(r.problems, problems...), len(problems.Of(policy.Error)) > 0
 	for _, d := range policies {
 		if p, _ := d.Policy(); flags.selects(p) {
 			r.verdicts = append(r.verdicts, d.Check(guardrails))

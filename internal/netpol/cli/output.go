@@ -70,3 +70,12 @@ func writeIndentedJSON[T any](w io.Writer, value T) error {
 	out.SetEscapeHTML(false)
 	return out.Encode(value)
 }
+
+// fenced returns a Markdown code block that its lines cannot end.
+func fenced(language, lines string) string {
+	fence := "```"
+	for strings.Contains(lines, fence) {
+		fence += "`"
+	}
+	return fence + language + "\n" + lines + fence + "\n\n"
+}

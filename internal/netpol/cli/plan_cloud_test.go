@@ -19,6 +19,7 @@ type planCloud struct {
 
 	t           *testing.T
 	hand, admin *raw.Client
+	front       *proxy.Proxy
 }
 
 func (c planCloud) must(err error) {
@@ -41,6 +42,7 @@ func newPlanCloud(t *testing.T, with ...sim.Option) planCloud {
 			t.Errorf("want reads alone, got %v", front.Requests())
 		}
 	})
+	c.front = front
 	c.hand, err = raw.Login(t.Context(), clouds, "demo")
 	c.must(err)
 	c.admin, err = raw.Login(t.Context(), clouds, "admin")
@@ -133,13 +135,14 @@ func TestPlanSparesWhatTheProviderWould(t *testing.T) {
 	}
 }
 
-func TestPlanCannotResolveNames(t *testing.T) {
+func TestPlanTakesTheRulesOfNamesToBeRight(t *testing.T) {
 	c := newPlanCloud(t)
 	const spec = "networks: [{name: pay, fqdns: [pay.example.org]}], tiers: [{name: web}], flows: [{name: pay, from: [web], to: [pay], services: [https]}]"
 	loaded, err := (&explainCmd{Files: []string{planFile(t, spec)}}).load(&Env{Stderr: io.Discard, Getenv: func(string) string { return "" }})
 	c.must(err)
 	c.group("shop-web", "egress 443 192.0.2.1/32 [xp:"+loaded.Groups[0].Entries[0].Name+"]")
-	planSays(t, c.plan(spec), 1, "Nothing is known to change, but not all is known.", "resolve pay.example.org")
+	planSays(t, c.plan(spec), 0, "No changes.", "resolve pay.example.org")
+	planSays(t, c.plan(strings.Replace(spec, "https", "http", 1)), 1, "Unknown", "resolve pay.example.org")
 }
 
 func TestPlanReadsPorts(t *testing.T) {

@@ -67,11 +67,7 @@ func (s planSection) writeMarkdown(b *strings.Builder, most int) {
 		}
 		fmt.Fprintf(&lines, "%c %s\n", item.sign, string(text))
 	}
-	fence := "```"
-	for strings.Contains(lines.String(), fence) {
-		fence += "`"
-	}
-	body := fence + "diff\n" + lines.String() + fence + "\n\n"
+	body := fenced("diff", lines.String())
 	if left := len(s.items) - most; left > 0 {
 		body += fmt.Sprintf("**Left out for lack of room: %s.** Run `netpol plan` to see all.\n\n", textfmt.Count(left, "line"))
 	}

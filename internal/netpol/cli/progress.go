@@ -17,7 +17,10 @@ const (
 
 // progress tells of a read that is taking long, until done is called. Nothing else
 // may write to Stderr until then.
-func (e *Env) progress(what string) (done func()) {
+func (e *Env) progress(what string) (done func()) { return e.progressOf(func() string { return what }) }
+
+// progressOf asks what to say each time.
+func (e *Env) progressOf(what func() string) (done func()) {
 	stop, start := make(chan struct{}), time.Now()
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -26,7 +29,7 @@ func (e *Env) progress(what string) (done func()) {
 			case <-stop:
 				return
 			case <-time.After(wait):
-				fmt.Fprintf(e.Stderr, "%s (%s so far)\n", textfmt.Printable(what), time.Since(start).Round(time.Second))
+				fmt.Fprintf(e.Stderr, "%s (%s so far)\n", textfmt.Printable(what()), time.Since(start).Round(time.Second))
 			}
 		}
 	})

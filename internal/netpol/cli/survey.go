@@ -21,6 +21,7 @@ type projectSurvey struct {
 	preview.Cloud
 
 	cloud    *cloud
+	project  *neutron.Project
 	subjects []subject
 }
 
@@ -38,39 +39,47 @@ func (e *Env) survey(ctx context.Context, flags cloudFlags, loaded review) (*pro
 	if err != nil {
 		return nil, err
 	}
-	s := &projectSurvey{cloud: conn}
+	s := &projectSurvey{cloud: conn, project: conn.Project(conn.ProjectID)}
 	for _, v := range loaded.verdicts {
 		s.Policies = append(s.Policies, changePolicy(v.Policy, v.Preview.Model))
 	}
 	done := e.progress("Reading the project")
-	project := conn.Project(conn.ProjectID)
-	err = s.read(ctx, project)
+	err = s.read(ctx)
 	if err == nil {
 		err = s.checkApart()
 	}
 	if err == nil {
 		s.keepOthers(loaded.passedOver)
-		err = s.readServers(ctx, project)
+		err = s.readServers(ctx)
 	}
 	if done(); err != nil {
 		return nil, err
 	}
-	for i, v := range loaded.verdicts {
-		subnets, err := s.SubnetsOf(s.Policies[i])
+	for _, v := range loaded.verdicts {
+		each, err := s.place(v)
 		if err != nil {
 			return nil, err
-		}
-		result, problems := v.CompileOn(subnets)
-		if errs := problems.Of(policy.Error); len(errs) > 0 {
-			return nil, errs
-		}
-		each := subject{Policy: changeVerdict(v, result.Model)}
-		for _, warning := range problems {
-			each.notes = append(each.notes, warning.Text()+".")
 		}
 		s.subjects = append(s.subjects, each)
 	}
 	return s, nil
+}
+
+// place compiles a policy on the subnets of its ports.
+func (s *projectSurvey) place(v manifest.Verdict) (subject, error) {
+	subnets, err := s.SubnetsOf(changePolicy(v.Policy, v.Preview.Model))
+	if err != nil {
+		return subject{}, err
+	}
+	result, problems := v.CompileOn(subnets)
+	if errs := problems.Of(policy.Error); len(errs) > 0 {
+		return subject{}, errs
+	}
+	each := subject{Policy: changeVerdict(v, result.Model)}
+	for _, warning := range problems {
+		each.notes = append(each.notes, warning.Text()+".")
+	}
+	return each, nil
 }
 
 func (s *projectSurvey) keepOthers(others []manifest.Policy) {
@@ -101,7 +110,7 @@ func (s *projectSurvey) checkApart() error {
 }
 
 // read takes every port, since those outside a policy have rules for its groups too.
-func (s *projectSurvey) read(ctx context.Context, project *neutron.Project) error {
+func (s *projectSurvey) read(ctx context.Context) error {
 	listed, err := s.cloud.ListGroups(ctx, neutron.Query{ProjectID: s.cloud.ProjectID})
 	if err != nil {
 		return fmt.Errorf("cannot list security groups: %w", err)
@@ -110,10 +119,10 @@ func (s *projectSurvey) read(ctx context.Context, project *neutron.Project) erro
 	for _, g := range listed {
 		own[g.ID] = g.Model()
 	}
-	if _, err := project.ReadPorts(ctx, time.Time{}); err != nil {
+	if _, err := s.project.ReadPorts(ctx, time.Time{}); err != nil {
 		return err
 	}
-	read, err := project.Cloud(ctx, neutron.Freshness{}, func(c *secgroup.Cloud) secgroup.Wanted {
+	read, err := s.project.Cloud(ctx, neutron.Freshness{}, func(c *secgroup.Cloud) secgroup.Wanted {
 		maps.Copy(c.Groups, own)
 		return s.wanted(c)
 	})
@@ -124,14 +133,14 @@ func (s *projectSurvey) read(ctx context.Context, project *neutron.Project) erro
 }
 
 // readServers asks Nova if a policy selects by what it knows.
-func (s *projectSurvey) readServers(ctx context.Context, project *neutron.Project) error {
+func (s *projectSurvey) readServers(ctx context.Context) error {
 	if !slices.ContainsFunc(s.Policies, func(p *preview.Policy) bool {
 		return slices.ContainsFunc(p.Attachment.Targets, func(t policy.Target) bool { return t.Ports.NeedsNova() })
 	}) {
 		return nil
 	}
-	err := project.ReadServers(ctx, time.Time{})
-	s.Ports = project.Ports()
+	err := s.project.ReadServers(ctx, time.Time{})
+	s.Ports = s.project.Ports()
 	return err
 }
 

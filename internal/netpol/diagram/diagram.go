@@ -1,5 +1,5 @@
-// Package diagram draws a policy as it is written: a box for each tier and network,
-// and an arrow for the flows between two of them. It does no I/O, and its output
+// Package diagram draws a policy as it is written, or a project as it is: a box for each tier and
+// network, and an arrow for what passes between two of them. It does no I/O, and its output
 // does not depend on the order of tiers, networks or flows.
 package diagram
 
@@ -23,7 +23,9 @@ const maxArrows = 5000
 
 // A Diagram is boxes and arrows. All of its text is printable.
 type Diagram struct {
-	title  string
+	title string
+	// live is set for a cloud, whose tiers are ports of equal groups.
+	live   bool
 	boxes  []box
 	arrows []arrow
 }
@@ -33,6 +35,8 @@ type box struct {
 	lines           []string
 	tier            bool
 	open, stateless bool
+	// exposed is set for ports that are open to the Internet.
+	exposed bool
 }
 
 // An arrow stands for the flows between two boxes that differ only in their services.
@@ -52,6 +56,7 @@ const (
 	oneSided
 	deny
 	disabled
+	public
 )
 
 // A link is what the flows of one arrow share.
@@ -114,7 +119,7 @@ func (l link) verb() string {
 
 // add writes the flows within a tier into its box, where they read better than on a loop.
 func (d *Diagram) add(from, to int, l link, b *bundle) {
-	services := l.verb() + list(distinct(b.services), maxServices)
+	services := l.verb() + textfmt.List(distinct(b.services), maxServices)
 	if from != to {
 		notes := strings.FieldsFunc(strings.ReplaceAll(l.note, ", ", ","), func(r rune) bool { return r == ',' })
 		d.arrows = append(d.arrows, arrow{from, to, l.kind, wrap(services, labelColumns), notes, distinct(b.flows)})
@@ -188,9 +193,9 @@ func declaredBoxes(spec *v1alpha1.PolicySpec) map[string]box {
 	}
 	for _, t := range spec.Tiers {
 		b := box{tier: true, open: t.Egress == v1alpha1.EgressOpen, stateless: t.Stateful != nil && !*t.Stateful}
-		b.lines = slices.Concat(wrap(shorten(t.Description, 2*boxColumns), boxColumns), wrap(list(trimmed(t.Subnets), maxAddresses), boxColumns))
+		b.lines = slices.Concat(wrap(shorten(t.Description, 2*boxColumns), boxColumns), wrap(textfmt.List(trimmed(t.Subnets), maxAddresses), boxColumns))
 		if len(t.VirtualIPs) > 0 {
-			b.lines = append(b.lines, wrap("virtual IP "+list(trimmed(t.VirtualIPs), maxAddresses), boxColumns)...)
+			b.lines = append(b.lines, wrap("virtual IP "+textfmt.List(trimmed(t.VirtualIPs), maxAddresses), boxColumns)...)
 		}
 		if len(t.Essentials) > 0 {
 			b.lines = append(b.lines, "may use "+strings.Join(trimmed(t.Essentials), ", "))
@@ -207,7 +212,7 @@ func declaredBoxes(spec *v1alpha1.PolicySpec) map[string]box {
 }
 
 func networkLines(n v1alpha1.Network) []string {
-	text := list(append(trimmed(n.CIDRs), trimmed(n.FQDNs)...), maxAddresses)
+	text := textfmt.List(append(trimmed(n.CIDRs), trimmed(n.FQDNs)...), maxAddresses)
 	switch {
 	case n.TierRef != nil:
 		text = "tier " + n.TierRef.String()
@@ -218,7 +223,7 @@ func networkLines(n v1alpha1.Network) []string {
 	case n.AddressGroupID != "":
 		text = "address group " + string(n.AddressGroupID)
 	case len(n.Except) > 0:
-		return append(wrap(text, boxColumns), wrap("except "+list(trimmed(n.Except), maxAddresses), boxColumns)...)
+		return append(wrap(text, boxColumns), wrap("except "+textfmt.List(trimmed(n.Except), maxAddresses), boxColumns)...)
 	}
 	return wrap(text, boxColumns)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
+	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
 // A Policy is a spec, and its model, which is linked to those of the others.
@@ -42,7 +43,7 @@ func Join(policies []Policy) (string, *v1alpha1.PolicySpec, error) {
 		j.add(p)
 	}
 	slices.Sort(titles)
-	return list(titles, maxAddresses), &j.spec, nil
+	return textfmt.List(titles, maxAddresses), &j.spec, nil
 }
 
 type joiner struct {

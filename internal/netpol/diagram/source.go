@@ -59,7 +59,7 @@ func (d *Diagram) Mermaid() string {
 		fmt.Fprintf(&w, "  n%d%s\n  style n%[1]d fill:%[3]s,stroke:%s,color:%s\n", i, fmt.Sprintf(shape, mermaidText(b.label())), fill, stroke, ink)
 	}
 	for i, a := range d.arrows {
-		line := [...]string{allow: "-->", oneSided: "-.->", deny: "--x", disabled: "-.->"}[a.kind]
+		line := [...]string{allow: "-->", oneSided: "-.->", deny: "--x", disabled: "-.->", public: "==>"}[a.kind]
 		fmt.Fprintf(&w, "  n%d %s|%s| n%d\n", a.from, line, mermaidText(a.label()), a.to)
 		// A plain arrow takes its colour from the page's theme.
 		if p := pens[a.kind]; a.kind != allow {

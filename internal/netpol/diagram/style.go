@@ -20,10 +20,13 @@ var pens = [...]pen{
 	oneSided: {"rule on one side only", "#8250df", "7 4", "dashed"},
 	deny:     {"denied", "#cf222e", "none", "bold"},
 	disabled: {"disabled", "#818b98", "2 4", "dotted"},
+	public:   {"from the Internet", "#cf222e", "none", "bold"},
 }
 
 func (b box) colours() (fill, stroke string) {
 	switch {
+	case b.exposed:
+		return "#ffe3e0", "#cf222e"
 	case b.open:
 		return "#fff1d6", "#bc6c00"
 	case b.tier:

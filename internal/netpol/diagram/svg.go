@@ -22,7 +22,11 @@ func (d *Diagram) SVG() (string, error) {
 
 	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" width="%g" height="%g" viewBox="0 0 %[1]g %[2]g" role="img" `+
 		`font-family="Helvetica, Arial, 'Liberation Sans', sans-serif" font-size="%d" text-anchor="middle">`, w, h, textSize)
-	c.printf(`<title>Network policy %s</title>`, html.EscapeString(d.title))
+	what, arrows := "Network policy", "Flows"
+	if d.live {
+		what, arrows = "Security groups of", "Groups"
+	}
+	c.printf(`<title>%s %s</title>`, what, html.EscapeString(d.title))
 	c.printf(`<rect width="%g" height="%g" rx="8" fill="%s"/>`, w, h, paper)
 	c.text(point{margin, margin + 12}, ink, heading+leftAligned, d.title)
 	c.printf(`<g transform="translate(%g %d)">`, margin+math.Round((inner-l.w)/2), margin+titleHeight)
@@ -30,7 +34,7 @@ func (d *Diagram) SVG() (string, error) {
 		c.route(a.kind, l.routes[i])
 	}
 	for i, a := range d.arrows {
-		c.label(a, l.labels[i])
+		c.label(a, arrows, l.labels[i])
 	}
 	for i, b := range d.boxes {
 		f := l.boxes[i]
@@ -98,8 +102,8 @@ func (c *canvas) stroke(k kind, path string, tip point, degrees float64) {
 	c.printf(`<path d="%s" fill="%s" transform="translate(%g %g) rotate(%g)"/>`, head, p.colour, tip.x, tip.y, degrees)
 }
 
-func (c *canvas) label(a arrow, f frame) {
-	c.printf(`<g><title>Flows: %s</title>`, html.EscapeString(strings.Join(a.flows, ", ")))
+func (c *canvas) label(a arrow, noun string, f frame) {
+	c.printf(`<g><title>%s: %s</title>`, noun, html.EscapeString(strings.Join(a.flows, ", ")))
 	c.rect(f, 4, paper, "none")
 	colour, top := pens[a.kind].colour, f.y-f.h/2+lineHeight-1
 	if a.kind == allow {
@@ -117,13 +121,18 @@ func (c *canvas) legend(d *Diagram) float64 {
 		c.text(point{x + 34, 4}, faint, leftAligned, text)
 		x += 46 + textWidth(textSize, text)
 	}
+	tier := "tier"
+	if d.live {
+		tier = "ports"
+	}
 	for _, item := range []struct {
 		text   string
 		sample box
 		is     func(box) bool
 	}{
-		{"tier", box{tier: true}, func(b box) bool { return b.tier && !b.open }},
-		{"tier that may connect to anywhere", box{tier: true, open: true}, func(b box) bool { return b.open }},
+		{tier, box{tier: true}, func(b box) bool { return b.tier && !b.open && !b.exposed }},
+		{tier + " that may connect to anywhere", box{tier: true, open: true}, func(b box) bool { return b.open && !b.exposed }},
+		{"open to the Internet", box{tier: true, exposed: true}, func(b box) bool { return b.exposed }},
 		{"stateless", box{tier: true, stateless: true}, func(b box) bool { return b.stateless }},
 		{"network", box{}, func(b box) bool { return !b.tier }},
 	} {

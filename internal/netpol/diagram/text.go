@@ -1,7 +1,6 @@
 package diagram
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -37,14 +36,6 @@ func shorten(text string, n int) string {
 		return string(runes[:n]) + "…"
 	}
 	return text
-}
-
-// list joins up to n items, and counts the rest.
-func list(items []string, n int) string {
-	if len(items) > n {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:n], ", "), len(items)-n)
-	}
-	return strings.Join(items, ", ")
 }
 
 func trimmed[S ~string](items []S) []string {

@@ -43,7 +43,9 @@ type Case struct {
 	To      string      `json:"to"`
 	// Example is set if only some of them have the verdict, and is the one that Steps speak of.
 	Example string `json:"example,omitempty"`
-	Steps   []Step `json:"steps"`
+	// Passing are the services that pass, where only some do.
+	Passing []string `json:"passing,omitempty"`
+	Steps   []Step   `json:"steps"`
 }
 
 // newCase words a case of the engine. step words each of its decisions.
@@ -51,6 +53,11 @@ func newCase[D any](k reach.Case[D], from, to string, step func(D) Step) Case {
 	c := Case{OneWay: k.Unanswered() != nil, Family: k.Family, Service: k.Service.String(), From: from, To: to}
 	if c.Allowed = k.Allowed && !c.OneWay; k.Partly {
 		c.Example = example(k.Example, from, to)
+	}
+	if !slices.Equal(k.Passing, []traffic.ServiceRange{k.Service}) {
+		for _, span := range k.Passing {
+			c.Passing = append(c.Passing, span.String())
+		}
 	}
 	add := func(stage reach.Stage, d D, more string) {
 		s := step(d)

@@ -22,7 +22,7 @@ type Survey struct {
 
 // A Listing is the answer to a survey.
 type Listing struct {
-	Tier      string         `json:"tier"`
+	Tier      string         `json:"tier,omitempty"`
 	Direction rule.Direction `json:"direction"`
 	Peers     []Row          `json:"peers"`
 	// Notes say what may pass beside the rows.

@@ -31,8 +31,13 @@ type Row struct {
 	IsTier   bool          `json:"isTier"`
 	Services []string      `json:"services"`
 	Families []rule.Family `json:"families"`
-	Flows    []string      `json:"flows"`
+	Flows    []string      `json:"flows,omitempty"`
 	Status   Status        `json:"status"`
+
+	// In a cloud, At is the address that was asked about, PortIDs are the peer's, and Groups let it through at At.
+	At      string   `json:"at,omitempty"`
+	PortIDs []string `json:"portIDs,omitempty"`
+	Groups  []string `json:"groups,omitempty"`
 }
 
 // A finding is a row in one family, for one span.

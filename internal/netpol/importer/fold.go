@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +14,9 @@ import (
 // maxInline is the most addresses that are easy to read in a flow.
 const maxInline = 4
 
+// joinOrders are those in which the lists of flows can be joined.
+var joinOrders = [][3]int{{from, to, services}, {to, from, services}, {services, from, to}, {services, to, from}, {from, services, to}, {to, services, from}}
+
 // writeFlows gives the policy its families, its Open tiers and its flows: of several
 // ways to say the same rules, the shortest.
 func (d *draft) writeFlows() {
@@ -23,9 +25,7 @@ func (d *draft) writeFlows() {
 	least := -1
 	for _, fs := range []families{v4, dual, v6} {
 		strands := d.strands(fs)
-		for _, order := range [][3]int{
-			{from, to, services}, {to, from, services}, {services, from, to}, {services, to, from}, {from, services, to}, {to, services, from},
-		} {
+		for _, order := range joinOrders {
 			flows := join(join(join(strands, order[0]), order[1]), order[2])
 			if n := length(flows, fs); least < 0 || n < least {
 				best, chosen, least = flows, fs, n
@@ -45,21 +45,27 @@ func (d *draft) writeFlows() {
 	d.nameNetworks(best)
 	names := namer{}
 	for _, f := range best {
-		f.lists[services] = nameServices(f.lists[services])
+		f.lists[services] = policy.NameServices(f.lists[services])
 		for _, part := range f.split() {
-			out := v1alpha1.Flow{
-				Name: v1alpha1.Name(names.take(part.names(chosen)...)), Sides: f.sides, Services: convert[v1alpha1.ServiceReference](part.lists[services]),
-				From: convert[v1alpha1.Endpoint](part.lists[from]), To: convert[v1alpha1.Endpoint](part.lists[to]),
-			}
-			if f.families != chosen {
-				out.IPFamilies = f.families.api()
-			}
+			out := part.api(names.take(part.names(chosen)...), chosen)
 			d.spec.Flows = append(d.spec.Flows, out)
 			d.remarks[out.Name] = slices.DeleteFunc(slices.Clone(f.descriptions), func(text string) bool {
 				return text == "" || describedName(text) == string(out.Name)
 			})
 		}
 	}
+}
+
+// api returns the flow as a policy of some families writes it.
+func (f flow) api(name string, policy families) v1alpha1.Flow {
+	out := v1alpha1.Flow{
+		Name: v1alpha1.Name(name), Sides: f.sides, Services: convert[v1alpha1.ServiceReference](f.lists[services]),
+		From: convert[v1alpha1.Endpoint](f.lists[from]), To: convert[v1alpha1.Endpoint](f.lists[to]),
+	}
+	if f.families != policy {
+		out.IPFamilies = f.families.api()
+	}
+	return out
 }
 
 // join makes one flow of those that differ in one list only, so it adds no combination.
@@ -150,7 +156,7 @@ func (d *draft) nameNetworks(flows []flow) {
 			key := fmt.Sprint(addresses)
 			worthy := len(addresses) > maxInline || len(addresses) > 1 && uses[key] > 1
 			if networks[key] == "" && worthy && len(addresses) <= policy.MaxPrefixes && len(d.spec.Networks) < policy.MaxNamed {
-				networks[key] = d.names.take(slug(nameServices(f.lists[services])[0] + "-" + role))
+				networks[key] = d.names.take(slug(policy.NameServices(f.lists[services])[0] + "-" + role))
 				d.spec.Networks = append(d.spec.Networks, v1alpha1.Network{Name: v1alpha1.Name(networks[key]), CIDRs: convert[v1alpha1.CIDR](addresses)})
 			}
 			if networks[key] != "" {
@@ -158,31 +164,6 @@ func (d *draft) nameNetworks(flows []flow) {
 			}
 		}
 	}
-}
-
-var (
-	catalogue      = policy.Catalogue()
-	catalogueNames = slices.Sorted(maps.Keys(catalogue))
-)
-
-// nameServices puts built-in services in place of their literals, and before the rest.
-func nameServices(literals []string) []string {
-	var names []string
-	rest := slices.Clone(literals)
-	for _, name := range catalogueNames {
-		parts := catalogue[name]
-		if !slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(rest, part) }) {
-			names, rest = append(names, name), slices.DeleteFunc(rest, func(literal string) bool { return slices.Contains(parts, literal) })
-		}
-	}
-	slices.SortFunc(rest, func(a, b string) int {
-		protocolA, detailA, _ := strings.Cut(a, "/")
-		protocolB, detailB, _ := strings.Cut(b, "/")
-		portsA, _ := rule.ParsePorts(detailA) // What is no port is ordered as text.
-		portsB, _ := rule.ParsePorts(detailB)
-		return cmp.Or(cmp.Compare(protocolA, protocolB), cmp.Compare(portsA.First, portsB.First), cmp.Compare(a, b))
-	})
-	return append(names, rest...)
 }
 
 // split returns the flow in as many parts as a policy's limits call for.
@@ -200,7 +181,7 @@ func (f flow) split() []flow {
 	return parts
 }
 
-func convert[T ~string](list []string) []T {
+func convert[T, S ~string](list []S) []T {
 	out := make([]T, len(list))
 	for i, text := range list {
 		out[i] = T(text)

@@ -1,5 +1,5 @@
 // Package importer writes a policy, or managed resources, for security groups that
-// exist. It does no I/O.
+// exist, and the flows for connections that were logged (learn.go). It does no I/O.
 //
 // A Source comes from Neutron, from a state file (state.go), or from the objects of
 // crossplane-contrib/provider-openstack (contrib.go) or of ORC (orc.go). Import

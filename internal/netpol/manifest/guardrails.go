@@ -5,9 +5,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	guardrailsv1 "github.com/provider-neutron/provider-neutron/apis/guardrails/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/function"
+	"github.com/provider-neutron/provider-neutron/internal/guardrail"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
@@ -98,4 +100,15 @@ func (g Guardrails) binding(namespace string) (bound []policy.Guardrails, assume
 // documentOf returns the one that a finding about some guardrails is in.
 func (g Guardrails) documentOf(f policy.Finding) Document {
 	return g.sets[max(slices.IndexFunc(g.sets, func(s guardrailSet) bool { return within(f.Path, s.Path().String()) }), 0)].document
+}
+
+// Limits returns all that they ask of a group at some time, whichever namespaces they select.
+func (g Guardrails) Limits(now time.Time) guardrail.Limits {
+	var all []guardrail.Limits
+	for _, s := range g.sets {
+		limits, _ := s.Limits()
+		limits.Exposures = append(limits.Exposures, s.Denied()...)
+		all = append(all, limits)
+	}
+	return guardrail.Join(now, all...)
 }

@@ -26,6 +26,8 @@ type Document struct {
 	origin origin
 	node   *yaml.Node
 	flawed bool
+	// file is the text that it is a part of.
+	file []byte
 	// isInput is set for that of a Composition's step.
 	isInput bool
 }

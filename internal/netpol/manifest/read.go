@@ -43,7 +43,7 @@ func Read(name string, r io.Reader) ([]Document, error) {
 		if object != nil {
 			more, problems := newDocuments(p.origin, node, object)
 			for i := range more {
-				more[i].flawed = len(in.problems) > before
+				more[i].flawed, more[i].file = len(in.problems) > before, text
 			}
 			docs, in.problems = append(docs, more...), append(in.problems, problems...)
 		}

@@ -18,9 +18,19 @@ import (
 
 // Against compares a policy with a cloud.
 func Against(cloud *Cloud, next *Policy) (Report, error) {
-	p, err := locate(cloud, next)
+	p, err := planAgainst(cloud, next)
 	if err != nil {
 		return Report{}, err
+	}
+	p.compareTraffic(newSymbols(next))
+	return p.Report, nil
+}
+
+// planAgainst works out the steps.
+func planAgainst(cloud *Cloud, next *Policy) (*planner, error) {
+	p, err := locate(cloud, next)
+	if err != nil {
+		return nil, err
 	}
 	deletes := next.Spec.ManagementPolicies == nil || plan.Allows(xpv2.ManagementPolicies(next.Spec.ManagementPolicies), xpv2.ManagementActionDelete)
 	if deletes && len(next.Status.Tiers) == 0 {
@@ -33,7 +43,7 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 	}
 	for _, g := range next.Groups {
 		if err := p.converge(g, history{adopted: g.Import != nil, listed: listed[g.Tier]}); err != nil {
-			return Report{}, err
+			return nil, err
 		}
 		p.compareLogs(g)
 		p.noteWithdrawals(g)
@@ -46,8 +56,7 @@ func Against(cloud *Cloud, next *Policy) (Report, error) {
 			say(&p.Unknown, "Whether the group of tier %s is deleted is up to that tier, which is planned as if it had the policy's managementPolicies. To be sure, plan from the old file.", tier)
 		}
 	}
-	p.compareTraffic(newSymbols(next))
-	return p.Report, nil
+	return p, nil
 }
 
 // locate finds each tier's group.

@@ -61,13 +61,18 @@ func (p *planner) assumeRules(tier string, e *ruleplan.Entry, found []ruleplan.F
 			rules = append(rules, r)
 			continue
 		}
-		say(&p.Unknown, "Only the provider can resolve %s, so it may add or revoke other rules for it in tier %s.", name, tier)
 		before := len(rules)
 		for _, f := range found {
 			if f.Marker == e.Marker && mayStandFor(f.Rule, r) {
 				rules = append(rules, f.Rule)
 			}
 		}
+		// Answers come and go with no edit, and that is no drift.
+		if _, isName := name.FQDN(); isName && len(rules) > before {
+			say(&p.Notes, "Only the provider can resolve %s, so the rules that tier %s has for it are taken to be right.", name, tier)
+			continue
+		}
+		say(&p.Unknown, "Only the provider can resolve %s, so it may add or revoke other rules for it in tier %s.", name, tier)
 		if len(rules) == before {
 			rules = append(rules, r)
 		}

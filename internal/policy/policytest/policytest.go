@@ -5,6 +5,7 @@ package policytest
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -148,6 +149,15 @@ func (w *World) Mend(t *rapid.T, compile Compiler) int {
 			w.Spec.Flows = slices.Delete(w.Spec.Flows, i, i+1)
 		} else {
 			w.Baseline = w.Baseline[1:]
+		}
+	}
+}
+
+// Seed makes a package's property tests the same in every run. The command line is parsed later, and still wins.
+func Seed() {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
 		}
 	}
 }
