@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -104,6 +105,27 @@ func TestAnObjectThatVanishesDuringItsCreateLeavesNothing(t *testing.T) {
 	web.Vanish()
 	release()
 	awaitWrites(r, 2)
+	awaitGroups(r, 0)
+}
+
+func TestAnObjectThatVanishesBeforeItsIDIsSavedLeavesNothing(t *testing.T) {
+	r := rig.New(t)
+	var saving atomic.Bool
+	gone := make(chan struct{})
+	r.BeforeKubeWrite(func(req *http.Request) {
+		if strings.HasSuffix(req.URL.Path, "/securitygroups/web") && slices.ContainsFunc(r.Neutron.Requests(), createsGroup) {
+			saving.Store(true)
+			select {
+			case <-gone:
+			case <-t.Context().Done():
+			}
+		}
+	})
+	web := r.Group("web").Apply()
+	awaitFlag(r, &saving, "the save of the id")
+	awaitGroups(r, 1)
+	web.Vanish()
+	close(gone)
 	awaitGroups(r, 0)
 }
 

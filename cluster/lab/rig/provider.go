@@ -37,6 +37,8 @@ type provider struct {
 	settings   reconciler.Settings
 	namespaces []string
 	kubeWrites atomic.Int64
+	// beforeWrite, if set, sees each write to the API server before it is sent.
+	beforeWrite atomic.Pointer[func(*http.Request)]
 
 	mu   sync.Mutex
 	log  bytes.Buffer
@@ -75,6 +77,9 @@ func (r *Rig) Start() {
 			}
 			if req.Method != http.MethodGet {
 				p.kubeWrites.Add(1)
+				if hook := p.beforeWrite.Load(); hook != nil {
+					(*hook)(req)
+				}
 			}
 			return next.RoundTrip(req)
 		})
@@ -139,3 +144,6 @@ func (r *Rig) Log() string {
 
 // KubeWrites counts the provider's write requests to the API server, events included.
 func (r *Rig) KubeWrites() int64 { return r.provider.kubeWrites.Load() }
+
+// BeforeKubeWrite has a hook called before each of the provider's write requests to the API server.
+func (r *Rig) BeforeKubeWrite(hook func(*http.Request)) { r.provider.beforeWrite.Store(&hook) }

@@ -53,8 +53,12 @@ func (r *Resource[R]) CreateOnce(ctx context.Context, create CreateFunc[R]) erro
 	if err := r.send(ctx, create); err != nil {
 		return status.Fail(r.Object, r.createFailure(err))
 	}
-	if permit.Allowed(r.Object, permit.Delete) && r.objectVanished(ctx) {
-		return cmp.Or(r.API(r.Conn).Delete(ctx, r.id()), errors.New("the object was deleted meanwhile"))
+	if permit.Allowed(r.Object, permit.Delete) {
+		undo := func(ctx context.Context) error { return r.API(r.Conn).Delete(ctx, r.id()) }
+		if r.objectVanished(ctx) {
+			return cmp.Or(undo(ctx), errors.New("the object was deleted meanwhile"))
+		}
+		r.Undo = undo
 	}
 	if old != "" {
 		r.RecordChanges(fmt.Sprintf("Created %s %s in place of %s, which was deleted", r.Noun, r.id(), old))

@@ -22,6 +22,8 @@ type Metadata struct {
 	Unfinished bool
 	// NextPoll gives the time of a poll that other objects share.
 	NextPoll func(interval time.Duration) time.Time
+	// Gone says that a write found the object deleted.
+	Gone bool
 
 	deadline time.Time
 }

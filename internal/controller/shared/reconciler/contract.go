@@ -138,7 +138,11 @@ func (a *adapter[T]) Disconnect(ctx context.Context) error {
 		return nil
 	}
 	a.scope.Request.Unfinished = a.scope.Object.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonApplying
-	return a.kind.Disconnect(ctx)
+	var err error
+	if a.scope.Request.Gone && a.scope.Undo != nil {
+		err = a.scope.Undo(ctx)
+	}
+	return errors.Join(err, a.kind.Disconnect(ctx))
 }
 
 // fail sets the conditions for an error. If a deletion fails for good, the error says how to release the object.

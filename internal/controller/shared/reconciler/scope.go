@@ -40,6 +40,8 @@ type Scope struct {
 	Moved bool
 	// Installation tells this cluster's provider from another's.
 	Installation string
+	// Undo, if set, deletes what Create made. It runs if the object is gone before the id is saved.
+	Undo func(context.Context) error
 
 	savedAnnotations map[string]string
 	// wasSettled is whether the spec was fully in place when the reconcile began.

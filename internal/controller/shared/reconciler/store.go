@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 )
 
 // A store writes managed resources with more care than the managed reconciler's own
@@ -49,6 +51,7 @@ func (s store) Update(ctx context.Context, o client.Object, _ ...client.UpdateOp
 	saved := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName()}}
 	saved.SetGroupVersionKind(kind)
 	if err := s.Patch(ctx, saved, client.RawPatch(types.JSONPatchType, patch)); err != nil {
+		queue.MetadataOf(ctx).Gone = kerrors.IsNotFound(err)
 		return err
 	}
 	return follow(ctx, s.Client, o, saved)
