@@ -38,6 +38,34 @@ func TestMoreHungCloudsThanAKindHasWorkersAtFirst(t *testing.T) {
 	}
 }
 
+func TestOneNamespacesLargeEditHoldsUpNoOthersRevocation(t *testing.T) {
+	big := rig.New(t, rig.Stopped(), rig.Tune(func(s *reconciler.Settings) { s.ReconcilesPerCloud, s.RequestTimeout = 4, time.Hour }))
+	small := big.Neighbour()
+	small.SetSecret("openstack", map[string][]byte{"clouds.yaml": small.Project.CloudsYAML(big.Via())})
+	big.Start()
+	web := small.Group("web").Apply(rig.Rules(ssh)).Await(rig.Settled)
+	big.Neutron.Reset()
+
+	gate := make(chan struct{})
+	big.Neutron.Before(func(req proxy.Request) proxy.Action {
+		if createsGroup(req) {
+			return proxy.Hold(gate)
+		}
+		return nil
+	})
+	waiting := make([]*rig.Object, 6)
+	for i := range waiting {
+		waiting[i] = big.Group(fmt.Sprint("t", i)).Apply()
+	}
+	awaitWrites(big, 3)
+	web.Apply().AwaitRules()
+
+	close(gate)
+	for _, o := range waiting {
+		o.Await(rig.Settled)
+	}
+}
+
 func TestOneProjectsSlowPortsHoldUpNoOtherProject(t *testing.T) {
 	slow := withPorts(t, rig.New(t, rig.Stopped(), rig.Tune(func(s *reconciler.Settings) { s.ReconcilesPerCloud, s.RequestTimeout = 2, time.Hour })))
 	other := withPorts(t, slow.Neighbour())

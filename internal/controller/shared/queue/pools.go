@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"k8s.io/client-go/util/workqueue"
@@ -17,11 +16,10 @@ type pools struct {
 	poolOf func(context.Context, reconcile.Request) string
 	size   int
 
-	mu      sync.Mutex
-	queue   workqueue.TypedInterface[reconcile.Request]
-	busy    map[string]int
-	waiting map[string][]reconcile.Request
-	parked  map[reconcile.Request]slot
+	mu     sync.Mutex
+	queue  workqueue.TypedInterface[reconcile.Request]
+	byName map[string]*pool
+	parked map[reconcile.Request]slot
 	// taken counts the slots of all pools. When it reaches limit, atLimit is called.
 	taken, limit int
 	atLimit      func()
@@ -36,7 +34,7 @@ type slot struct {
 func newPools(next reconcile.Reconciler, size int, poolOf func(context.Context, reconcile.Request) string) *pools {
 	return &pools{
 		next: next, poolOf: poolOf, size: size,
-		busy: map[string]int{}, waiting: map[string][]reconcile.Request{}, parked: map[reconcile.Request]slot{},
+		byName: map[string]*pool{}, parked: map[reconcile.Request]slot{},
 	}
 }
 
@@ -55,59 +53,59 @@ func (p *pools) whenBusy(slots int, fn func()) {
 }
 
 func (p *pools) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	pool := p.poolOf(ctx, req)
-	if !p.enter(req, pool) {
+	name := p.poolOf(ctx, req)
+	if !p.enter(req, name) {
 		return reconcile.Result{}, nil
 	}
-	defer p.leave(pool)
+	defer p.leave(req, name)
 	return p.next.Reconcile(ctx, req)
 }
 
-func (p *pools) enter(req reconcile.Request, pool string) bool {
+func (p *pools) enter(req reconcile.Request, name string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	was, parked := p.parked[req]
-	if parked && was.pool == pool && !was.granted {
+	if parked && was.pool == name && !was.granted {
 		return false
 	}
 	delete(p.parked, req)
 	// A resource that has moved to another cloud must not wait for the old one.
 	switch {
-	case was.granted && was.pool == pool:
+	case was.granted && was.pool == name:
 		return true
 	case was.granted:
-		p.passOn(was.pool)
+		p.passOn(req, was.pool)
 	case parked:
-		p.waiting[was.pool] = slices.DeleteFunc(p.waiting[was.pool], func(r reconcile.Request) bool { return r == req })
+		p.byName[was.pool].withdraw(req)
 	}
-	if p.busy[pool] < p.size {
-		p.busy[pool]++
-		if p.taken++; p.taken == p.limit {
-			p.atLimit()
-		}
-		return true
+	if p.byName[name] == nil {
+		p.byName[name] = newPool(p.size)
 	}
-	p.parked[req], p.waiting[pool] = slot{pool: pool}, append(p.waiting[pool], req)
-	return false
+	if !p.byName[name].takeOrWait(req) {
+		p.parked[req] = slot{pool: name}
+		return false
+	}
+	if p.taken++; p.taken == p.limit {
+		p.atLimit()
+	}
+	return true
 }
 
-func (p *pools) leave(pool string) {
+func (p *pools) leave(req reconcile.Request, name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.passOn(pool)
+	p.passOn(req, name)
 }
 
-// passOn hands a slot straight to the request that has waited longest.
-func (p *pools) passOn(pool string) {
-	if waiting := p.waiting[pool]; len(waiting) > 0 {
-		p.parked[waiting[0]], p.waiting[pool] = slot{pool: pool, granted: true}, waiting[1:]
-		p.queue.Add(waiting[0])
+// passOn hands a request's slot straight to the one whose turn it is.
+func (p *pools) passOn(req reconcile.Request, name string) {
+	if next, ok := p.byName[name].release(req); ok {
+		p.parked[next] = slot{pool: name, granted: true}
+		p.queue.Add(next)
 		return
 	}
-	p.taken--
-	if p.busy[pool]--; p.busy[pool] == 0 {
-		delete(p.busy, pool)
-		delete(p.waiting, pool)
+	if p.taken--; p.byName[name].busy == 0 {
+		delete(p.byName, name)
 	}
 }
 

@@ -63,8 +63,8 @@ func (r *road) want(order ...string) {
 	if diff := cmp.Diff(order, r.ran); diff != "" {
 		r.t.Errorf("the order of reconciles (-want +got):\n%s", diff)
 	}
-	if len(r.busy)+len(r.waiting)+len(r.parked) > 0 {
-		r.t.Errorf("want nothing kept, got %v, %v and %v", r.busy, r.waiting, r.parked)
+	if len(r.byName)+len(r.parked)+r.taken > 0 {
+		r.t.Errorf("want nothing kept, got %v, %v and %d slots", r.byName, r.parked, r.taken)
 	}
 }
 

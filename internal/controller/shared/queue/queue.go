@@ -1,6 +1,7 @@
 // Package queue decides when a reconcile runs. controller-runtime's priority queue puts
 // edits before polls, and this adds fairness: each cloud has a pool of workers for its
 // edits and one for its polls, so neither a hung cloud nor a large poll delays a revocation.
+// Within a pool, namespaces take turns.
 package queue
 
 import (
