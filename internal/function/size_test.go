@@ -105,6 +105,40 @@ func BenchmarkRunFunction(b *testing.B) {
 	b.ReportMetric(float64(proto.Size(rsp)), "response-bytes")
 }
 
+// BenchmarkRetagAll changes the port tag of each of 80 tiers that may all reach each other.
+func BenchmarkRetagAll(b *testing.B) {
+	all := list(80, func(i int) string { return fmt.Sprint("t", i) })
+	ownPort := func(i int) string {
+		return fmt.Sprintf("{name: f%d, from: %s, to: [t%[1]d], services: [tcp/%[3]d]}", i, all, 1000+i)
+	}
+	for name, tc := range map[string]struct {
+		flows   string
+		targets int
+	}{
+		// Both ends of a connection may move, so each tier keeps its old target too.
+		"OnePort":  {fmt.Sprintf("[{name: f, from: %s, to: %[1]s, services: [tcp/80]}]", all), 160},
+		"OwnPorts": {list(80, ownPort), 80},
+	} {
+		b.Run(name, func(b *testing.B) {
+			tagged := func(tag string) *fnv1.RunFunctionRequest {
+				tiers := list(80, func(i int) string { return fmt.Sprintf("{name: t%d, attachTo: {portTags: [%s%[1]d]}}", i, tag) })
+				return namespaced(b, "tiers: "+tiers+", flows: "+tc.flows)
+			}
+			req, fn := settle(b, tagged("new"), call(b, tagged("old")), rulesApplied), New(logging.NewNopLogger())
+			var rsp *fnv1.RunFunctionResponse
+			for b.Loop() {
+				var err error
+				if rsp, err = fn.RunFunction(b.Context(), req); err != nil {
+					b.Fatal(err)
+				}
+			}
+			if got := len(attachmentOf(b, rsp).Spec.ForProvider.Targets); got != tc.targets {
+				b.Fatalf("got %d targets, want %d", got, tc.targets)
+			}
+		})
+	}
+}
+
 func TestKeptEntriesCountForTheirStatus(t *testing.T) {
 	req := edited(t, beforeRename, afterRename)
 	sg := groupIn(t, call(t, req).GetDesired(), "app")

@@ -75,9 +75,13 @@ func (p *policy) changingLanes() (ending, starting ruleClasses) {
 	return ending, starting
 }
 
-// covered reports whether all that could be held back for some found rules already is.
-func (l ruleClass) covered(places []place) bool {
-	moves := func(t *tier) bool { return t != nil && t.loses && t.frozen == "" }
-	free := func(at place) bool { return l.revoked && l.in.held[at] == "" }
-	return !l.foreign && !moves(l.in) && !moves(l.peer) && !slices.ContainsFunc(places, free)
+// early reports whether it may be too early for ports to move to some wanted rules.
+func (l ruleClass) early() bool {
+	return l.missing || !l.in.ready() || l.peer != nil && !l.peer.ready()
+}
+
+// covered reports whether all that a successor, early or not, could hold back for a found rule already is.
+func (l ruleClass) covered(at place, early bool) bool {
+	moves := func(t *tier) bool { return t != nil && t.loses && t.frozen == "" && (early || t.lingers == "") }
+	return (!l.foreign || !early) && !moves(l.in) && !moves(l.peer) && (!l.revoked || l.in.held[at] != "")
 }

@@ -52,7 +52,7 @@ func essentials(subnets ...neutron.SubnetObservation) []rule.Rule {
 // ReadySubnetIDs returns those of the subnets for which Neutron has the group's wanted
 // rules for essentials. How its other rules stand does not matter.
 func (g Group) ReadySubnetIDs(subnets []neutron.SubnetObservation) []string {
-	t := &tier{Group: g, object: g.Wanted.Name}
+	t := newTier(g, g.Wanted.Name)
 	wanted, made := t.places(t.Wanted), inPlace(t.places(t.Found), t.states())
 	// carriers counts the wanted rules for some traffic.
 	carriers := func(traffic rule.Rule) (there, missing int) {

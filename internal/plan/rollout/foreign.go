@@ -47,7 +47,7 @@ func (t *tier) missing() []place {
 		return nil
 	}
 	made := inPlace(t.places(t.Found), t.states())
-	return slices.DeleteFunc(t.places(t.Wanted), func(at place) bool { return made[at.rule] })
+	return slices.DeleteFunc(slices.Clone(t.places(t.Wanted)), func(at place) bool { return made[at.rule] })
 }
 
 // incomplete says what must happen before all ports can lose foreign groups, to follow "until".

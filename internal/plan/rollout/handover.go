@@ -3,10 +3,6 @@ package rollout
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-
-	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
 // A handover is traffic that a found rule carries now, and a wanted rule will.
@@ -41,20 +37,19 @@ func (h handover) passage(from, to *tier) (leaves, joins *tier) {
 func (p *policy) findHandovers() {
 	ending, starting := p.changingLanes()
 	feeds := memoize((*tier).feeds)
-	for _, to := range starting.order {
-		entries := map[rule.Rule]string{}
-		for _, at := range starting.places[to] {
-			entries[at.rule] = at.entry
-		}
-		index := rule.NewIndex(maps.Keys(entries))
-		ending.order = slices.DeleteFunc(ending.order, func(l ruleClass) bool { return l.covered(ending.places[l]) })
+	// Only an early successor freezes a tier. After those, less is left to hold back for the others.
+	for _, early := range []bool{true, false} {
+		next := starting.successors(func(to ruleClass) bool { return to.early() == early }, feeds)
 		for _, from := range ending.order {
-			if to.replies && !from.in.wasStateless() || !feeds(from.in, to.in) || from.peer != nil && to.peer != nil && !feeds(from.peer, to.peer) {
-				continue
-			}
 			for _, at := range ending.places[from] {
-				if successor, ok := index.Find(at.rule); ok {
-					handover{from, to, place{entries[successor], successor}, takes(p.Wanted)}.protect(at)
+				if from.covered(at, early) {
+					continue
+				}
+				for to, successor := range next.of(from, at.rule) {
+					handover{from, to, successor, takes(p.Wanted)}.protect(at)
+					if from.covered(at, early) {
+						break
+					}
 				}
 			}
 		}
@@ -118,16 +113,4 @@ func describeRule(t *tier, at place) string {
 
 func describePorts(t *tier) string {
 	return fmt.Sprintf("the group of tier %s is on its ports", t.Tier)
-}
-
-func memoize(f func(a, b *tier) bool) func(a, b *tier) bool {
-	answers := map[[2]*tier]bool{}
-	return func(a, b *tier) bool {
-		answer, ok := answers[[2]*tier{a, b}]
-		if !ok {
-			answer = f(a, b)
-			answers[[2]*tier{a, b}] = answer
-		}
-		return answer
-	}
 }

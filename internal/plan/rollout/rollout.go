@@ -15,8 +15,8 @@
 //
 //  1. reads how each tier's rules and ports stand (tier.go, rules.go, ports.go, selector.go, status.go);
 //  2. decides what to hold back where traffic passes from one tier to another (class.go,
-//     handover.go), between a tier and groups outside the policy (foreign.go, essentials.go),
-//     or to a selector that matches nothing (typo.go);
+//     successors.go, handover.go), between a tier and groups outside the policy
+//     (foreign.go, essentials.go), or to a selector that matches nothing (typo.go);
 //  3. writes that as entries and targets (entries.go, targets.go, name.go).
 package rollout
 

@@ -245,6 +245,7 @@ func BenchmarkRenameAll(b *testing.B) {
 	for _, apply := range w.applies {
 		apply()
 	}
+	w.attachment.Spec.ForProvider = w.wanted.Attachment.Parameters(sameName)
 	w.want(largest("b"))
 	for b.Loop() {
 		w.compose()

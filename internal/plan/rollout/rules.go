@@ -40,11 +40,13 @@ func (t *tier) expand(entries []neutron.NamedRule) ([]place, error) {
 }
 
 // places returns the rules of a group, which may be nil. An entry that cannot be read has none.
+// Callers share the list.
 func (t *tier) places(sg *neutron.SecurityGroup) []place {
-	if sg == nil {
-		return nil
+	places, known := t.expanded[sg]
+	if !known && sg != nil {
+		places, _ = t.expand(sg.Spec.ForProvider.Rules)
+		t.expanded[sg] = places
 	}
-	places, _ := t.expand(sg.Spec.ForProvider.Rules)
 	return places
 }
 

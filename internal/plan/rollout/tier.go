@@ -34,6 +34,8 @@ type tier struct {
 	object string
 	// addressed returns the wanted rules that name a prefix.
 	addressed func() *rule.Index
+	// expanded has the answers of places.
+	expanded map[*neutron.SecurityGroup][]place
 
 	// held has the unwanted rules that stay in force, each with a reason.
 	held map[place]string
@@ -53,12 +55,17 @@ type tier struct {
 	named bool
 }
 
+func newTier(g Group, object string) *tier {
+	t := &tier{Group: g, object: object, held: map[place]string{}, expanded: map[*neutron.SecurityGroup][]place{}}
+	t.addressed = sync.OnceValue(t.indexByAddress)
+	return t
+}
+
 func read(e Edit) *policy {
 	p := &policy{Edit: e, byObject: map[string]*tier{}, statuses: map[string]neutron.TargetStatus{}}
 	p.essentials = sync.OnceValue(func() []rule.Rule { return essentials(e.Subnets...) })
 	for _, g := range e.Groups {
-		t := &tier{Group: g, object: cmp.Or(g.Found, g.Wanted).Name, held: map[place]string{}}
-		t.addressed = sync.OnceValue(t.indexByAddress)
+		t := newTier(g, cmp.Or(g.Found, g.Wanted).Name)
 		p.tiers, p.byObject[t.object] = append(p.tiers, t), t
 	}
 	slices.SortFunc(p.tiers, func(a, b *tier) int { return cmp.Compare(a.Tier, b.Tier) })

@@ -213,7 +213,7 @@ func (w *world) groupEvents() (events []func()) {
 
 // ruleEvents adds before it revokes, as the provider does.
 func (w *world) ruleEvents(sg *neutron.SecurityGroup) (events []func()) {
-	has, places := w.rules[sg.Name], (&tier{object: sg.Name}).places(sg)
+	has, places := w.rules[sg.Name], newTier(Group{}, sg.Name).places(sg)
 	states, reason := map[string]neutron.RuleState{}, neutron.ReasonApplied
 	var missing []rule.Rule
 	for _, at := range places {

@@ -35,24 +35,29 @@ func grow(sorted []Rule) *Index {
 
 // Find returns the first rule, in the order of Compare, that may overlap r.
 func (t *Index) Find(r Rule) (Rule, bool) {
-	b := boundsOf(r)
-	if found := t.search(&r, &b); found != nil {
-		return *found, true
+	for found := range t.All(r) {
+		return found, true
 	}
 	return Rule{}, false
 }
 
-func (t *Index) search(r *Rule, b *bounds) *Rule {
+// All yields the rules that may overlap r, in the order of Compare.
+func (t *Index) All(r Rule) iter.Seq[Rule] {
+	return func(yield func(Rule) bool) {
+		b := boundsOf(r)
+		t.search(&r, &b, yield)
+	}
+}
+
+// search reports whether to go on.
+func (t *Index) search(r *Rule, b *bounds, yield func(Rule) bool) bool {
 	switch {
 	case t == nil || !t.bounds.meets(b):
-		return nil
-	case t.rule != nil && MayOverlap(*t.rule, *r):
-		return t.rule
+		return true
+	case t.rule != nil:
+		return !MayOverlap(*t.rule, *r) || yield(*t.rule)
 	}
-	if found := t.left.search(r, b); found != nil {
-		return found
-	}
-	return t.right.search(r, b)
+	return t.left.search(r, b, yield) && t.right.search(r, b, yield)
 }
 
 // bounds hold all the traffic of some rules, and maybe more.
