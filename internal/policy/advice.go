@@ -100,6 +100,6 @@ func (c *compiler) allowedFirstBy(f *flow) *flow {
 
 // holdsAll reports whether there are some peers, and the clause has each.
 func (cl *clause) holdsAll(ps *peers) bool {
-	return len(ps.each()) > 0 && ps.addresses.Subtract(cl.addresses).IsEmpty() &&
+	return len(ps.each()) > 0 && ps.addresses.Within(cl.addresses) &&
 		!slices.ContainsFunc(ps.named, func(p *peer) bool { return !cl.holds(p) })
 }

@@ -112,7 +112,7 @@ func (c *compiler) denier(t *tier, n need) *flow {
 		}
 		clauses, spans := t.side(rule.Egress, f).clauses, essentials[n.Essential].spans(f)
 		i := slices.IndexFunc(clauses, func(cl clause) bool {
-			return cl.flow.deny && containsAll(cl.spans, spans) && n.where(f).Subtract(cl.addresses).IsEmpty()
+			return cl.flow.deny && containsAll(cl.spans, spans) && n.where(f).Within(cl.addresses)
 		})
 		if i < 0 {
 			return nil

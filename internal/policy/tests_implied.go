@@ -36,7 +36,7 @@ func (h *host) isAddresses() bool { return len(h.peers) == 0 }
 
 // isAmong reports whether the host is just some of those addresses.
 func (h *host) isAmong(a traffic.Addresses) bool {
-	return h.isAddresses() && h.Addresses.Subtract(a).IsEmpty()
+	return h.isAddresses() && h.Addresses.Within(a)
 }
 
 // countsFixed reports whether a test is judged with the implied rules at fixed addresses.
@@ -79,7 +79,7 @@ func (t test) passedOver(f rule.Family) []neutron.PolicyTraffic {
 			}
 		}
 	}
-	if t.to.Addresses.In(f).Subtract(all).IsEmpty() {
+	if t.to.Addresses.In(f).Within(all) {
 		return nil
 	}
 	var out []neutron.PolicyTraffic

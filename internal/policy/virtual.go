@@ -26,9 +26,9 @@ func (c *compiler) resolveVirtualIPs(t *tier, given []v1alpha1.CIDR) {
 			continue
 		}
 		switch f, a := rule.FamilyOf(p), traffic.AddressesOf(p); {
-		case p.Addr().IsMulticast() || p.Addr().IsUnspecified() || !a.Subtract(traffic.Assignable).IsEmpty():
+		case p.Addr().IsMulticast() || p.Addr().IsUnspecified() || !a.Within(traffic.Assignable):
 			c.errorf(list.Index(i), "%s has addresses that no host can have: list only those that move between the hosts of tier %q", p, t.group.Tier)
-		case t.peer.hasSubnets(f) && !a.Subtract(t.subnets).IsEmpty():
+		case t.peer.hasSubnets(f) && !a.Within(t.subnets):
 			c.errorf(list.Index(i), "%s is outside the subnets of tier %q, which hold all its addresses: correct it, or add it to subnets", p, t.group.Tier)
 		case !c.families.has(f):
 			c.warnf(list.Index(i), "%s is %s, which the policy's ipFamilies leave out, so only a flow with its own ipFamilies allows it: add the family", p, f)
@@ -81,7 +81,7 @@ func (m *Model) avoidVirtualIPs(h *host) {
 	}
 	for _, f := range bothFamilies() {
 		others := traffic.UnionOf(taken...).Subtract(traffic.UnionOf(own...)).In(f)
-		if !h.Addresses.In(f).Subtract(others).IsEmpty() {
+		if !h.Addresses.In(f).Within(others) {
 			h.Addresses = h.Addresses.Subtract(others)
 		}
 	}

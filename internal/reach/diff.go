@@ -40,9 +40,7 @@ func (n Network) List(h Host, d rule.Direction, f rule.Family) Side {
 }
 
 // AtAll returns what the rules for prefixes allow every one of some addresses.
-func (s Side) AtAll(all traffic.Addresses) Services {
-	return s.where(func(a traffic.Addresses) bool { return all.Subtract(a).IsEmpty() })
-}
+func (s Side) AtAll(all traffic.Addresses) Services { return s.where(all.Within) }
 
 // AtAny returns what the rules for prefixes allow at least one of some addresses.
 func (s Side) AtAny(some traffic.Addresses) Services { return s.where(some.Overlaps) }
@@ -83,30 +81,24 @@ type Verdict struct {
 	New, ByGroup Services
 }
 
-// Verdicts has one for each part of some addresses that a side treats alike. The hosts
-// there are members of the remotes.
-func Verdicts(s Versions[Side], at traffic.Addresses, memberOf Versions[[]rule.Remote]) []Verdict {
-	parts := split(at, s.With.Addresses, s.Without.Addresses, s.Own.Addresses)
-	out := make([]Verdict, len(parts))
-	for i, part := range parts {
-		byPrefix := s.With.AtAll(part)
-		v := Verdict{At: part, With: byPrefix.Union(s.With.For(memberOf.With...)), Without: s.Without.AtAll(part).Union(s.Without.For(memberOf.Without...))}
-		v.New = s.Own.AtAll(part).Union(s.Own.For(memberOf.Own...)).Subtract(v.Without)
-		v.ByGroup = v.New.Subtract(byPrefix)
-		out[i] = v
-	}
-	return out
+// VerdictAt judges the hosts at some addresses that a side treats alike. They are members of the remotes.
+func VerdictAt(s Versions[Side], at traffic.Addresses, memberOf Versions[[]rule.Remote]) Verdict {
+	byPrefix := s.With.AtAll(at)
+	v := Verdict{At: at, With: byPrefix.Union(s.With.For(memberOf.With...)), Without: s.Without.AtAll(at).Union(s.Without.For(memberOf.Without...))}
+	v.New = s.Own.AtAll(at).Union(s.Own.For(memberOf.Own...)).Subtract(v.Without)
+	v.ByGroup = v.New.Subtract(byPrefix)
+	return v
 }
 
-// split cuts addresses wherever the sets treat them differently.
-func split(whole traffic.Addresses, sets ...traffic.Set) []traffic.Addresses {
+// Parts cuts addresses wherever a side treats them differently.
+func Parts(s Versions[Side], whole traffic.Addresses) []traffic.Addresses {
 	parts := []traffic.Addresses{whole}
-	for _, set := range sets {
-		for _, a := range set.All() {
+	for _, side := range []Side{s.With, s.Without, s.Own} {
+		for _, a := range side.Addresses.All() {
 			for i, part := range parts {
-				if in := part.Intersect(a); !in.IsEmpty() && !in.Equal(part) {
+				if part.Overlaps(a) && !part.Within(a) {
 					parts = append(parts, part.Subtract(a))
-					parts[i] = in
+					parts[i] = part.Intersect(a)
 				}
 			}
 		}

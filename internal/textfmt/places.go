@@ -54,7 +54,7 @@ func (ps Places) Cover(a, within traffic.Addresses) (names, prefixes []string, w
 	rest := a
 	for _, p := range ps {
 		part := p.Addresses.Intersect(within)
-		if !part.Overlaps(rest) || !part.Subtract(a).IsEmpty() {
+		if !part.Overlaps(rest) || !part.Within(a) {
 			continue
 		}
 		// A name is no help if it leaves as many pieces as there were.

@@ -80,9 +80,14 @@ func (a Addresses) Union(b Addresses) Addresses {
 	return Addresses{out}
 }
 
+// from returns the ranges that do not end before an address.
+func (a Addresses) from(addr netip.Addr) []netipx.IPRange {
+	return a.ranges[sort.Search(len(a.ranges), func(i int) bool { return !a.ranges[i].To().Less(addr) }):]
+}
+
 // window returns the ranges that overlap r.
 func (a Addresses) window(r netipx.IPRange) []netipx.IPRange {
-	rest := a.ranges[sort.Search(len(a.ranges), func(i int) bool { return !a.ranges[i].To().Less(r.From()) }):]
+	rest := a.from(r.From())
 	if len(rest) == 0 || r.To().Less(rest[0].From()) {
 		return nil
 	}
@@ -146,6 +151,22 @@ func (a Addresses) covers(b Addresses) bool {
 		inside += len(w)
 	}
 	return inside == b.Size()
+}
+
+// Within reports whether all of the addresses are in b. It copies nothing, and stops at the first that is not.
+func (a Addresses) Within(b Addresses) bool {
+	if a.Size() > 2*b.Size() {
+		return b.covers(a)
+	}
+	for _, r := range a.ranges {
+		if b.IsEmpty() || b.ranges[0].To().Less(r.From()) {
+			b.ranges = b.from(r.From())
+		}
+		if b.IsEmpty() || r.From().Less(b.ranges[0].From()) || b.ranges[0].To().Less(r.To()) {
+			return false
+		}
+	}
+	return true
 }
 
 // In returns the addresses that are of one family.

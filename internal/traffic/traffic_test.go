@@ -73,8 +73,8 @@ func TestAddresses(t *testing.T) {
 		check("In", a.In(rule.IPv4), x&0xffff)
 		check("the complement", Everywhere(rule.IPv6).Subtract(a).Intersect(b), y&^x&^0xffff)
 		check("the operand", a, x)
-		if a.Overlaps(b) != (x&y != 0) || a.Equal(a.Union(b)) != (y&^x == 0) {
-			t.Fatalf("Overlaps or Equal is wrong for %v and %v", a, b)
+		if a.Overlaps(b) != (x&y != 0) || a.Equal(a.Union(b)) != (y&^x == 0) || b.Within(a) != (y&^x == 0) || !a.Intersect(b).Within(a) {
+			t.Fatalf("Overlaps, Equal or Within is wrong for %v and %v", a, b)
 		}
 	}
 }

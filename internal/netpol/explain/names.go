@@ -42,7 +42,7 @@ func (ps places) describe(a traffic.Addresses) string {
 	best := ps.cover(a)
 	text, terms := strings.Join(best, ", "), len(best)
 	for _, whole := range append(slices.Clone(ps.all), enclosing(a)) {
-		if terms == 1 || !a.Subtract(whole.Addresses).IsEmpty() {
+		if terms == 1 || !a.Within(whole.Addresses) {
 			continue
 		}
 		if less := ps.cover(whole.Addresses.Subtract(a)); 1+len(less) < terms {
@@ -61,7 +61,7 @@ func (ps places) cover(a traffic.Addresses) []string {
 func enclosing(a traffic.Addresses) textfmt.Place {
 	for bits := a.First().BitLen(); ; bits-- {
 		p := netip.PrefixFrom(a.First(), bits).Masked()
-		if whole := traffic.AddressesOf(p); bits == 0 || a.Subtract(whole).IsEmpty() {
+		if whole := traffic.AddressesOf(p); bits == 0 || a.Within(whole) {
 			return textfmt.Place{Name: p.String(), Addresses: whole}
 		}
 	}

@@ -12,11 +12,11 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
-func tryCompile(t *testing.T, spec string) (*preview.Policy, policy.Result) {
-	t.Helper()
+func tryCompile(tb testing.TB, spec string) (*preview.Policy, policy.Result) {
+	tb.Helper()
 	p := &preview.Policy{Namespace: "shop", Name: "shop"}
 	if err := yaml.UnmarshalStrict([]byte(spec), &p.Spec); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	result := policy.Compile(p.Name, p.Spec, policy.Env{})
 	p.Groups, p.Attachment, p.Model = result.Groups, result.Attachment, result.Model
@@ -24,14 +24,14 @@ func tryCompile(t *testing.T, spec string) (*preview.Policy, policy.Result) {
 }
 
 // mustCompile returns nil for no spec.
-func mustCompile(t *testing.T, spec string) *preview.Policy {
-	t.Helper()
+func mustCompile(tb testing.TB, spec string) *preview.Policy {
+	tb.Helper()
 	if spec == "" {
 		return nil
 	}
-	p, result := tryCompile(t, "{"+spec+"}")
+	p, result := tryCompile(tb, "{"+spec+"}")
 	if p.Groups == nil {
-		t.Fatal(result.Findings)
+		tb.Fatal(result.Findings)
 	}
 	return p
 }
@@ -190,5 +190,21 @@ func TestQuotaAtThePeak(t *testing.T) {
 	// Even a group that is to have no rules starts with two.
 	if got := preview.RuleQuota([]preview.Report{between(t, "", "tiers: [{name: a, updateStrategy: RevokeFirst}]")}, 1, 0); got != (preview.Quota{Limit: 1, Peak: 2}) {
 		t.Errorf("a new group: got %+v", got)
+	}
+}
+
+// BenchmarkOverlappingRanges opens ten tiers to 200 networks, each on its own wide range of ports.
+func BenchmarkOverlappingRanges(b *testing.B) {
+	const tiers = "tiers: [{name: t0}, {name: t1}, {name: t2}, {name: t3}, {name: t4}, {name: t5}, {name: t6}, {name: t7}, {name: t8}, {name: t9}]"
+	flows := make([]string, 200)
+	for i := range flows {
+		flows[i] = fmt.Sprintf("{name: p%d, from: [%d.%d.%d.0/24], to: [t0, t1, t2, t3, t4, t5, t6, t7, t8, t9], services: [tcp/%d-%d]}",
+			i, 11+i%100, i, i*37%256, 2000+3*i, 20000+3*i)
+	}
+	old, next := mustCompile(b, tiers), mustCompile(b, tiers+", flows: ["+strings.Join(flows, ", ")+"]")
+	for b.Loop() {
+		if r, err := preview.Between(old, next); err != nil || len(r.Gained) == 0 {
+			b.Fatalf("got %d gains and the error %v", len(r.Gained), err)
+		}
 	}
 }

@@ -157,6 +157,9 @@ func rectangles(set traffic.Set) []rectangle {
 		out[i].services = out[i].services.Union(reach.ServicesOf(span))
 	}
 	for i, r := range out {
+		if len(r.services.Spans()) == 1 {
+			continue
+		}
 		// An office that gains all, as everyone gains https, gains "any" and not "any except https".
 		if all := (reach.Side{Addresses: set}).AtAll(r.addresses); len(all.Spans()) < len(r.services.Spans()) {
 			out[i].services = all
@@ -172,12 +175,29 @@ type verdict struct {
 	far place
 }
 
+// An assumption is the part of a home, which many parties share, that their hosts are taken to be in.
+type assumption struct{ home, part traffic.Addresses }
+
+// parts returns those of the far party's addresses that a side treats alike. Of assumed ones, only the largest counts.
+func (v *view) parts(d rule.Direction, far *view) []traffic.Addresses {
+	if far.located {
+		return reach.Parts(v.sides[d], far.home)
+	}
+	if last, ok := v.assumed[d]; !ok || !last.home.Equal(far.home) {
+		largest := slices.MaxFunc(reach.Parts(v.sides[d], far.home), func(a, b traffic.Addresses) int { return a.Count().Cmp(b.Count()) })
+		v.assumed[d] = assumption{far.home, largest}
+	}
+	return []traffic.Addresses{v.assumed[d].part}
+}
+
 // verdicts has one for each part of the far party that a side treats alike.
 func (c *comparison) verdicts(near *view, d rule.Direction, far *view, f rule.Family) []verdict {
 	s := near.sides[d]
-	parts := reach.Verdicts(s, far.home, far.memberOf)
+	var parts []reach.Verdict
+	for _, at := range near.parts(d, far) {
+		parts = append(parts, reach.VerdictAt(s, at, far.memberOf))
+	}
 	if !far.located {
-		parts = []reach.Verdict{slices.MaxFunc(parts, func(a, b reach.Verdict) int { return a.At.Count().Cmp(b.At.Count()) })}
 		hidden := s.Own.For(far.memberOf.Own...).Subtract(s.Without.For(far.memberOf.Without...)).Intersect(parts[0].Without)
 		if !hidden.IsEmpty() && !hidden.Subtract(s.Without.AtAll(traffic.Everywhere(f))).IsEmpty() && near.place.tier != "" {
 			say(&c.Unknown, "Tier %s changes a rule for tier %s that its rules for addresses cover, unless hosts of %[2]s are at addresses that those leave out. To be sure, give %[2]s its subnets.",

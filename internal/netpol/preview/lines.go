@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -89,11 +90,11 @@ func (ls *lines) connections(words *symbols) []Connection {
 		m.Spans[l.family] = l.services.Spans()
 	}
 	out := make([]Connection, len(all))
+	ends := spelt{}
 	for i, m := range all {
-		from, fromWide := words.end(m.from, m.Families)
-		to, toWide := words.end(m.to, m.Families)
-		m.From, m.To = from, to
-		if len(m.Families) == 1 && fromWide && toWide && words.usesOtherThan(m.Families[0]) {
+		from, to := ends.of(words, m.from, m.Families), ends.of(words, m.to, m.Families)
+		m.From, m.To = from.End, to.End
+		if len(m.Families) == 1 && from.wide && to.wide && words.usesOtherThan(m.Families[0]) {
 			m.Only = m.Families[0]
 		}
 		out[i] = m.Connection
@@ -126,6 +127,33 @@ func cidrs(a traffic.Addresses) []string {
 		out = append(out, p.String())
 	}
 	return out
+}
+
+// spelt has ends that are in words already, as the same addresses often face many tiers.
+type spelt map[netip.Addr][]spelling
+
+type spelling struct {
+	End
+
+	wide      bool
+	addresses traffic.Addresses
+	in        []rule.Family
+}
+
+func (s spelt) of(words *symbols, p place, in []rule.Family) spelling {
+	fresh := func() spelling {
+		e, wide := words.end(p, in)
+		return spelling{e, wide, p.addresses, in}
+	}
+	if p.tier != "" || p.peer != "" || p.ports != nil || p.addresses.IsEmpty() {
+		return fresh()
+	}
+	first := p.addresses.First()
+	i := slices.IndexFunc(s[first], func(known spelling) bool { return known.addresses.Equal(p.addresses) && slices.Equal(known.in, in) })
+	if i < 0 {
+		i, s[first] = len(s[first]), append(s[first], fresh())
+	}
+	return s[first][i]
 }
 
 // end puts a place into words, and reports whether those could be read as meaning

@@ -129,12 +129,14 @@ type view struct {
 	memberOf reach.Versions[[]rule.Remote]
 	// moved has, by id, the sides of the groups outside the policy that it has only with the change.
 	moved map[string]map[rule.Direction]reach.Side
+	// assumed has each side's last answer of parts.
+	assumed map[rule.Direction]assumption
 }
 
 // view is nil for a party that has no part in a family. What the policy's other tiers
 // allow its ports is not its own, since those tiers list it.
 func (c *comparison) view(who *party, f rule.Family) *view {
-	v := &view{sides: map[rule.Direction]reach.Versions[reach.Side]{}, moved: map[string]map[rule.Direction]reach.Side{}}
+	v := &view{sides: map[rule.Direction]reach.Versions[reach.Side]{}, moved: map[string]map[rule.Direction]reach.Side{}, assumed: map[rule.Direction]assumption{}}
 	if !c.locate(v, who, f) {
 		return nil
 	}
