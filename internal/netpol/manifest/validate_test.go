@@ -44,6 +44,7 @@ func TestCheckGivesOneMessageForEachFault(t *testing.T) {
 			header + "  tiers: [{name: no}]\n  flows: [{name: a, from: ['no'], to: ['no'], services: [ssh]}]",
 			[]string{`f:5:18: spec.tiers[0].name: YAML does not read no as text: write "no", with the quotes`},
 		},
+		"NoTime":  {tiers + "  flows:\n  - {name: a, from: [web], to: [web], services: [ssh], expiresAt: 2030-01-31 18:00}", []string{"f:7:67: spec.flows[0].expiresAt: is not a time with its zone: write it as in 2030-01-31T18:00:00Z or 2030-01-31T19:00:00+01:00"}},
 		"Missing": {tiers + "  flows:\n  - {name: a, from: [web], to: [web]}", []string{"f:7:5: spec.flows[0].services: is missing: add it"}},
 		"Pattern": {
 			header + "  tiers: [{name: Web}]",

@@ -86,6 +86,9 @@ func (v *validator) describe(path string, e *field.Error) string {
 		}
 		return fmt.Sprintf("%.80q is listed twice: rename or remove one", fmt.Sprint(value))
 	case field.ErrorTypeTypeInvalid:
+		if strings.HasPrefix(detail, "must be of type date-time") {
+			return "is not a time with its zone: write it as in 2030-01-31T18:00:00Z or 2030-01-31T19:00:00+01:00"
+		}
 		if m := wantedType.FindStringSubmatch(detail); m != nil && typeNames[m[1]] != "" {
 			return v.describeType(path, m[1])
 		}
