@@ -166,8 +166,11 @@ func TestThreeTeamsInTwoProjects(t *testing.T) {
 	if !slices.Equal(status.ExpiredFlows, []string{"visit"}) || len(status.Restrictions) != 1 || !strings.Contains(status.Restrictions[0].Message, "192.0.2.0/24") {
 		t.Errorf("want the status to tell of the visit and the block, got %+v", status.PolicyStatus)
 	}
+	// Neutron lists a rule before OVN has it. The pieces go only once it is in force.
+	const piece = "443-443 0.0.0.0/1"
+	awaitRule(c.shop, "shop-web", piece, true)
 	c.Must(shared.Kube.Delete(t.Context(), incident))
-	awaitRule(c.shop, "shop-web", "443-443 0.0.0.0/0", true)
+	awaitRule(c.shop, "shop-web", piece, false)
 	c.passes("after the incident", open...)
 
 	t.Log("billing withdraws its export")
