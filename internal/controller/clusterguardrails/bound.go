@@ -21,6 +21,9 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/policy"
 )
 
+// boundKinds are those that guardrails bind.
+var boundKinds = []string{v1alpha1.SecurityGroupKind, v1alpha1.SecurityGroupRuleKind, v1alpha1.AddressGroupKind, v1alpha1.PortAttachmentKind}
+
 // bound are the objects of the namespaces that some guardrails bind.
 type bound struct {
 	groups   []*v1alpha1.SecurityGroup
@@ -34,7 +37,7 @@ type bound struct {
 func (a *auditor) bound(ctx context.Context, g limits.Resolved) (*bound, error) {
 	b := &bound{busy: sets.New[index.Managed]()}
 	namespaces := map[string]*limits.Bound{}
-	for _, kind := range []string{v1alpha1.SecurityGroupKind, v1alpha1.SecurityGroupRuleKind, v1alpha1.AddressGroupKind, v1alpha1.PortAttachmentKind} {
+	for _, kind := range boundKinds {
 		objects, err := index.Find[index.Managed](ctx, a.Index, kind, index.All)
 		if err != nil {
 			return nil, err
@@ -137,6 +140,12 @@ func (b *bound) policyGaps(g policy.Guardrails) []guardrailsv1.Gap {
 	return gaps
 }
 
+// ruleGaps has the gap that a missing rule makes, by its reason.
+var ruleGaps = map[xpv2.ConditionReason]guardrailsv1.GapReason{
+	v1alpha1.ReasonQuotaExceeded: guardrailsv1.GapQuota, v1alpha1.ReasonRejected: guardrailsv1.GapFailed, v1alpha1.ReasonDrifted: guardrailsv1.GapObserved,
+	v1alpha1.ReasonNotExported: guardrailsv1.GapReference, v1alpha1.ReasonWaitingForReference: guardrailsv1.GapApplying, v1alpha1.ReasonApplying: guardrailsv1.GapApplying,
+}
+
 // baselineGap returns why a tier's group lacks a rule of the baseline, if it does.
 func baselineGap(g policy.Guardrails, sg *v1alpha1.SecurityGroup) (guardrailsv1.Gap, bool) {
 	tier := index.TierOf(sg)
@@ -149,10 +158,7 @@ func baselineGap(g policy.Guardrails, sg *v1alpha1.SecurityGroup) (guardrailsv1.
 		return gapIn(sg, guardrailsv1.GapPaused, "SecurityGroup %s is paused, so tier %s may lack the baseline: let it be reconciled", sg.Name, tier.Tier), true
 	}
 	for _, r := range sg.Status.AtProvider.Rules {
-		reason, lasts := map[xpv2.ConditionReason]guardrailsv1.GapReason{
-			v1alpha1.ReasonQuotaExceeded: guardrailsv1.GapQuota, v1alpha1.ReasonRejected: guardrailsv1.GapFailed, v1alpha1.ReasonDrifted: guardrailsv1.GapObserved,
-			v1alpha1.ReasonNotExported: guardrailsv1.GapReference, v1alpha1.ReasonWaitingForReference: guardrailsv1.GapApplying, v1alpha1.ReasonApplying: guardrailsv1.GapApplying,
-		}[r.Reason]
+		reason, lasts := ruleGaps[r.Reason]
 		// A new group is on no port yet.
 		if lasts && g.Wrote(r.Name) && (reason != guardrailsv1.GapApplying || state.Read(sg).Ready) {
 			return gapIn(sg, reason, "tier %s lacks rule %q: %s", tier.Tier, r.Name, r.Message), true

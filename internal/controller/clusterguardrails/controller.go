@@ -88,7 +88,7 @@ func start(o reconciler.Options) error {
 	if err != nil {
 		return err
 	}
-	for _, kind := range []string{v1alpha1.SecurityGroupKind, v1alpha1.SecurityGroupRuleKind, v1alpha1.AddressGroupKind, v1alpha1.PortAttachmentKind} {
+	for _, kind := range boundKinds {
 		o.Watch(c, kind, all, reconciler.OnUpdate(mayChangeGaps))
 	}
 	return nil

@@ -143,6 +143,16 @@ func (e *Env) loadVerdicts(paths []string, flags policyFlags, lenient bool) (rev
 	return r, nil
 }
 
+// loadOne returns the one policy of a file that a command is about.
+func (e *Env) loadOne(path string, flags policyFlags, lenient bool) (manifest.Verdict, review, error) {
+	loaded, err := e.loadVerdicts([]string{path}, flags, lenient)
+	if err != nil {
+		return manifest.Verdict{}, loaded, err
+	}
+	v, err := loaded.only([]string{path}, flags)
+	return v, loaded, err
+}
+
 // only returns the policy for a command that needs exactly one.
 func (r review) only(paths []string, flags policyFlags) (_ manifest.Verdict, err error) {
 	var names []string

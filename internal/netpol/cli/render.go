@@ -32,11 +32,7 @@ Examples:
 }
 
 func (c *renderCmd) Run(env *Env) error {
-	r, err := env.loadVerdicts([]string{c.File}, c.policyFlags, false)
-	if err != nil {
-		return err
-	}
-	v, err := r.only([]string{c.File}, c.policyFlags)
+	v, _, err := env.loadOne(c.File, c.policyFlags, false)
 	if err != nil {
 		return err
 	}

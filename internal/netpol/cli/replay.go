@@ -10,7 +10,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/provider-neutron/provider-neutron/internal/netpol/manifest"
 	"github.com/provider-neutron/provider-neutron/internal/netpol/packetlog"
 	"github.com/provider-neutron/provider-neutron/internal/netpol/replay"
 	"github.com/provider-neutron/provider-neutron/internal/policy"
@@ -114,16 +113,6 @@ func (c *replayCmd) Run(ctx context.Context, env *Env) error {
 		return exitNo
 	}
 	return err
-}
-
-// loadOne returns the one policy of a file that a command is about.
-func (e *Env) loadOne(path string, flags policyFlags, lenient bool) (manifest.Verdict, review, error) {
-	loaded, err := e.loadVerdicts([]string{path}, flags, lenient)
-	if err != nil {
-		return manifest.Verdict{}, loaded, err
-	}
-	v, err := loaded.only([]string{path}, flags)
-	return v, loaded, err
 }
 
 func (r replayReport) print(out io.Writer, p painter) error {

@@ -156,10 +156,10 @@ func (s *survey) link(r route, n *node, d rule.Direction, far traffic.Addresses,
 
 // drawAddresses draws what a node allows the Internet, and other addresses beyond that.
 func (s *survey) drawAddresses(n *node) {
-	at, open := s.boxOf(n), true
+	at, open, exposed := s.boxOf(n), true, map[rule.Family]reach.Services{}
 	for _, f := range n.families() {
-		if exposed := s.network.OpenToInternet(n.host, f); !exposed.IsEmpty() {
-			s.link(route{s.boxOfNetwork("Internet"), at, public}, n, rule.Ingress, traffic.Public, exposed)
+		if exposed[f] = s.network.OpenToInternet(n.host, f); !exposed[f].IsEmpty() {
+			s.link(route{s.boxOfNetwork("Internet"), at, public}, n, rule.Ingress, traffic.Public, exposed[f])
 			s.boxes[at].exposed = true
 		}
 		open = open && n.out[f].AtAll(traffic.Everywhere(f)).Equal(reach.ServicesOf(traffic.Any()))
@@ -171,7 +171,7 @@ func (s *survey) drawAddresses(n *node) {
 		s.note(n, "open egress")
 	}
 	for _, f := range n.families() {
-		s.drawSide(n, rule.Ingress, f, n.in[f], s.network.OpenToInternet(n.host, f))
+		s.drawSide(n, rule.Ingress, f, n.in[f], exposed[f])
 		if !open {
 			s.drawSide(n, rule.Egress, f, n.out[f], reach.Services{})
 		}

@@ -53,10 +53,7 @@ func (s successors) add(service rule.Rule, c *successorClass) {
 
 // serviceOf returns a rule for the same traffic with any peer.
 func serviceOf(r rule.Rule) rule.Rule {
-	s := r.Spec()
-	s.Remote = rule.FromPrefix(s.Family.Everything())
-	service, _ := rule.New(s) // An invalid one overlaps everything.
-	return service
+	return r.WithRemote(rule.FromPrefix(r.Spec().Family.Everything()))
 }
 
 // of yields each class that may succeed a found rule, with one of its rules that does. A class may come again.
