@@ -38,10 +38,13 @@ func New(log logging.Logger) *Function {
 
 // RunFunction runs one step of a Composition's pipeline. It reports what lasts
 // through conditions, since Crossplane turns a result into an event on every run.
-func (f *Function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+func (f *Function) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
 	f.log.Debug("Running function", "tag", req.GetMeta().GetTag())
 	rsp := response.To(req, response.DefaultTTL)
-	if err := f.run(req, rsp); err != nil {
+	switch err := f.run(ctx, req, rsp); {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
 		// Crossplane applies nothing after a fatal result, but leaves a claim
 		// Ready. So this is for faults that no policy can cause.
 		response.Fatal(rsp, err)
@@ -49,7 +52,7 @@ func (f *Function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 	return rsp, nil
 }
 
-func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
+func (f *Function) run(ctx context.Context, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	if req.GetObserved().GetComposite().GetResource() == nil {
 		return errors.New("the request has no composite resource")
 	}
@@ -92,18 +95,18 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 	case bound.awaited != "":
 		err = c.hold(rsp, v1alpha1.ReasonApplying, bound.awaited, "the guardrails are known")
 	default:
-		polled, err = c.answer(req, rsp, findings)
+		polled, err = c.answer(ctx, req, rsp, findings)
 	}
 	// No event matters to a superseded composite that has nothing left.
 	if children := len(rsp.GetDesired().GetResources()); children > 0 || succession == nil {
-		rsp.Meta.Ttl = durationpb.New(c.untilExpiry(f.ttlLimiter.ttl(now, xr, children, polled)))
+		rsp.Meta.Ttl = durationpb.New(c.untilExpiry(f.ttlLimiter.ttl(now, xr, req.GetMeta().GetTag(), children, polled)))
 	}
 	return err
 }
 
 // answer composes the policy, and reports whether news is to be expected soon. findings are those of reading it.
-func (c composer) answer(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, findings policy.Findings) (polled bool, _ error) {
-	out, err := c.evaluateOnSubnets(req)
+func (c composer) answer(ctx context.Context, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, findings policy.Findings) (polled bool, _ error) {
+	out, err := c.evaluateOnSubnets(ctx, req)
 	if err != nil {
 		return false, err
 	}
@@ -118,11 +121,11 @@ func (c composer) answer(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResp
 	before := c
 	before.observed = maps.Clone(c.observed)
 	c.withhold(out.children)
-	switch overflows, err := c.stage(req, &out); {
+	switch obstacle, err := c.stage(ctx, req, &out); {
 	case err != nil:
 		return false, err
-	case len(overflows) > 0:
-		return false, before.hold(rsp, v1alpha1.ReasonEditNotOrdered, describeOverflows(overflows), "the edit fits")
+	case obstacle != "":
+		return false, before.hold(rsp, v1alpha1.ReasonEditNotOrdered, describeUnordered(obstacle), "the edit fits")
 	}
 	polled = c.conclude(&out, c.now)
 	return polled, c.apply(rsp, out)

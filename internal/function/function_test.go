@@ -1,6 +1,8 @@
 package function
 
 import (
+	"context"
+	"errors"
 	"maps"
 	"strings"
 	"testing"
@@ -25,7 +27,7 @@ func TestFirstRun(t *testing.T) {
 	conditionOf(t, got, v1alpha1.TypePolicyValid).Message = nil // The compiler's advice.
 
 	want := message(t, &fnv1.RunFunctionResponse{}, `
-meta: {ttl: 5s}
+meta: {ttl: 4.25s}
 requirements:
   resources:
     policy.neutron.m.crossplane.io/guardrails: {apiVersion: neutron.m.crossplane.io/v1alpha1, kind: ClusterGuardrails, matchLabels: {}}
@@ -216,7 +218,7 @@ func TestAppliedSpecHash(t *testing.T) {
 }
 
 func TestTTL(t *testing.T) {
-	for responsive, want := range map[string]time.Duration{"True": time.Minute, "False": 5 * time.Second} {
+	for responsive, want := range map[string]time.Duration{"True": time.Minute, "False": politeTTL} {
 		for _, spec := range []string{valid, faulty} {
 			req := namespaced(t, spec)
 			req = settle(t, req, call(t, req), nil)
@@ -225,6 +227,14 @@ func TestTTL(t *testing.T) {
 				t.Errorf("with Responsive=%s the TTL is %v, want %v", responsive, got, want)
 			}
 		}
+	}
+}
+
+func TestACallStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if rsp, err := New(logging.NewNopLogger()).RunFunction(ctx, namespaced(t, valid)); !errors.Is(err, context.Canceled) || rsp != nil {
+		t.Errorf("got %v and the error %v, want only that the call was cancelled", rsp, err)
 	}
 }
 

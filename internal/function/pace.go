@@ -9,6 +9,7 @@ import (
 	"github.com/crossplane/function-sdk-go/response"
 	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 )
@@ -21,13 +22,16 @@ const (
 	// cooldown is how long a breaker stays open by default, with some room. Responsive
 	// stays False after that, until the next event closes the breaker and is let through.
 	cooldown = 6 * time.Minute
+	// halfOpen is how often an open breaker lets an event through, with some room.
+	halfOpen = 32 * time.Second
 	// steadyFor is how long news of mere progress may be kept back.
 	steadyFor = 10 * time.Second
 	// stalledAfter is how long an edit may make no progress before what it holds back is news.
 	stalledAfter = time.Minute
 
-	quickTTL  = 500 * time.Millisecond
-	politeTTL = 5 * time.Second
+	quickTTL = 500 * time.Millisecond
+	// politeTTL has an edit land within five seconds, though Crossplane adds up to a tenth.
+	politeTTL = 4250 * time.Millisecond
 	slowTTL   = 30 * time.Second
 
 	// Each run has Crossplane apply every object again. These bound how many
@@ -37,19 +41,42 @@ const (
 
 // A ttlLimiter chooses TTLs: short ones for a few composites, and longer ones when so
 // many want them that the API server would slow down.
-type ttlLimiter struct{ throttled, applying *rate.Limiter }
+type ttlLimiter struct {
+	throttled, applying *rate.Limiter
+	// requests has the last sighting of each composite whose breaker is open.
+	requests *cache.Expiring
+}
+
+// A sighting is the tag of a request, which changes with anything in it, and when it first came.
+type sighting struct {
+	tag   string
+	since time.Time
+}
 
 func newTTLLimiter() ttlLimiter {
-	return ttlLimiter{rate.NewLimiter(appliesPerSecond, appliesAtOnce), rate.NewLimiter(appliesPerSecond, appliesAtOnce)}
+	return ttlLimiter{rate.NewLimiter(appliesPerSecond, appliesAtOnce), rate.NewLimiter(appliesPerSecond, appliesAtOnce), cache.NewExpiring()}
+}
+
+// rested reports whether nothing has happened to a composite for so long that its breaker lets the next event through.
+func (p ttlLimiter) rested(now time.Time, xr *composite, tag string) bool {
+	found, _ := p.requests.Get(xr.UID)
+	if last, ok := found.(sighting); ok && last.tag == tag {
+		return now.Sub(last.since) > halfOpen
+	}
+	p.requests.Set(xr.UID, sighting{tag, now}, cooldown)
+	return false
 }
 
 // ttl returns how soon Crossplane is to run the function again, event or not.
-func (p ttlLimiter) ttl(now time.Time, xr *composite, children int, applying bool) time.Duration {
+func (p ttlLimiter) ttl(now time.Time, xr *composite, tag string, children int, applying bool) time.Duration {
 	responsive := xr.Status.GetCondition(xrdv1.TypeResponsive)
 	open, since := responsive.Status == corev1.ConditionFalse, responsive.LastTransitionTime.Time
 	recent := open && now.Sub(since) < cooldown
 	switch {
-	case recent && p.throttled.AllowN(now, children+1):
+	// An event that changes nothing in the request, such as another step's, may still take that turn.
+	case recent && p.rested(now, xr, tag):
+		return slowTTL
+	case recent && applying && p.throttled.AllowN(now, children+1):
 		return quickTTL
 	case recent, open && (applying || since.IsZero()):
 		return politeTTL

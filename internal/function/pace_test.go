@@ -33,24 +33,49 @@ func TestPace(t *testing.T) {
 		alone, crowded time.Duration
 	}{
 		"Idle":            {closed, false, time.Minute, time.Minute},
-		"Applying":        {closed, true, 5 * time.Second, 30 * time.Second},
-		"Open":            {open, false, 500 * time.Millisecond, 5 * time.Second},
-		"OpenAndApplying": {open, true, 500 * time.Millisecond, 5 * time.Second},
+		"Applying":        {closed, true, politeTTL, 30 * time.Second},
+		"Open":            {open, false, politeTTL, politeTTL},
+		"OpenAndApplying": {open, true, 500 * time.Millisecond, politeTTL},
 		"CooledDown":      {cooled, false, time.Minute, time.Minute},
-		"LongerCooldown":  {cooled, true, 5 * time.Second, 5 * time.Second},
+		"LongerCooldown":  {cooled, true, politeTTL, politeTTL},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			p := newTTLLimiter()
-			got := []time.Duration{p.ttl(noon, tc.xr, 200, tc.applying), p.ttl(noon, tc.xr, 4, tc.applying)}
+			got := []time.Duration{p.ttl(noon, tc.xr, "tag", 200, tc.applying), p.ttl(noon, tc.xr, "tag", 4, tc.applying)}
 			for range 100 {
-				p.ttl(noon, tc.xr, 4, tc.applying)
+				p.ttl(noon, tc.xr, "tag", 4, tc.applying)
 			}
-			got = append(got, p.ttl(noon, tc.xr, 4, tc.applying), p.ttl(noon.Add(time.Second), tc.xr, 4, tc.applying))
+			got = append(got, p.ttl(noon, tc.xr, "tag", 4, tc.applying), p.ttl(noon.Add(time.Second), tc.xr, "tag", 4, tc.applying))
 			if diff := cmp.Diff([]time.Duration{tc.crowded, tc.alone, tc.crowded, tc.alone}, got); diff != "" {
 				t.Errorf("large, small, in a crowd, after it: -want, +got:\n%s", diff)
 			}
 		})
+	}
+}
+
+// An open breaker lets one event through every 30 seconds, so it needs no polling once so long has passed without any.
+func TestAnOpenBreakerIsPolledOnlyAfterAChange(t *testing.T) {
+	p, xr, other := newTTLLimiter(), responsive(corev1.ConditionFalse, 0), responsive(corev1.ConditionFalse, 0)
+	other.UID = "other"
+	for _, run := range []struct {
+		at   time.Duration
+		xr   *composite
+		tag  string
+		want time.Duration
+	}{
+		{0, xr, "a", politeTTL},
+		{30 * time.Second, xr, "a", politeTTL},
+		{35 * time.Second, xr, "a", slowTTL},
+		{35 * time.Second, other, "a", politeTTL},
+		{65 * time.Second, xr, "a", slowTTL},
+		{70 * time.Second, xr, "b", politeTTL},
+		{100 * time.Second, xr, "b", politeTTL},
+		{105 * time.Second, xr, "b", slowTTL},
+	} {
+		if got := p.ttl(noon.Add(run.at), run.xr, run.tag, 4, false); got != run.want {
+			t.Errorf("after %v, request %s has the TTL %v, want %v", run.at, run.tag, got, run.want)
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,12 +14,17 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// stage turns a composition into the next step towards it, or names what has no room for that step.
-func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) (overflows []string, _ error) {
+// stage turns a composition into the next step towards it, or says why there is no such step.
+func (c composer) stage(ctx context.Context, req *fnv1.RunFunctionRequest, out *composition) (obstacle string, _ error) {
 	c.observed = c.restored(out.children)
-	step := rollout.Next(c.edit(out.children))
-	if len(step.Overflows) > 0 || len(step.Rules) == 0 && step.Attachment == nil {
-		return step.Overflows, nil
+	step, err := rollout.Next(ctx, c.edit(out.children))
+	switch {
+	case errors.Is(err, rollout.ErrTooLarge):
+		return "it takes too much work to find which new rule succeeds each old one", nil
+	case len(step.Overflows) > 0:
+		return noRoomIn(step.Overflows...), nil
+	case err != nil, len(step.Rules) == 0 && step.Attachment == nil:
+		return "", err
 	}
 	children := slices.Clone(out.children)
 	for _, tier := range slices.Sorted(maps.Keys(step.Rules)) {
@@ -31,19 +38,23 @@ func (c composer) stage(req *fnv1.RunFunctionRequest, out *composition) (overflo
 		}
 	}
 	if err := render(children); err != nil {
-		return nil, err
+		return "", err
 	}
 	// A step that is too large to send or store would stop the edit for good.
 	if tooLarge, err := c.checkSize(req, children); err != nil || len(tooLarge) > 0 {
-		return []string{"the composed resources"}, err
+		return noRoomIn("the composed resources"), err
 	}
 	out.children, out.holds, out.unreleased = children, step.Holds, step.Unreleased
-	return nil, nil
+	return "", nil
 }
 
-func describeOverflows(overflows []string) string {
-	return fmt.Sprintf("nothing is changed, revocations included, since the old and the new do not fit together in %s, and one step may cut traffic that the policy keeps. "+
-		"Make the edit in parts, or accept the cut: set updateStrategy: RevokeFirst on the tiers that it changes", textfmt.Summarize(overflows))
+func noRoomIn(objects ...string) string {
+	return "the old and the new do not fit together in " + textfmt.Summarize(objects)
+}
+
+func describeUnordered(obstacle string) string {
+	return fmt.Sprintf("nothing is changed, revocations included, since %s, and one step may cut traffic that the policy keeps. "+
+		"Make the edit in parts, or accept the cut: set updateStrategy: RevokeFirst on the tiers that it changes", obstacle)
 }
 
 // kept returns the rules that an unfinished edit has left in the observed groups.

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -51,9 +53,13 @@ func notedSubnets(observed map[resourceKey]object) []neutron.SubnetObservation {
 
 // evaluateOnSubnets is evaluate, but stays with the earlier subnets if the rules for the present
 // ones break a limit. Otherwise a port on a new subnet could block every edit, a revocation too.
-func (c *composer) evaluateOnSubnets(req *fnv1.RunFunctionRequest) (composition, error) {
+// The compiler's work is bounded, so it is enough to look at ctx before and after.
+func (c *composer) evaluateOnSubnets(ctx context.Context, req *fnv1.RunFunctionRequest) (composition, error) {
+	if ctx.Err() != nil {
+		return composition{}, ctx.Err()
+	}
 	out, err := c.evaluate(req)
-	errs := out.findings.Of(policy.Error)
+	errs, err := out.findings.Of(policy.Error), cmp.Or(err, ctx.Err())
 	if err != nil || len(errs) == 0 || len(c.subnets) == 0 {
 		return out, err
 	}

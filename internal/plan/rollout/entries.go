@@ -77,16 +77,17 @@ func narrow(entry neutron.Rule, places []place) []neutron.Rule {
 	}
 
 	var parts []neutron.Rule
-	var shapes [][]intstr.IntOrString
+	shapes := map[string]int{}
 	for _, cidr := range cidrs {
-		i := slices.IndexFunc(shapes, func(shape []intstr.IntOrString) bool { return slices.Equal(shape, ports[cidr]) })
-		if i < 0 {
+		shape := fmt.Sprint(ports[cidr])
+		i, known := shapes[shape]
+		if !known {
 			part := entry
 			part.Remote.CIDRs = nil
 			if len(entry.Ports) > 0 {
 				part.Ports = ports[cidr]
 			}
-			i, parts, shapes = len(parts), append(parts, part), append(shapes, ports[cidr])
+			i, shapes[shape], parts = len(parts), len(parts), append(parts, part)
 		}
 		if cidr != "" {
 			parts[i].Remote.CIDRs = append(parts[i].Remote.CIDRs, cidr)

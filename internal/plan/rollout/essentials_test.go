@@ -22,7 +22,7 @@ func TestEditsKeepTheResolverInReach(t *testing.T) {
 		"LeaveAttachTo":    {booting(fields("web=0 app=2")), booting(fields("web=0 app="))},
 	} {
 		for seed := range 20 {
-			if _, cut := cuts(t, seeded(seed), Next, tc.before, tc.after); len(cut) > 0 {
+			if _, cut := cuts(t, seeded(seed), ordered, tc.before, tc.after); len(cut) > 0 {
 				t.Fatalf("%s, seed %d: cut %+v", name, seed, cut)
 			}
 		}

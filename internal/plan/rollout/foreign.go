@@ -139,7 +139,7 @@ func (p *policy) holdForReleases() {
 				p.holdForRelease(t, releases)
 			}
 		}
-		if len(done) == before {
+		if len(done) == before || p.err != nil {
 			return
 		}
 	}
@@ -150,6 +150,9 @@ func (p *policy) heldPeers() map[*tier]bool {
 	peers := map[*tier]bool{}
 	for _, t := range p.tiers {
 		for at := range t.held {
+			if !p.spend() {
+				return nil
+			}
 			peers[p.laneOf(t, at.rule).peer] = true
 		}
 	}
@@ -168,7 +171,9 @@ func (p *policy) holdForRelease(t *tier, more bool) {
 		peer := p.laneOf(t, at.rule).peer
 		// The provider forgets the subnets before it has written the ports, so what was held stays.
 		if !follows && byAddress(at.rule) && (!more || t.carries(at.rule, p.essentials())) ||
-			slices.ContainsFunc(p.tiers, func(other *tier) bool { return (peer == nil || peer.feeds(other)) && other.meets(at.rule) }) {
+			slices.ContainsFunc(p.tiers, func(other *tier) bool {
+				return !p.spend() || (peer == nil || p.feeds(peer, other)) && other.meets(at.rule)
+			}) {
 			t.held[at] = "its ports have their other groups back"
 		}
 	}

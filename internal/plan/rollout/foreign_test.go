@@ -36,7 +36,7 @@ func TestHandoversWithForeignGroups(t *testing.T) {
 			}
 			needed := false
 			for seed := range 30 {
-				if needed = needed || cut(atOnce, seed); cut(Next, seed) {
+				if needed = needed || cut(atOnce, seed); cut(ordered, seed) {
 					t.Fatalf("seed %d: the call was cut", seed)
 				}
 			}
@@ -84,7 +84,7 @@ func TestTakingDefaultOffCutsNothing(t *testing.T) {
 			}
 			needed := false
 			for seed := range 30 {
-				if needed = needed || cut(atOnce, seed); cut(Next, seed) {
+				if needed = needed || cut(atOnce, seed); cut(ordered, seed) {
 					t.Fatalf("seed %d: the call was cut", seed)
 				}
 			}

@@ -36,10 +36,9 @@ func (h handover) passage(from, to *tier) (leaves, joins *tier) {
 // findHandovers holds back whatever the traffic of some handover still needs.
 func (p *policy) findHandovers() {
 	ending, starting := p.changingLanes()
-	feeds := memoize((*tier).feeds)
 	// Only an early successor freezes a tier. After those, less is left to hold back for the others.
 	for _, early := range []bool{true, false} {
-		next := starting.successors(func(to ruleClass) bool { return to.early() == early }, feeds)
+		next := starting.successors(func(to ruleClass) bool { return to.early() == early }, p.feeds, p.meter)
 		for _, from := range ending.order {
 			for _, at := range ending.places[from] {
 				if from.covered(at, early) {

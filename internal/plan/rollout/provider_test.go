@@ -52,7 +52,7 @@ func TestADeletedPortStallsNothing(t *testing.T) {
 		"Rename":    {"web=0 app=1,9 web>app:80", "web=0 api=1,9 web>api:80"},
 	} {
 		for seed := range 20 {
-			if w, cut := cuts(t, seeded(seed), Next, fields(tc.before), fields(tc.after)); len(cut)+len(w.step.Holds) > 0 {
+			if w, cut := cuts(t, seeded(seed), ordered, fields(tc.before), fields(tc.after)); len(cut)+len(w.step.Holds) > 0 {
 				t.Fatalf("%s, seed %d: cut %v, and holds %v", name, seed, cut, w.step.Holds)
 			}
 		}

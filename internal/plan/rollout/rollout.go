@@ -22,6 +22,7 @@ package rollout
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -66,11 +67,15 @@ type Hold struct {
 	Message string
 }
 
-// Next returns the step to take.
-func Next(e Edit) Step {
+// Next returns the step to take. Its error is ErrTooLarge, or that of ctx.
+func Next(ctx context.Context, e Edit) (Step, error) {
+	return next(e, &meter{limit: maxSteps, cancelled: ctx.Err})
+}
+
+func next(e Edit, m *meter) (Step, error) {
 	p := read(e)
-	if !p.ends() && !p.tightens() && !slices.ContainsFunc(p.tiers, p.admits) {
-		return Step{}
+	if p.meter = m; !p.ends() && !p.tightens() && !slices.ContainsFunc(p.tiers, p.admits) {
+		return Step{}, nil
 	}
 	// Each of these builds on what those before it have held back.
 	p.holdForTypos()
@@ -78,8 +83,10 @@ func Next(e Edit) Step {
 	p.holdForSubnets()
 	p.delayAdmissions()
 	p.spreadFreeze()
-	p.holdForReleases()
-	return p.step()
+	if p.holdForReleases(); m.err != nil {
+		return Step{}, m.err
+	}
+	return p.step(), nil
 }
 
 // step writes what is held back as entries and targets.

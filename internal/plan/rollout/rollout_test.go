@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -13,6 +14,15 @@ import (
 )
 
 func atOnce(Edit) Step { return Step{} }
+
+// ordered is Next for an edit that is far within the limit.
+func ordered(e Edit) Step {
+	step, err := Next(context.Background(), e)
+	if err != nil {
+		panic(err)
+	}
+	return step
+}
 
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
 
@@ -84,7 +94,7 @@ func TestHandovers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			needed := false
 			for seed := range 30 {
-				w, cut := cuts(t, seeded(seed), Next, fields(tc.before), fields(tc.after))
+				w, cut := cuts(t, seeded(seed), ordered, fields(tc.before), fields(tc.after))
 				if len(cut) > 0 || slices.Max(w.writes[:]) > tc.writes {
 					t.Fatalf("seed %d: cut %v, with %v writes to the ports, of at most %d each", seed, cut, w.writes, tc.writes)
 				}
@@ -215,7 +225,7 @@ func TestRandomEditsCutNothing(t *testing.T) {
 				specs[i] = mode([]string{"Additive", "ReplaceDefault", "ReplaceDefault", "Exclusive"}[r.IntN(4)]) + booting(specs[i])
 			}
 		}
-		if _, cut := cuts(t, r, Next, specs...); len(cut) > 0 {
+		if _, cut := cuts(t, r, ordered, specs...); len(cut) > 0 {
 			t.Fatalf("seed %d: cut %+v in\n%s", seed, cut, strings.Join(specs, "\n"))
 		}
 		if _, cut := cuts(t, r, atOnce, specs...); len(cut) > 0 {

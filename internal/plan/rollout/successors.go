@@ -10,6 +10,8 @@ import (
 // successors finds the wanted rules that may take traffic over from a found one. N tiers
 // have N² classes, so it skips by service and then by tier, and never tries each with each.
 type successors struct {
+	*meter
+
 	services *rule.Index
 	// byService has the classes with a rule for a service, in one list for each tier.
 	byService map[rule.Rule][][]*successorClass
@@ -24,8 +26,8 @@ type successorClass struct {
 }
 
 // successors indexes some of the classes, which are in order of tier.
-func (ls *ruleClasses) successors(include func(ruleClass) bool, feeds func(from, to *tier) bool) successors {
-	s := successors{byService: map[rule.Rule][][]*successorClass{}, feeds: feeds}
+func (ls *ruleClasses) successors(include func(ruleClass) bool, feeds func(from, to *tier) bool, m *meter) successors {
+	s := successors{meter: m, byService: map[rule.Rule][][]*successorClass{}, feeds: feeds}
 	for _, l := range ls.order {
 		if !include(l) {
 			continue
@@ -61,11 +63,14 @@ func (s successors) of(from ruleClass, r rule.Rule) iter.Seq2[ruleClass, place] 
 	return func(yield func(ruleClass, place) bool) {
 		for service := range s.services.All(r) {
 			for _, classes := range s.byService[service] {
+				if !s.spend() {
+					return
+				}
 				if !s.feeds(from.in, classes[0].in) {
 					continue
 				}
 				for _, to := range classes {
-					if at, ok := s.within(to, from, r); ok && !yield(to.ruleClass, at) {
+					if at, ok := s.within(to, from, r); !s.spend() || ok && !yield(to.ruleClass, at) {
 						return
 					}
 				}

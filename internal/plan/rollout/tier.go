@@ -15,6 +15,7 @@ import (
 // A policy is an edit, and what has been decided about it.
 type policy struct {
 	Edit
+	*meter
 
 	// tiers are sorted, so that the same edit gives the same step.
 	tiers    []*tier
@@ -23,6 +24,8 @@ type policy struct {
 	statuses map[string]neutron.TargetStatus
 	// essentials returns the traffic that hosts need on any of the subnets.
 	essentials func() []rule.Rule
+	// feeds remembers the answers of tier.feeds, so it is for after holdForTypos.
+	feeds func(from, to *tier) bool
 }
 
 // A tier is a group, its ports, and what is held back of them. Each reason says what is
@@ -64,6 +67,7 @@ func newTier(g Group, object string) *tier {
 func read(e Edit) *policy {
 	p := &policy{Edit: e, byObject: map[string]*tier{}, statuses: map[string]neutron.TargetStatus{}}
 	p.essentials = sync.OnceValue(func() []rule.Rule { return essentials(e.Subnets...) })
+	p.feeds = memoize((*tier).feeds)
 	for _, g := range e.Groups {
 		t := newTier(g, cmp.Or(g.Found, g.Wanted).Name)
 		p.tiers, p.byObject[t.object] = append(p.tiers, t), t

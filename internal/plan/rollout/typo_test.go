@@ -66,7 +66,7 @@ func TestAVacantTierHoldsNoRename(t *testing.T) {
 		"OldAndAPortReleased":   {"web=0 app=1,2 cache=none web>app:80", "www=0 api=1 cache=none www>api:80"},
 	} {
 		for seed := range 20 {
-			if w, cut := cuts(t, seeded(seed), Next, fields(tc.before), fields(tc.after)); len(cut)+len(w.step.Holds) > 0 {
+			if w, cut := cuts(t, seeded(seed), ordered, fields(tc.before), fields(tc.after)); len(cut)+len(w.step.Holds) > 0 {
 				t.Fatalf("%s, seed %d: cut %v, and holds %v", name, seed, cut, w.step.Holds)
 			}
 		}

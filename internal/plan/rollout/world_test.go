@@ -74,7 +74,7 @@ type world struct {
 func newWorld(tb testing.TB) *world {
 	tb.Helper()
 	return &world{
-		t: tb, next: Next, refuse: func(string, rule.Rule) bool { return false }, check: func() {},
+		t: tb, next: ordered, refuse: func(string, rule.Rule) bool { return false }, check: func() {},
 		groups: map[string]*neutron.SecurityGroup{}, rules: map[string]map[rule.Rule]bool{},
 		attachment: &neutron.PortAttachment{},
 	}
