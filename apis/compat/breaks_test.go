@@ -116,6 +116,9 @@ func (r *report) schema(path string, was, now *extv1.JSONSchemaProps) {
 	}
 	switch a, b := elements(was), elements(now); {
 	case a != nil && b != nil:
+		if b = new(*b); was.AdditionalProperties != nil && a.Default == nil {
+			b.Default = nil // In a map it replaces only a null, which was never stored.
+		}
 		r.schema(path+"[]", a, b)
 	case a != b:
 		r.add(path, "changed what it holds")

@@ -575,6 +575,7 @@ spec:
                             rule: size(self) > 0
                         serverMetadata:
                           additionalProperties:
+                            default: ""
                             description: A MetadataValue is a value in a Nova server's
                               metadata.
                             maxLength: 255

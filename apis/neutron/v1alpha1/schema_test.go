@@ -233,3 +233,18 @@ func TestApplyCanRemoveTheLastRule(t *testing.T) {
 		}
 	})
 }
+
+// Without its entry, a selector would select more than it says.
+func TestANullInASelectorIsKept(t *testing.T) {
+	onEachServer(t, func(t *testing.T, c client.Client) {
+		t.Helper()
+		for _, o := range []*unstructured.Unstructured{
+			object("PortAttachment", parse(t, "forProvider: {targets: [{name: a, groupRefs: [{name: web}], serverMetadata: {role: web, env: }}]}")),
+			ruleObject(changed(t, validRule, "securityGroupSelector: {matchLabels: {role: web, env: }}")),
+		} {
+			if got := try(t, c, o); len(got) > 0 || !strings.Contains(fmt.Sprint(o.Object["spec"]), "map[env: role:web]") {
+				t.Errorf("the %s is stored as %v, with the errors %v", o.GetKind(), o.Object["spec"], got)
+			}
+		}
+	})
+}

@@ -33,7 +33,9 @@ func typeOf(s *extv1.JSONSchemaProps) string {
 	case isReference(s):
 		text = "`{name}`"
 	case s.AdditionalProperties != nil:
-		text = "map" + bounds(s.MinProperties, s.MaxProperties, "") + " of " + typeOf(s.AdditionalProperties.Schema)
+		values := *s.AdditionalProperties.Schema
+		values.Default = nil // It only stands for a null.
+		text = "map" + bounds(s.MinProperties, s.MaxProperties, "") + " of " + typeOf(&values)
 	default:
 		text += bounds(s.Minimum, s.Maximum, "") + bounds(nil, s.MaxLength, " characters")
 	}

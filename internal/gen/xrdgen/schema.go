@@ -11,6 +11,8 @@ import (
 	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
+
+	"github.com/provider-neutron/provider-neutron/internal/gen/crds"
 )
 
 // loadSchema returns the OpenAPI schema of a policy, as JSON, read from the
@@ -52,6 +54,7 @@ func loadSchema(path string) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read the types of %s", path)
 	}
 	crd.EditSchema(&schema, unwrapper{})
+	crds.KeepNullEntries(&schema)
 	return json.Marshal(schema)
 }
 

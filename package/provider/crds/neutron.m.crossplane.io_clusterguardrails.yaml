@@ -360,6 +360,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   matchLabels:
                     additionalProperties:
+                      default: ""
                       type: string
                     description: matchLabels is a map of {key,value} pairs. A single
                       {key,value} in the matchLabels map is equivalent to an element

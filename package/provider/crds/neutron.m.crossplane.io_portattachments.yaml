@@ -181,6 +181,7 @@ spec:
                         x-kubernetes-list-type: atomic
                       guardrails:
                         additionalProperties:
+                          default: ""
                           type: string
                         description: Guardrails has, by name, a digest of each ClusterGuardrails
                           that the policy was compiled under.
@@ -612,6 +613,7 @@ spec:
                             rule: size(self) > 0
                         serverMetadata:
                           additionalProperties:
+                            default: ""
                             description: A MetadataValue is a value in a Nova server's
                               metadata.
                             maxLength: 255

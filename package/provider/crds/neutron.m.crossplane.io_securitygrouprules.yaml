@@ -427,6 +427,7 @@ spec:
                         type: boolean
                       matchLabels:
                         additionalProperties:
+                          default: ""
                           type: string
                         description: MatchLabels are labels that the object must have.
                         maxProperties: 16
