@@ -58,8 +58,19 @@ func TestANewGroupCostsEightRequests(t *testing.T) {
 	for port := range 50 {
 		ports = append(ports, fmt.Sprint(1000+port))
 	}
+	var saves atomic.Int32
+	r.BeforeKubeWrite(func(req *http.Request) {
+		if strings.Contains(req.URL.Path, "/securitygroups/") {
+			saves.Add(1)
+		}
+	})
+	start := time.Now()
 	r.Group("web").Apply(rig.Rules(rig.TCP("many", strings.Join(ports, ", "), "192.0.2.0/24"))).Await(rig.Settled)
 	r.AwaitQuiet()
+	// Before the create, after it, its first Ready, and its status. Slow work adds a status.
+	if got := saves.Load(); got != 4 && (got != 5 || time.Since(start) < 2*time.Second) {
+		t.Errorf("the provider wrote to the object %d times, want 4", got)
+	}
 	if want, got := "GET POST GET POST DELETE DELETE GET PUT", methodsOf(r.Neutron.Requests()); got != want {
 		t.Errorf("want %s, got %v", want, r.Neutron.Requests())
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -228,6 +229,23 @@ func TestRulesAreNotSentAgainWhileABulkMayBeInFlight(t *testing.T) {
 			web.Await(rig.Settled).Holds(rig.In(22, office))
 			wantWrites(t, r, http.MethodPost)
 		})
+	}
+}
+
+// Such a group has no status to tell the next leader of its bulk.
+func TestANewGroupsRulesAreNotSentAgainAfterACrash(t *testing.T) {
+	r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.SettleTime = 10 * time.Second }))
+	release, sent := make(chan struct{}), &atomic.Bool{}
+	r.Neutron.Before(proxy.Once(func(req proxy.Request) bool { return rig.AddsRules(req) && sent.CompareAndSwap(false, true) }, proxy.DeliverLate(release)))
+	web := r.Group("web").Apply(rig.Rules(ssh))
+	awaitFlag(r, sent, "a bulk of rules")
+	r.Stop()
+	r.Start()
+	web.Await("SubResourcesReady=False")
+	close(release)
+	web.Await(rig.Settled).Holds(rig.In(22, office))
+	if bulks := slices.DeleteFunc(r.Neutron.Requests(), func(req proxy.Request) bool { return !rig.AddsRules(req) }); len(bulks) != 1 {
+		t.Errorf("want one bulk, got %v", bulks)
 	}
 }
 

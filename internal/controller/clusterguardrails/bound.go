@@ -79,7 +79,9 @@ func (b *bound) add(mg index.Managed, pending bool) {
 		}
 		return
 	}
-	applying := mg.GetCondition(v1alpha1.TypeSubResourcesReady).Reason == v1alpha1.ReasonApplying &&
+	// What has only just been created has no status yet.
+	reason := mg.GetCondition(v1alpha1.TypeSubResourcesReady).Reason
+	applying := (reason == v1alpha1.ReasonApplying || reason == "" && state.Read(mg).Created) &&
 		mg.GetCondition(xpv2.TypeSynced).Status != corev1.ConditionFalse && !composed.Unconfirmed(mg)
 	if pending || applying {
 		b.busy.Insert(mg)

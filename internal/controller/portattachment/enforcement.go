@@ -1,107 +1,21 @@
 package portattachment
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policyv1 "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
-	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
-	"github.com/provider-neutron/provider-neutron/internal/controller/shared/composed"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
-	"github.com/provider-neutron/provider-neutron/internal/enforce"
 	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )
 
 // maxViolations bounds a status.
 const maxViolations = 10
-
-// A subject is a policy, and the versions of its objects that a reconcile goes by.
-type subject struct {
-	enforce.Policy
-
-	// generations has those of the tiers' SecurityGroups by name, and rested when each came to rest.
-	generations, rested map[string]int64
-	// settled is set if the provider has done what it can for all of those.
-	settled bool
-	// own has the ids of the groups of the attachment's own composite.
-	own portplan.IDs
-	// unconfirmed has those of the tiers' groups that wait for the policy.
-	unconfirmed []string
-	dependents  []v1alpha1.Dependent
-	shares      []v1alpha1.Share
-}
-
-// subject returns the attachment's policy, or nil if it has none.
-func (e *external) subject(ctx context.Context) (*subject, error) {
-	spec := e.pa.Spec.ForProvider.Policy
-	if spec == nil || meta.WasDeleted(e.pa) {
-		return nil, nil //nolint:nilnil // A plain attachment has none.
-	}
-	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, index.InNamespace(e.pa.Namespace))
-	s := &subject{
-		Policy:      enforce.Policy{PortPolicy: *spec, Attachment: e.self, Groups: map[string]enforce.Group{}, Siblings: portplan.IDs{}, Self: index.TierOf(e.pa), Limits: e.Limits.Limits, Now: time.Now()},
-		generations: map[string]int64{}, rested: map[string]int64{}, own: portplan.IDs{},
-	}
-	byName := map[string]*v1alpha1.SecurityGroup{}
-	for _, sg := range groups {
-		id := index.ExternalID(sg)
-		if !neutron.IsID(id) {
-			continue
-		}
-		byName[sg.Name], s.Groups[sg.Name] = sg, enforce.Group{ID: id}
-		if meta.HaveSameController(sg, e.pa) {
-			s.own.Insert(id)
-		}
-		if sg.Labels[policyv1.LabelTier] != "" && metav1.GetControllerOfNoCopy(sg) != nil {
-			s.Siblings.Insert(id)
-		}
-	}
-	s.settled = true
-	named := index.TierRefs(e.pa)
-	for _, t := range spec.Tiers {
-		sg := byName[t.GroupRef.Name]
-		if s.settled = s.settled && sg != nil && atRest(sg) && !e.Guardrails.Pending(sg, e.Limits); sg == nil {
-			continue
-		}
-		g := enforce.Group{ID: index.ExternalID(sg), Rules: sg.Spec.ForProvider.Rules, RuleIDs: map[string][]string{}, ExportTo: sg.Spec.ForProvider.ExportTo}
-		if s.own.Insert(g.ID); composed.Unconfirmed(sg) {
-			s.unconfirmed = append(s.unconfirmed, g.ID)
-		}
-		for _, r := range sg.Status.AtProvider.Rules {
-			g.RuleIDs[r.Name] = r.IDs
-		}
-		s.Groups[sg.Name], s.generations[sg.Name] = g, sg.Generation
-		s.rested[sg.Name] = sg.GetCondition(v1alpha1.TypeProgressing).LastTransitionTime.Unix()
-		named = append(named, index.TierRefs(sg)...)
-	}
-	return s, cmp.Or(err, e.findReferents(ctx, s, named), e.findDependents(ctx, s))
-}
-
-func (s *subject) sameAs(o *subject) bool {
-	return s.settled == o.settled && maps.Equal(s.generations, o.generations) && maps.Equal(s.rested, o.rested)
-}
-
-// atRest reports whether a group's rules are as close to its spec as the provider will get them.
-func atRest(sg *v1alpha1.SecurityGroup) bool {
-	c := sg.GetCondition(v1alpha1.TypeProgressing)
-	waits := slices.ContainsFunc(sg.Status.AtProvider.Rules, func(r v1alpha1.NamedRuleStatus) bool { return r.Reason == v1alpha1.ReasonWaitingForReference })
-	return c.Status == corev1.ConditionFalse && c.ObservedGeneration == sg.Generation && !waits &&
-		sg.Status.AtProvider.ID == index.ExternalID(sg) && !meta.WasDeleted(sg) && !composed.Unconfirmed(sg)
-}
-
-// cameToRest reports whether a policy that has a group as a tier is to be judged again.
-func cameToRest(before, after *v1alpha1.SecurityGroup) bool {
-	was, is := before.GetCondition(v1alpha1.TypeProgressing), after.GetCondition(v1alpha1.TypeProgressing)
-	return atRest(after) && (!atRest(before) || before.Generation != after.Generation || !was.LastTransitionTime.Equal(&is.LastTransitionTime))
-}
 
 // lastVerdict returns the stored one, or nil.
 func (e *external) lastVerdict() *v1alpha1.Enforcement {
@@ -124,7 +38,10 @@ func (e *external) judge(ctx context.Context) error {
 	if e.policy == nil || !e.policy.settled || e.busy() {
 		return nil
 	}
-	found := e.violations()
+	found, err := e.violations(ctx)
+	if err != nil {
+		return err
+	}
 	// What others have read may be older than the groups' statuses, or than a port's deletion.
 	if last := e.verdict; len(found) > 0 && (last == nil || !slices.Equal(last.Violations, found)) {
 		e.fresh.Rules, e.fresh.Poll = time.Now(), false
@@ -139,7 +56,9 @@ func (e *external) judge(ctx context.Context) error {
 		if now, err := e.subject(ctx); err != nil || !now.sameAs(e.policy) || e.busy() {
 			return err
 		}
-		found = e.violations()
+		if found, err = e.violations(ctx); err != nil {
+			return err
+		}
 	}
 	stale, err := e.staleGroups(ctx)
 	if err != nil {
@@ -156,13 +75,33 @@ func (e *external) busy() bool {
 	return e.mayWrite() && (e.plan.Waits() || e.writable())
 }
 
-func (e *external) violations() []v1alpha1.Violation {
-	var found []v1alpha1.Violation
+// siblings returns the groups on the attachment's ports that a policy of the namespace composes.
+func (e *external) siblings(ctx context.Context) (portplan.IDs, error) {
+	carried, siblings := portplan.IDs{}, portplan.IDs{}
+	tiers := e.tierGroups()
+	for _, p := range e.world.Ports {
+		if p.Groups.HasAny(tiers...) || e.self.Concerns(p) {
+			maps.Copy(carried, p.Groups)
+		}
+	}
+	groups, err := e.groupsByID(ctx, carried)
+	for _, sg := range groups {
+		if sg.Labels[policyv1.LabelTier] != "" && metav1.GetControllerOfNoCopy(sg) != nil {
+			siblings.Insert(index.ExternalID(sg))
+		}
+	}
+	return siblings, err
+}
+
+func (e *external) violations(ctx context.Context) (found []v1alpha1.Violation, err error) {
 	e.policy.Attachment = e.self
+	if e.policy.Siblings, err = e.siblings(ctx); err != nil {
+		return nil, err
+	}
 	for v := range e.policy.Violations(e.world) {
 		if found = append(found, v); len(found) == maxViolations {
 			break
 		}
 	}
-	return found
+	return found, nil
 }

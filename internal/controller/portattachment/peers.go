@@ -136,16 +136,30 @@ func (e *external) awaitSiblings(ctx context.Context, pa *v1alpha1.PortAttachmen
 	alive := func(sg *v1alpha1.SecurityGroup) bool {
 		return found.Has(index.ExternalID(sg)) && meta.HaveSameController(pa, sg) && permit.Allowed(sg, permit.Delete) && !meta.WasDeleted(sg)
 	}
-	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, index.InNamespace(pa.Namespace))
+	groups, err := e.groupsByID(ctx, found)
 	if slices.ContainsFunc(groups, alive) && time.Since(pa.DeletionTimestamp.Time).Abs() < siblingPatience {
 		return queue.Postponed{For: 100 * time.Millisecond}
 	}
 	return err
 }
 
+// groupsByID returns the namespace's SecurityGroups that have any of the ids.
+func (e *external) groupsByID(ctx context.Context, ids portplan.IDs) ([]*v1alpha1.SecurityGroup, error) {
+	var keys []index.Key
+	for id := range ids {
+		keys = append(keys, index.HasID(id))
+	}
+	groups, err := index.Find[*v1alpha1.SecurityGroup](ctx, e.Index, v1alpha1.SecurityGroupKind, keys...)
+	return slices.DeleteFunc(groups, func(sg *v1alpha1.SecurityGroup) bool { return sg.Namespace != e.pa.Namespace }), err
+}
+
 // peers returns the other attachments, of any namespace, that have a say in these ports.
 func (e *external) peers(ctx context.Context, ports []secgroup.Port) ([]portplan.Attachment, error) {
-	all, err := index.Find[*v1alpha1.PortAttachment](ctx, e.Index, v1alpha1.PortAttachmentKind, index.WorksIn(e.project), index.WorksIn(""))
+	var keys []index.Key
+	for term := range portplan.TermsOf(ports...) {
+		keys = append(keys, index.HasTerm(e.project, term), index.HasTerm("", term))
+	}
+	all, err := index.Find[*v1alpha1.PortAttachment](ctx, e.Index, v1alpha1.PortAttachmentKind, keys...)
 	if err != nil {
 		return nil, err
 	}

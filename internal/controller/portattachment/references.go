@@ -65,8 +65,14 @@ func (e *external) findReferents(ctx context.Context, s *subject, named []v1alph
 		if err != nil {
 			return err
 		}
-		if t.Group != nil {
-			s.Referents[ref] = enforce.Group{ID: index.ExternalID(t.Group), Rules: t.Group.Spec.ForProvider.Rules}
+		if t.Group == nil {
+			continue
+		}
+		s.Referents[ref] = enforce.Group{ID: index.ExternalID(t.Group), Rules: t.Group.Spec.ForProvider.Rules}
+		if ref.Namespace == e.pa.Namespace {
+			if err := e.addPeers(ctx, s, t.Group); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policy "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
+	"github.com/provider-neutron/provider-neutron/internal/plan/portplan"
 )
 
 // A Key finds the objects that have something in common.
@@ -96,9 +97,9 @@ func InNamespace(namespace string) Key { return Key("namespace/" + namespace) }
 // Deleting finds a namespace's managed resources that are being deleted.
 func Deleting(namespace string) Key { return Key("dying/" + namespace) }
 
-// WorksIn finds the attachments of a project. With "", it finds those whose project
-// is not known yet.
-func WorksIn(project string) Key { return Key("project/" + project) }
+// HasTerm finds a project's attachments that have one of portplan's terms. With "", it finds
+// those whose project is not known yet.
+func HasTerm(project, term string) Key { return Key("term/" + project + "/" + term) }
 
 // ExternalID returns an object's external name as Neutron would write it.
 func ExternalID(mg Managed) string {
@@ -150,8 +151,12 @@ func keysOf(o client.Object) []string {
 			add(SelectsGroup(ns))
 		}
 	case *v1alpha1.PortAttachment:
-		spec := o.Spec.ForProvider
-		add(WorksIn(cmp.Or(string(spec.ProjectID), state.Read(o).Project)))
+		spec, project := o.Spec.ForProvider, state.Read(o).Project
+		a := portplan.FromSpec(spec, func(string) portplan.Group { return portplan.Group{} })
+		a.PortRecords = portplan.ParseRecord(o.Annotations[portplan.Annotation]).PortRecords
+		for term := range a.Terms() {
+			add(HasTerm(cmp.Or(string(spec.ProjectID), project), term))
+		}
 		for i := 0; spec.Policy != nil && i < len(spec.Policy.Tiers); i++ {
 			add(Judges(ns, spec.Policy.Tiers[i].GroupRef.Name))
 		}

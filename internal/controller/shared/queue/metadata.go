@@ -24,6 +24,8 @@ type Metadata struct {
 	NextPoll func(interval time.Duration) time.Time
 	// Gone says that a write found the object deleted.
 	Gone bool
+	// HoldStatus leaves the status to the reconcile that follows at once.
+	HoldStatus bool
 
 	deadline time.Time
 }

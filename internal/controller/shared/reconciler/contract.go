@@ -75,6 +75,7 @@ func (a *adapter[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserva
 func (a *adapter[T]) translate(ctx context.Context, o managed.ExternalObservation, err error) (managed.ExternalObservation, error) {
 	s, mg := a.scope, a.scope.Object
 	outcome, isOutcome := errors.AsType[status.Outcome](err)
+	s.finalize = (err == nil || isOutcome && !outcome.Failed()) && !meta.WasDeleted(mg)
 	switch {
 	case errors.As(err, &s.Request.Postponed):
 		return o, kerrors.NewConflict(schema.GroupResource{}, "", err)
@@ -101,6 +102,9 @@ func (a *adapter[T]) translate(ctx context.Context, o managed.ExternalObservatio
 	}
 	a.finishing = !permit.Allowed(mg, permit.Update)
 	o.ResourceExists = !a.finishing
+	if s.Unreported() {
+		return o, fail(mg, s.saveProgressIfSlow(ctx))
+	}
 	return o, fail(mg, s.SaveProgress(ctx))
 }
 
@@ -116,6 +120,7 @@ func (a *adapter[T]) Create(ctx context.Context, mg T) (managed.ExternalCreation
 
 func (a *adapter[T]) Update(ctx context.Context, mg T) (managed.ExternalUpdate, error) {
 	u, err := a.kind.Update(ctx, mg)
+	a.scope.endProgress()
 	return u, cmp.Or(err, a.saveLast(ctx))
 }
 
@@ -131,7 +136,7 @@ func (a *adapter[T]) saveLast(ctx context.Context) error {
 }
 
 func (a *adapter[T]) Disconnect(ctx context.Context) error {
-	if a.scope.Request.Postponed.For == 0 {
+	if a.scope.endProgress(); a.scope.Request.Postponed.For == 0 {
 		a.scope.Guardrails.Done(a.scope.Object, a.scope.Limits)
 	}
 	if a.kind == nil {

@@ -86,7 +86,7 @@ func start[T index.Managed](o Options, k Kind, external External[T]) error {
 		managed.WithPollInterval(o.PollInterval),
 		managed.WithMinPollInterval(min(firstRetry, o.PollInterval)),
 		managed.WithLogger(o.Logger.WithValues("controller", name)),
-		managed.WithRecorder(o.Recorder),
+		managed.WithRecorder(terse{o.Recorder}),
 		managed.WithMetricRecorder(o.Metrics))
 	r = reconciliationpolicy.NewReconciler(r, o.Manager, gvk,
 		reconciliationpolicy.WithRateLimiter(retries), reconciliationpolicy.WithSource(o.retryPolicy))

@@ -6,7 +6,8 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/cloud"
@@ -15,12 +16,6 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/queue"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/status"
-)
-
-// Reasons of the events that name a change.
-const (
-	reasonChanged     event.Reason = "Changed"
-	reasonDriftMended event.Reason = "DriftMended"
 )
 
 // A Scope is what one reconcile of one object works with.
@@ -48,6 +43,12 @@ type Scope struct {
 	wasSettled bool
 	// edited is whether the status has yet to speak of this generation.
 	edited bool
+	// finalize is set once the managed reconciler is sure to add its finalizer, which may then share a write.
+	finalize bool
+	// cancelProgress, if set, ends saveProgressIfSlow.
+	cancelProgress func()
+	// unreported is whether the object has no stored status.
+	unreported bool
 	// wasApplied is whether the stored status says that all rules or addresses are in place.
 	wasApplied bool
 }
@@ -56,6 +57,7 @@ func newScope(ctx context.Context, o Options, mg index.Managed) *Scope {
 	return &Scope{
 		Options: o, Object: mg, Request: queue.MetadataOf(ctx), State: state.Read(mg), savedAnnotations: maps.Clone(mg.GetAnnotations()),
 		wasSettled: status.Settled(mg), edited: mg.ManagedStatus().ObservedGeneration != mg.GetGeneration(), wasApplied: status.Applied(mg),
+		unreported: len(mg.ManagedStatus().Conditions) == 0,
 	}
 }
 
@@ -79,46 +81,13 @@ func (s *Scope) Save(ctx context.Context) error {
 	if s.State.Write(s.Object); maps.Equal(s.savedAnnotations, s.Object.GetAnnotations()) {
 		return nil
 	}
+	s.endProgress()
+	if s.finalize {
+		meta.AddFinalizer(s.Object, managed.FinalizerName)
+	}
 	if err := (store{s.Manager.GetClient()}).Update(ctx, s.Object); err != nil {
 		return fmt.Errorf("cannot save annotations: %w", err)
 	}
 	s.savedAnnotations = maps.Clone(s.Object.GetAnnotations())
 	return nil
 }
-
-// SaveProgress saves the state and the status before work that may be slow. A retry of
-// failed work leaves the status alone, or the conditions would flap.
-func (s *Scope) SaveProgress(ctx context.Context) error {
-	if err := s.Save(ctx); err != nil || !s.edited && !s.wasSettled && !s.lapsed() {
-		return err
-	}
-	return s.saveStatus(ctx)
-}
-
-// lapsed reports whether the stored status wrongly says that all is in place. Nothing is
-// written to the cloud while it does: after a crash, the next leader goes by it.
-func (s *Scope) lapsed() bool { return s.wasApplied && !status.Applied(s.Object) }
-
-func (s *Scope) saveStatus(ctx context.Context) error {
-	status.Synced(s.Object)
-	if err := (store{s.Manager.GetClient()}).Status().Update(ctx, s.Object); err != nil {
-		return fmt.Errorf("cannot save status: %w", err)
-	}
-	return nil
-}
-
-// RecordChanges records one event that names the changes, if there are any.
-func (s *Scope) RecordChanges(changes ...string) {
-	if len(changes) == 0 {
-		return
-	}
-	reason := reasonChanged
-	if s.wasSettled {
-		reason = reasonDriftMended
-		status.CountDrift(s.Object)
-	}
-	s.Recorder.Event(s.Object, event.Normal(reason, strings.Join(changes, ". ")))
-}
-
-// NotDrift says that this reconcile's changes are no drift, though the spec is as it was.
-func (s *Scope) NotDrift() { s.wasSettled, s.edited = false, s.edited || s.wasSettled }

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"time"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -87,6 +89,9 @@ type statusWriter struct {
 
 func (w statusWriter) Update(ctx context.Context, o client.Object, opts ...client.SubResourceUpdateOption) error {
 	mg, ok := o.(index.Managed)
+	if ok && queue.MetadataOf(ctx).HoldStatus && mg.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionTrue {
+		return nil
+	}
 	stored := emptyLike(o)
 	if ok && w.cache.Get(ctx, client.ObjectKeyFromObject(o), stored) == nil {
 		keepTransitionTimes(mg, stored.(index.Managed))

@@ -51,9 +51,9 @@ func wasInterrupted(mg index.Managed) bool {
 	if c := mg.GetCondition(v1alpha1.TypeSubResourcesReady); c.Reason != "" {
 		return c.Status != corev1.ConditionTrue
 	}
-	// An object that has joined a batch may have no status yet.
+	// A new group, or a rule object that has joined a batch, may have no status yet.
 	s := state.Read(mg)
-	return index.KindOf(mg) == v1alpha1.SecurityGroupRuleKind && s.ID != "" && !s.Ready
+	return s.ID != "" && !s.Ready
 }
 
 func (f *inFlight) sent(mg index.Managed) {
