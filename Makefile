@@ -9,6 +9,7 @@ CLOUD ?= auto
 RELEASE ?= 26
 DURATION ?= 10m
 SEED ?= 1
+FROM ?= 339d621
 GROUPS ?= 1000,10000
 CONTENDERS ?= floor,tofu,inline,objects
 
@@ -52,7 +53,7 @@ in_lab = \
 	bin/lab --name $(or $(LAB_NAME),$(1)) run --cloud $(2) --poll-interval 5s \
 		$(GO_TEST) -tags e2e -p 1 -count=1 -timeout 30m $(TESTFLAGS) $(3)
 
-.PHONY: help build generate baseline check-generated check-monitoring lint lint-workflows test test-race soak bench bench-ports bench-claims scale e2e e2e-api e2e-packets e2e-oldest e2e-cluster release netpol packages publish demo lab-up lab-down clean bin/lab
+.PHONY: help build generate baseline check-generated check-monitoring lint lint-workflows test test-race soak bench bench-ports bench-claims scale e2e e2e-api e2e-packets e2e-oldest e2e-upgrade e2e-cluster release netpol packages publish demo lab-up lab-down clean bin/lab
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -105,6 +106,14 @@ e2e-oldest: bin/lab ## Run the contract suite and a sample of the rest on Neutro
 	@$(with_assets) && export LAB_RELEASE=21 && \
 		$(call in_lab,oldest,ovn,./cluster/lab/contract/ ./internal/controller/ ./cluster/test/packets/) -run '^Test($(OLDEST_SAMPLE))$$'
 
+# A lab has no route to Go's module proxy, so the older commit is compiled first.
+e2e-upgrade: bin/lab ## Install an older commit, apply its examples, and upgrade to the checkout. [FROM=339d621]
+	@rm -rf .cache/upgrade && mkdir -p .cache/upgrade && git archive '$(FROM)' | tar xf - -C .cache/upgrade
+	cd .cache/upgrade && go build -buildvcs=false ./cmd/provider ./cmd/function
+	go list -tags upgrade -test -export ./cluster/test/upgrade ./cmd/provider ./cmd/function >/dev/null
+	@bin/lab --name $(or $(LAB_NAME),upgrade) run --cloud neutron --no-packages --poll-interval 10s \
+		$(GO_TEST) -tags upgrade -count=1 -timeout 30m -v ./cluster/test/upgrade -from '$(CURDIR)/.cache/upgrade'
+
 e2e-cluster: bin/lab ## Follow the install guide on a real kubelet. Needs root, cgroups v1 and micromamba. [CROSSPLANE=v2.2.0]
 	$(GO_TEST) -tags cluster -count=1 -timeout 40m -v ./cluster/test/cluster -crossplane '$(CROSSPLANE)'
 
@@ -129,6 +138,7 @@ netpol:
 
 generate: ## Generate code, CRDs, XRDs, the API reference and editors' schemas from the API types.
 	go generate ./apis/...
+	go run ./internal/gen/crdfix package/provider/crds
 	go run ./internal/gen/apigen
 
 baseline: check-generated ## For a release: record the schemas that later versions must not break.
@@ -146,7 +156,7 @@ check-generated: ## Fail if `make generate` changes anything.
 # A cache that checkouts share returns findings under another checkout's paths,
 # which the exclusions then miss. The tag lint brings in tests that e2e leaves out.
 lint: .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint ## Lint the code and its tests.
-	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' $< run --build-tags e2e,soak,bench,scale,cluster,lint ./...
+	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' $< run --build-tags e2e,soak,bench,scale,cluster,upgrade,lint ./...
 
 lint-workflows: .cache/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint ## Lint the GitHub workflows.
 	$<

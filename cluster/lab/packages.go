@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,11 +29,11 @@ func (c Checkout) BuildPackages(ctx context.Context, r xpkg.Release, o xpkg.Outp
 	}
 	for _, arch := range o.Architectures {
 		platform := v1.Platform{OS: "linux", Architecture: arch}
-		if err := c.build(ctx, "the provider and the function for "+arch, r, platform, o.ArchDir(arch), xpkg.WithRuntime...); err != nil {
+		if err := c.build(ctx, "the provider and the function for "+arch, "", r, platform, o.ArchDir(arch), xpkg.WithRuntime...); err != nil {
 			return err
 		}
 	}
-	if err := c.build(ctx, "the configuration", r, hostPlatform(), o.Dir, xpkg.Configuration); err != nil {
+	if err := c.build(ctx, "the configuration", "", r, hostPlatform(), o.Dir, xpkg.Configuration); err != nil {
 		return err
 	}
 	return o.CopyNative()
@@ -61,12 +62,14 @@ func (c Checkout) PublishPackages(ctx context.Context, r xpkg.Release, o xpkg.Ou
 	})
 }
 
-func (c Checkout) build(ctx context.Context, what string, r xpkg.Release, platform v1.Platform, outDir string, packages ...xpkg.Package) error {
+func (c Checkout) build(ctx context.Context, what, source string, r xpkg.Release, platform v1.Platform, outDir string, packages ...xpkg.Package) error {
 	cli, err := c.Cache().CLI(ctx, c.ToolsDir())
 	if err != nil {
 		return err
 	}
-	return c.Out.Step("Building "+what+" as "+r.Version, func() error { return c.builder(cli, platform).Build(ctx, r, outDir, packages...) })
+	b := c.builder(cli, platform)
+	b.Root = cmp.Or(source, b.Root)
+	return c.Out.Step("Building "+what+" as "+r.Version, func() error { return b.Build(ctx, r, outDir, packages...) })
 }
 
 func (c Checkout) builder(cli string, p v1.Platform) xpkg.Builder {
@@ -76,9 +79,9 @@ func (c Checkout) builder(cli string, p v1.Platform) xpkg.Builder {
 // hostPlatform is what a lab's packages are built for, since it runs them as processes.
 func hostPlatform() v1.Platform { return v1.Platform{OS: runtime.GOOS, Architecture: runtime.GOARCH} }
 
-// Install builds the packages from the checkout and installs them in the lab, as
-// an upgrade if it has them already.
-func (l Lab) Install(ctx context.Context) error {
+// Install builds the packages and installs them in the lab, as an upgrade if it has
+// them already. source is a folder to build them from, or "" for the checkout.
+func (l Lab) Install(ctx context.Context, source string) error {
 	s, err := l.State()
 	if err != nil {
 		return err
@@ -87,7 +90,7 @@ func (l Lab) Install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := l.build(ctx, "the packages", s.release(n+1), hostPlatform(), l.path(packagesDir), xpkg.All...); err != nil {
+	if err := l.build(ctx, "the packages", source, s.release(n+1), hostPlatform(), l.path(packagesDir), xpkg.All...); err != nil {
 		return err
 	}
 	if err := os.WriteFile(l.path(installsFile), []byte(strconv.Itoa(n+1)), 0o600); err != nil {

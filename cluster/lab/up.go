@@ -110,7 +110,7 @@ func (l Lab) start(ctx context.Context, o Options) (*session, error) {
 		return nil, err
 	}
 	if !o.NoPackages {
-		if err := l.Install(ctx); err != nil {
+		if err := l.Install(ctx, ""); err != nil {
 			s.stop()
 			return nil, err
 		}

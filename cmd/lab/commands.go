@@ -83,9 +83,11 @@ type execCmd struct{ commandLine }
 
 func (c execCmd) Run(l lab.Lab) error { return l.Exec(c.argv()) }
 
-type installCmd struct{}
+type installCmd struct {
+	Source string `help:"Build them from the source in this folder, such as an older commit's." placeholder:"DIR" type:"existingdir"`
+}
 
-func (installCmd) Run(ctx context.Context, l lab.Lab) error { return l.Install(ctx) }
+func (c installCmd) Run(ctx context.Context, l lab.Lab) error { return l.Install(ctx, c.Source) }
 
 type killCmd struct {
 	Role string `arg:"" enum:"provider,function" help:"One of ${enum}."`

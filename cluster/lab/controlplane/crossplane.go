@@ -22,6 +22,9 @@ import (
 // Namespace is where Crossplane and its packages run.
 const Namespace = "crossplane-system"
 
+// AuthoritySecret holds the certificate authority that Crossplane and its functions trust.
+const AuthoritySecret = "crossplane-root-ca" //nolint:gosec // It is a name.
+
 const (
 	coreAccount    = "crossplane"
 	rbacAccount    = "rbac-manager"
@@ -129,7 +132,7 @@ func (x *Crossplane) initialize(ctx context.Context) error {
 		"WEBHOOK_SERVICE_NAME="+webhookService,
 		"WEBHOOK_SERVICE_NAMESPACE="+Namespace,
 		"WEBHOOK_SERVICE_PORT="+strconv.Itoa(x.WebhookPort),
-		"TLS_CA_SECRET_NAME=crossplane-root-ca")
+		"TLS_CA_SECRET_NAME="+AuthoritySecret)
 
 	// It can outrun the CRDs that it has just applied. A cluster restarts it too.
 	var err error

@@ -139,16 +139,9 @@ func (e *editor) edit(title string, shop int) {
 	// Without the random part, edits would fall into step with the function's TTL.
 	time.Sleep(time.Until(live.at.Add(e.pause + rand.N(600*time.Millisecond))))
 
-	writes, breaker := e.journal.since(seen), "closed"
-	for _, w := range writes {
-		if w.kind() == v1alpha1.LegacyKind && w.condition("Responsive") == "False" {
-			breaker = "open"
-		}
-		if *trace {
-			fmt.Printf("%3s %6.3f %s\n", revision, w.at.Sub(start).Seconds(), w)
-		}
-	}
-	title += ", breaker " + breaker
+	writes := e.journal.since(seen)
+	printTrace(writes)
+	title += ", breaker " + breaker(writes)
 	if e.samples[title] == nil {
 		e.samples[title] = &sample{hops: hops, took: map[string][]float64{}}
 		if created {
@@ -182,13 +175,8 @@ func (e *editor) finish() {
 // removeShops keeps them from being a load on what follows.
 func (e *editor) removeShops() {
 	e.Helper()
-	defer clear(e.shops)
-	for _, claim := range e.shops {
-		e.Must(e.kube.Delete(e.Context(), claim))
-	}
-	for _, claim := range e.shops {
-		e.journal.await(e.team, "the claims to go", 0, func(w write) bool { return w.deleted && w.after.GetName() == claim.GetName() })
-	}
+	e.removeAll(e.journal, slices.Collect(maps.Values(e.shops))...)
+	clear(e.shops)
 }
 
 // A sample is the writes of some edits, and how long each edit took to each hop.
@@ -230,14 +218,20 @@ func quantile(values []float64, q float64) float64 {
 
 // cost counts writes by kind, and the breaker's tokens, each divided by n.
 func cost(writes []write, n int) string {
-	counts, tokens := map[string]float64{}, 0.0
+	counts := map[string]float64{}
 	for _, w := range writes {
 		counts[w.kind()]++
-		tokens += float64(w.tokens())
 	}
 	var parts []string
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprintf("%s %.1f", kind, counts[kind]/float64(n)))
 	}
-	return fmt.Sprintf("%s, tokens %.1f", strings.Join(parts, ", "), tokens/float64(n))
+	return fmt.Sprintf("%s, tokens %.1f", strings.Join(parts, ", "), float64(tokens(writes))/float64(n))
+}
+
+func tokens(writes []write) (n int) {
+	for _, w := range writes {
+		n += w.tokens()
+	}
+	return n
 }

@@ -48,7 +48,7 @@ func (w write) kind() string {
 // about both the old and the new object.
 func (w write) tokens() int {
 	switch {
-	case w.after == nil || w.kind() == v1alpha1.ClaimKind:
+	case w.after == nil || w.kind() == v1alpha1.ClaimKind || w.kind() == treeKind.Kind:
 		return 0
 	case w.before == nil:
 		return 1
@@ -78,9 +78,14 @@ func (w write) condition(typ string) string {
 	return ""
 }
 
-// live reports whether the write shows a claim Ready with a revision applied.
+func (w write) ready() bool { return w.condition("Ready") == "True" }
+
+// throttled reports whether the write shows a composite whose breaker is open.
+func (w write) throttled() bool { return w.condition("Responsive") == "False" }
+
+// live reports whether the write shows a claim or a namespaced policy Ready, with a revision applied.
 func (w write) live(revision string) bool {
-	return w.kind() == v1alpha1.ClaimKind && w.field("status", "appliedRevision") == revision && w.condition("Ready") == "True"
+	return w.kind() != v1alpha1.LegacyKind && w.field("status", "appliedRevision") == revision && w.ready()
 }
 
 func (w write) String() string {
@@ -138,28 +143,36 @@ func (t *team) record(kinds ...schema.GroupVersionKind) *journal {
 	j := &journal{}
 	t.neutron.After(func(r proxy.Request) { j.add(write{request: r}) })
 	for _, kind := range kinds {
-		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		var scope client.ListOption = client.InNamespace(t.Namespace)
-		if kind.Kind == v1alpha1.LegacyKind {
-			scope = client.MatchingLabels{"crossplane.io/claim-namespace": t.Namespace}
-		}
-		t.Must(t.kube.List(t.Context(), list, scope))
-		w, err := watchtools.NewRetryWatcherWithContext(t.Context(), list.GetResourceVersion(), &cache.ListWatch{
-			WatchFunc: func(o metav1.ListOptions) (watch.Interface, error) {
-				return t.kube.Watch(t.Context(), list, scope, &client.ListOptions{Raw: &o})
-			},
-		})
-		t.Must(err)
-		go j.follow(w)
+		go j.follow(t.watch(kind))
 	}
 	return j
 }
 
+// watch follows the team's objects of a kind from now on.
+func (t *team) watch(kind schema.GroupVersionKind) watch.Interface {
+	t.Helper()
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	var scope client.ListOption = client.InNamespace(t.Namespace)
+	if kind == compositeKind || kind == xTreeKind {
+		scope = client.MatchingLabels{"crossplane.io/claim-namespace": t.Namespace}
+	}
+	t.Must(t.kube.List(t.Context(), list, scope))
+	w, err := watchtools.NewRetryWatcherWithContext(t.Context(), list.GetResourceVersion(), &cache.ListWatch{
+		WatchFunc: func(o metav1.ListOptions) (watch.Interface, error) {
+			return t.kube.Watch(t.Context(), list, scope, &client.ListOptions{Raw: &o})
+		},
+	})
+	t.Must(err)
+	return w
+}
+
 var (
-	claimKind = schema.GroupVersionKind{Group: v1alpha1.LegacyGroup, Version: neutron.GroupVersion.Version, Kind: v1alpha1.ClaimKind}
-	allKinds  = []schema.GroupVersionKind{
-		claimKind, claimKind.GroupVersion().WithKind(v1alpha1.LegacyKind),
+	claimKind     = schema.GroupVersionKind{Group: v1alpha1.LegacyGroup, Version: neutron.GroupVersion.Version, Kind: v1alpha1.ClaimKind}
+	compositeKind = claimKind.GroupVersion().WithKind(v1alpha1.LegacyKind)
+	policyKind    = schema.GroupVersionKind{Group: v1alpha1.Group, Version: claimKind.Version, Kind: v1alpha1.Kind}
+	allKinds      = []schema.GroupVersionKind{
+		claimKind, compositeKind, policyKind,
 		neutron.GroupVersion.WithKind(neutron.SecurityGroupKind), neutron.GroupVersion.WithKind(neutron.PortAttachmentKind),
 	}
 )
