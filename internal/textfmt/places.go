@@ -58,8 +58,8 @@ func (ps Places) Cover(a, within traffic.Addresses) (names, prefixes []string, w
 			continue
 		}
 		// A name is no help if it leaves as many pieces as there were.
-		if left := rest.Subtract(part); pieces(left) < pieces(rest) {
-			names, rest, wide = append(names, p.Name), left, wide || !part.Equal(p.Addresses)
+		if near := rest.Around(part); pieces(near.Subtract(part)) < pieces(near) {
+			names, rest, wide = append(names, p.Name), rest.Subtract(part), wide || !part.Equal(p.Addresses)
 		}
 	}
 	for p := range rest.Prefixes() {

@@ -183,6 +183,19 @@ func (a Addresses) OverlapsPrefix(p netip.Prefix) bool {
 	return len(a.window(netipx.RangeOfPrefix(p))) > 0
 }
 
+// Around returns the unbroken ranges of a, whole, that overlap b. Its cost is b's size and the result's.
+func (a Addresses) Around(b Addresses) Addresses {
+	var out []netipx.IPRange
+	for _, r := range b.ranges {
+		w := a.window(r)
+		if len(w) > 0 && len(out) > 0 && w[0] == out[len(out)-1] {
+			w = w[1:]
+		}
+		out = append(out, w...)
+	}
+	return Addresses{out}
+}
+
 // Overlaps reports whether the sets share an address.
 func (a Addresses) Overlaps(b Addresses) bool {
 	if a.Size() > b.Size() {

@@ -72,6 +72,13 @@ func TestAddresses(t *testing.T) {
 		check("Intersect", a.Intersect(b), x&y)
 		check("In", a.In(rule.IPv4), x&0xffff)
 		check("the complement", Everywhere(rule.IPv6).Subtract(a).Intersect(b), y&^x&^0xffff)
+		var around Addresses
+		for _, each := range a.ranges {
+			if whole := (Addresses{[]netipx.IPRange{each}}); whole.Overlaps(b) {
+				around = around.Union(whole)
+			}
+		}
+		check("Around", a.Around(b), maskOf(around.Contains))
 		check("the operand", a, x)
 		if a.Overlaps(b) != (x&y != 0) || a.Equal(a.Union(b)) != (y&^x == 0) || b.Within(a) != (y&^x == 0) || !a.Intersect(b).Within(a) {
 			t.Fatalf("Overlaps, Equal or Within is wrong for %v and %v", a, b)

@@ -208,3 +208,24 @@ func BenchmarkOverlappingRanges(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkEveryNetworkChanges(b *testing.B) {
+	compile := func(shift int) *preview.Policy {
+		networks, flows := make([]string, 500), make([]string, 500)
+		for i := range networks {
+			var cidrs []string
+			for j := range 8 {
+				cidrs = append(cidrs, fmt.Sprintf("%d.%d.%d.7", 11+20*j, i%250, 2*(i/250)+4*shift))
+			}
+			networks[i] = fmt.Sprintf("{name: n%d, cidrs: [%s]}", i, strings.Join(cidrs, ", "))
+			flows[i] = fmt.Sprintf("{name: f%d, from: [n%[1]d], to: [t%d], services: [tcp/%d]}", i, i%2, 100+i)
+		}
+		return mustCompile(b, "tiers: [{name: t0}, {name: t1}], networks: ["+strings.Join(networks, ", ")+"], flows: ["+strings.Join(flows, ", ")+"]")
+	}
+	old, next := compile(0), compile(1)
+	for b.Loop() {
+		if r, err := preview.Between(old, next); err != nil || len(r.Gained) == 0 {
+			b.Fatalf("got %d gains and the error %v", len(r.Gained), err)
+		}
+	}
+}

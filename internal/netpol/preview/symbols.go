@@ -16,6 +16,8 @@ import (
 // symbols are what policies call addresses and services, and where their tiers are.
 type symbols struct {
 	networks textfmt.Places
+	// unnamed are the addresses that no network has.
+	unnamed  traffic.Addresses
 	services []service
 	subnets  map[string]traffic.Addresses
 	// portCounts has the number of each tier's real ports.
@@ -70,6 +72,11 @@ func newSymbols(policies ...*Policy) *symbols {
 	}
 	v.networks = append(v.networks, metadata, broadcast)
 	v.networks.Sort()
+	named := make([]traffic.Addresses, len(v.networks))
+	for i, n := range v.networks {
+		named[i] = n.Addresses
+	}
+	v.unnamed = traffic.Everywhere(rule.IPv4).Union(traffic.Everywhere(rule.IPv6)).Subtract(traffic.UnionOf(named...))
 	// As with networks, the largest that fits is tried first.
 	slices.SortStableFunc(v.services, func(a, b service) int { return len(b.spans[rule.IPv4]) - len(a.spans[rule.IPv4]) })
 	return v
@@ -123,11 +130,15 @@ func (v *symbols) addressWords(a traffic.Addresses, in []rule.Family) (string, b
 		everywhere = everywhere.Union(traffic.Everywhere(f))
 	}
 	direct, wide := v.cover(a, everywhere)
-	switch rest, _ := v.cover(everywhere.Subtract(a), everywhere); {
-	case len(rest) == 0:
+	others := everywhere.Subtract(a)
+	if others.IsEmpty() {
 		return "anywhere", true
-	case len(rest)+1 < len(direct):
-		return "anywhere except (" + strings.Join(rest, ", ") + ")", true
+	}
+	// Spelling the others tries every name. Each of their ranges that has an address with no name takes a word at least.
+	if fewest := others.Around(others.Intersect(v.unnamed)).Size(); fewest+1 < len(direct) {
+		if rest, _ := v.cover(others, everywhere); len(rest)+1 < len(direct) {
+			return "anywhere except (" + strings.Join(rest, ", ") + ")", true
+		}
 	}
 	return strings.Join(direct, ", "), wide
 }
