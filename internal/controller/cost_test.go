@@ -116,6 +116,31 @@ func TestAnIdlePollIsOneListOfOurOwnGroups(t *testing.T) {
 	}
 }
 
+func TestGroupsOverTheirQuotaOnlyPoll(t *testing.T) {
+	r := rig.New(t, rig.Poll(2*time.Second))
+	groups := []*rig.Object{r.Group("a").Apply().Await(rig.Settled), r.Group("b").Apply().Await(rig.Settled)}
+	leaveRoom(t, r, 0)
+	for _, g := range groups {
+		g.Apply(rig.Rules(ssh)).Await("SubResourcesReady=False/QuotaExceeded Synced=False")
+	}
+	// A late event, or the rare try of a full quota, may spoil one look.
+	r.Await(func() error {
+		awaitLists(r, 1)
+		r.Neutron.Reset()
+		before := r.KubeWrites()
+		awaitLists(r, 2)
+		others := slices.DeleteFunc(r.Neutron.Requests(), func(req proxy.Request) bool { return listsByID(req) || strings.HasSuffix(req.Path, "/details") })
+		if saves := r.KubeWrites() - before; len(others) > 0 || saves > 0 {
+			return fmt.Errorf("two polls made %d writes to the API server, and the requests %v", saves, others)
+		}
+		return nil
+	})
+	r.Must(r.Admin.LiftQuota(t.Context(), r.Project.ProjectID))
+	for _, g := range groups {
+		g.Await(rig.Settled).Holds(rig.In(22, office))
+	}
+}
+
 func TestNothingIsWrittenFromAList(t *testing.T) {
 	r := rig.New(t, rig.Poll(time.Second))
 	a := r.Group("a").Apply(rig.Rules(rig.TCP("ssh", "22", "192.0.2.0/24"))).Await(rig.Settled)

@@ -130,6 +130,7 @@ func (e *external) Update(ctx context.Context, sg *v1alpha1.SecurityGroup) (mana
 	if !rejected {
 		errFields = e.updateFields(ctx, sg)
 	}
+	e.Request.Resting = errRules == nil && errFields == nil && e.rules.AwaitsQuota()
 	return managed.ExternalUpdate{}, e.group.FinishUpdate(ctx, before, e.compare(sg), errRules, errFields)
 }
 

@@ -24,6 +24,7 @@ const (
 type Reads struct {
 	list         func(ctx context.Context, ids []string) (map[string]*neutron.Group, error)
 	polledGroups polledGroups
+	quotas       quotas
 
 	mu      sync.Mutex
 	seen    map[string]entry

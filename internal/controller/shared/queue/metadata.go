@@ -20,6 +20,8 @@ type Metadata struct {
 	Postponed Postponed
 	// Unfinished asks for the next reconcile soon, and as an edit.
 	Unfinished bool
+	// Resting says that only a poll can find news, so a failure needs no earlier retry.
+	Resting bool
 	// NextPoll gives the time of a poll that other objects share.
 	NextPoll func(interval time.Duration) time.Time
 	// Gone says that a write found the object deleted.

@@ -78,6 +78,9 @@ func (s *schedule) around(next reconcile.Reconciler) reconcile.Reconciler {
 		md := s.take(req)
 		ctx = neutron.For(ctx, neutron.Party{Name: req.Namespace, Resync: md.Resync})
 		result, err := next.Reconcile(context.WithValue(ctx, metadataKey{}, md), req)
+		if err == nil && md.Resting && result.RequeueAfter == 0 {
+			result.RequeueAfter = s.poll
+		}
 		if err != nil || result.RequeueAfter == 0 && md.Postponed.For == 0 {
 			if !md.deadline.IsZero() { // A retry may be later.
 				s.queue.AddAfter(req, max(time.Until(md.deadline), 1))

@@ -23,7 +23,7 @@ func (e *Edit) AwaitInFlight(ctx context.Context) error {
 // Apply carries out the plan, and reads the group back. An error is a passing
 // failure; what Neutron refused is in the report, which is sound unless Unread.
 func (e *Edit) Apply(ctx context.Context) (err error) {
-	if !e.Writes() {
+	if !e.Writes() || e.room == noRoom && !e.due() && !e.LeadsBatch() {
 		return nil
 	}
 	if e.othersLeftOut { // A later read may show something to revoke.
@@ -57,6 +57,11 @@ func (e *Edit) Apply(ctx context.Context) (err error) {
 	}
 	e.RecordChanges(changes...)
 	return err
+}
+
+// AwaitsQuota reports whether some rules are refused for want of room, and nothing else is left to do.
+func (e *Edit) AwaitsQuota() bool {
+	return !e.due() && !e.input.Actor.InFlight && len(e.plan.Orphaned) == 0 && e.backoff.overQuota()
 }
 
 // due reports whether there is a request to send now.

@@ -56,6 +56,16 @@ func (r refusal) again(err error, now time.Time, poll time.Duration) refusal {
 	return refusal{err: err, wait: wait, retryAt: now.Add(wait)}
 }
 
+// overQuota reports whether some rule waits for room.
+func (b *backoff) overQuota() bool {
+	for _, r := range b.refused {
+		if errors.Is(r.err, neutron.ErrOverQuota) {
+			return true
+		}
+	}
+	return false
+}
+
 // keepWanted forgets the refusals of rules that are no longer wanted, which would
 // pile up under a name whose addresses keep changing.
 func (b *backoff) keepWanted(entries []ruleplan.Entry) {

@@ -65,6 +65,7 @@ type Edit struct {
 	input         ruleplan.State
 	othersLeftOut bool
 	plan          ruleplan.Plan
+	room          room
 	// whyStateless is why the group has not turned stateful, once that has been tried.
 	whyStateless error
 	// remainders are those of the plan and of the state, as read. unlockRemainders is nil unless their lock is held.

@@ -90,6 +90,7 @@ func (e *Edit) actor(ctx context.Context) (owner, error) {
 // planFresh plans. A shared read can show only that there is nothing to write, so
 // otherwise it reads again. sg is the group's object, or nil.
 func (e *Edit) planFresh(ctx context.Context, sg *v1alpha1.SecurityGroup, input ruleplan.State) error {
+	e.lookForRoom(ctx)
 	err := e.planOnce(ctx, sg, input)
 	if err == nil && e.readAt.IsZero() && e.Writes() && (e.due() || e.LeadsBatch()) {
 		if err = e.Refresh(ctx); err == nil {
@@ -149,7 +150,7 @@ func (e *Edit) replan(deferred []ruleplan.Want) {
 	s, now := &e.input, e.now()
 	s.Deferred, s.Duplicates, s.GraceOver = map[rule.Rule]bool{}, map[rule.Rule]string{}, nil
 	for r, refused := range e.backoff.refused {
-		s.Deferred[r] = now.Before(refused.retryAt) || e.triedAdd[r]
+		s.Deferred[r] = e.waits(refused, now) || e.triedAdd[r]
 		if errors.Is(refused.err, neutron.ErrExists) {
 			s.Duplicates[r] = neutron.MentionedID(refused.err)
 		}

@@ -2,13 +2,50 @@ package rulesync
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/plan/ruleplan"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
+
+// A room is what a poll has learnt of the quota that refused some rules.
+type room int
+
+const (
+	roomUnknown room = iota
+	noRoom
+	someRoom
+)
+
+// lookForRoom spares a poll a write for each group, which would only be refused again.
+func (e *Edit) lookForRoom(ctx context.Context) {
+	if !e.Request.Resync || !e.backoff.overQuota() {
+		return
+	}
+	switch q := e.Conn.RuleQuota(ctx, e.group.ProjectID, e.Request.Since); {
+	case q == nil:
+	case q.Limit >= 0 && q.Used+q.Reserved >= q.Limit:
+		e.room = noRoom
+	default:
+		e.room = someRoom
+	}
+}
+
+// waits reports whether a refused rule is not to be sent yet. Neutron's count of what is used can be
+// out of date, so even a full quota is tried now and then.
+func (e *Edit) waits(r refusal, now time.Time) bool {
+	switch {
+	case e.room == roomUnknown || !errors.Is(r.err, neutron.ErrOverQuota):
+		return now.Before(r.retryAt)
+	case e.room == noRoom:
+		return now.Before(r.retryAt.Add(slowestRetry * e.poll))
+	}
+	return false
+}
 
 // A cutError says what quota the pieces of a blocked rule need.
 type cutError struct {
