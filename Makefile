@@ -68,9 +68,11 @@ test: bin/lab ## Run every test that needs no real cloud.
 test-race: bin/lab ## Run those tests under the race detector. Needs a C compiler.
 	@$(with_both_assets) && set -x && CGO_ENABLED=1 $(GO_TEST) -race -timeout 60m $(TESTFLAGS) ./...
 
-soak: bin/lab ## Run the provider under random edits, drift, faults and kills. [DURATION=10m SEED=1]
+soak: bin/lab ## Run groups, and then policies, under random edits, drift, faults and kills. [DURATION=10m SEED=1]
 	@mkdir -p _output && $(with_assets) && set -x && \
-		go test -tags soak -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/test/soak -soak.duration $(DURATION) -soak.seed $(SEED)
+		go test -tags soak -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/test/soak -run Groups -soak.duration $(DURATION) -soak.seed $(SEED)
+	@bin/lab --name $(or $(LAB_NAME),soak) run --cloud sim --poll-interval 5s \
+		go test -tags soak -count=1 -timeout 0 -v ./cluster/test/soak -run Policies -soak.duration $(DURATION) -soak.seed $(SEED)
 
 bench: bin/lab $(if $(findstring tofu,$(CONTENDERS)),$(TOFU_DIR)/bin/tofu $(TOFU_PLUGIN_DIR)/terraform-provider-openstack) ## Time raw calls, OpenTofu and the provider on real Neutron. [CONTENDERS=floor,tofu,inline,objects,big]
 	@mkdir -p _output && $(with_assets) && \

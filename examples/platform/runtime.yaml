@@ -25,11 +25,11 @@ spec:
                 - {name: POLL_INTERVAL, value: 1m}
                 # A restarted container then takes its own lease back at once.
                 - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-              # For up to 2,000 groups of 20 rules: docs/reference/performance.md has the formula.
+              # For 2,000 groups of 20 rules, or the largest policy: docs/reference/performance.md has the formula.
               # A CPU limit would slow a start, which can use a whole core.
               resources:
                 requests: {cpu: 100m, memory: 160Mi}
-                limits: {memory: 256Mi}
+                limits: {memory: 512Mi}
               livenessProbe: {httpGet: {path: /healthz, port: 8081}, timeoutSeconds: 5}
               readinessProbe: {httpGet: {path: /readyz, port: 8081}, timeoutSeconds: 5}
               securityContext:

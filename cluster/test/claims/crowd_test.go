@@ -37,7 +37,7 @@ func TestCrowd(t *testing.T) {
 	took := tm.rollOut(j, shops, func(w write) bool { return w.live("1") })
 	fmt.Println("Each shop:", tm.usage().since(before, *crowd))
 	fmt.Printf("%d requests to Neutron, of which %d writes\n", len(tm.neutron.Requests()), len(tm.neutron.Writes()))
-	tm.printMemory()
+	tm.checkMemory()
 	target("Time over the floor's", took.Seconds()/floorTook.Seconds(), 1.5)
 
 	groups := tm.Groups()

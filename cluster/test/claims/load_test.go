@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os/exec"
 	"path"
 	"slices"
 	"strconv"
@@ -38,7 +39,23 @@ func TestOverQuota(t *testing.T) {
 		used := tm.usageFor(time.Minute)
 		fmt.Printf("Minute %d: %s; %d requests to Neutron, of which %d writes\n", minute+1, used, len(tm.neutron.Requests()), len(tm.neutron.Writes()))
 	}
-	tm.printMemory()
+	tm.checkMemory()
+}
+
+// TestLargestPolicy applies about as many rules as the compiler accepts, edits them all, and restarts the provider.
+func TestLargestPolicy(t *testing.T) {
+	tm := newTeam(t)
+	j := tm.record(policyKind)
+	for _, ports := range []int{100, 99} {
+		start := time.Now()
+		tm.makeLive(j, tm.product("largest", 24, 100, ports))
+		fmt.Printf("%d rules are live after %.0f s\n", 24*100*ports, time.Since(start).Seconds())
+	}
+	tm.checkMemory()
+	tm.Must(exec.CommandContext(t.Context(), "lab", "kill", "provider").Run())
+	time.Sleep(40 * time.Second)
+	fmt.Println("An idle minute after a restart:", tm.usageFor(time.Minute))
+	tm.checkMemory()
 }
 
 // TestBesideALargeEdit revokes rules alone, and then while another project adds 24,000.

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	pkgv1beta1 "github.com/crossplane/crossplane/apis/v2/pkg/v1beta1"
 	"github.com/prometheus/procfs"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/provider-neutron/provider-neutron/cluster/lab"
@@ -90,13 +92,19 @@ func (t *team) cpu(role string) float64 {
 	return stat.CPUTime()
 }
 
-// printMemory prints the most that the provider and the function have held.
-func (t *team) printMemory() {
+// checkMemory prints the most that the provider and the function have held, which must be within the example's limits.
+func (t *team) checkMemory() {
 	t.Helper()
-	for _, role := range []string{"provider", "function"} {
+	configs := t.Example("platform/runtime.yaml")
+	for i, role := range []string{"provider", "function"} {
+		var config pkgv1beta1.DeploymentRuntimeConfig
+		t.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(configs[i].Object, &config))
+		limit := config.Spec.DeploymentTemplate.Spec.Template.Spec.Containers[0].Resources.Limits.Memory()
 		memory, err := scrape.MemoryOf(t.pod(role).PID)
 		t.Must(err)
-		fmt.Printf("The %s: at most %.0f MB resident\n", role, memory.PeakMB)
+		if fmt.Printf("The %s: at most %.0f MB resident, of %s\n", role, memory.PeakMB, limit); memory.PeakMB*1e6 > limit.AsApproximateFloat64() {
+			t.Errorf("the %s would have been killed", role)
+		}
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package soak runs the provider for minutes under random edits, drift, faults
 // and kills, and checks that it ends exact and does not grow.
 //
-// The test has the build tag soak. Run it with `make soak`.
+// The tests have the build tag soak, and that of policies needs a lab. Run them with `make soak`.
 package soak

@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"testing"
 	"time"
 
+	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
 )
 
@@ -25,19 +27,41 @@ type faults struct {
 	// and before the provider hears of it.
 	killAtNextWrite atomic.Bool
 
-	w   *world
-	mu  sync.Mutex
-	rng *rand.Rand
+	proxies
+
+	tally *tally
+	mu    sync.Mutex
+	rng   *rand.Rand
 }
 
-func injectFaults(w *world, rng *rand.Rand) *faults {
-	f := &faults{w: w, rng: rng}
-	w.neutron.Before(f.choose)
-	w.keystone.Before(f.choose)
-	w.neutron.After(func(req proxy.Request) {
+// proxies stand between the provider and the cloud.
+type proxies struct{ neutron, keystone *proxy.Proxy }
+
+func startProxies(t *testing.T, cloud *raw.Client) proxies {
+	t.Helper()
+	start := func(target string) *proxy.Proxy {
+		p, err := proxy.Start(target)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(p.Close)
+		return p
+	}
+	return proxies{start(cloud.NetworkURL), start(cloud.AuthURL)}
+}
+
+func (p proxies) endpoints() raw.Endpoints {
+	return raw.Endpoints{AuthURL: p.keystone.URL, NetworkURL: p.neutron.URL}
+}
+
+func injectFaults(p proxies, counts *tally, rng *rand.Rand, kill func()) *faults {
+	f := &faults{proxies: p, tally: counts, rng: rng}
+	p.neutron.Before(f.choose)
+	p.keystone.Before(f.choose)
+	p.neutron.After(func(req proxy.Request) {
 		if req.IsWrite() && f.killAtNextWrite.CompareAndSwap(true, false) {
-			w.tally.add("kills")
-			w.provider.Load().Kill()
+			counts.add("kills")
+			kill()
 		}
 	})
 	return f
@@ -45,8 +69,9 @@ func injectFaults(w *world, rng *rand.Rand) *faults {
 
 // stop ends the faults, and lets late requests land.
 func (f *faults) stop() {
-	f.w.neutron.Before(nil)
-	f.w.keystone.Before(nil)
+	f.neutron.Before(nil)
+	f.keystone.Before(nil)
+	f.killAtNextWrite.Store(false)
 	time.Sleep(latest)
 }
 
@@ -57,7 +82,7 @@ func (f *faults) choose(req proxy.Request) proxy.Action {
 	if req.IsWrite() {
 		kind, every = "requests: write", writeFaultEvery
 	}
-	f.w.tally.add(kind)
+	f.tally.add(kind)
 	if f.rng.IntN(every) != 0 {
 		return proxy.Pass()
 	}
@@ -76,7 +101,7 @@ func (f *faults) choose(req proxy.Request) proxy.Action {
 		{"reply cut", proxy.CutBody()},
 		{"late", proxy.DeliverLate(release)},
 	})
-	f.w.tally.add("faults: " + fault.name)
+	f.tally.add("faults: " + fault.name)
 	return fault.action
 }
 

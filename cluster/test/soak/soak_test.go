@@ -30,12 +30,13 @@ const (
 	patience = 2 * time.Minute
 )
 
-func TestSoak(t *testing.T) {
+// TestSoakOfGroups runs the provider alone.
+func TestSoakOfGroups(t *testing.T) {
 	if *duration < time.Minute {
 		t.Fatal("-soak.duration must be at least 1m, or there is no trend to judge")
 	}
 	w := newWorld(t)
-	f := injectFaults(w, rand.New(rand.NewPCG(*seed, 1)))
+	f := injectFaults(w.proxies, &w.tally, rand.New(rand.NewPCG(*seed, 1)), func() { w.provider.Load().Kill() })
 	u := &user{world: w, rng: rand.New(rand.NewPCG(*seed, 2)), groups: map[string]groupSpec{}, rules: map[string]ruleSpec{}}
 	for range 3 * slots {
 		u.editGroup()
@@ -51,7 +52,7 @@ func TestSoak(t *testing.T) {
 		f.killAtNextWrite.Store(time.Since(start) < killing && (u.rng.IntN(killEvery) == 0 || f.killAtNextWrite.Load()))
 		// The last kill may still be under way as that part ends.
 		if time.Since(start) > killing+sampleInterval {
-			use.sample(w.provider.Load())
+			use.sampleReplica(w.provider.Load())
 		}
 		w.neutron.Reset()
 		w.keystone.Reset()

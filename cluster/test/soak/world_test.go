@@ -17,7 +17,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
-	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/sim"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/standalone"
 )
@@ -27,13 +26,13 @@ const namespace = metav1.NamespaceDefault
 // A world is a cluster with one replica of the provider, and a simulated cloud behind proxies.
 type world struct {
 	*standalone.Cluster
+	proxies
 
-	t                 *testing.T
-	cloud             *sim.Cloud
-	project           *raw.Project
-	neutron, keystone *proxy.Proxy
-	provider          atomic.Pointer[standalone.Replica]
-	tally             tally
+	t        *testing.T
+	cloud    *sim.Cloud
+	project  *raw.Project
+	provider atomic.Pointer[standalone.Replica]
+	tally    tally
 }
 
 func newWorld(t *testing.T) *world {
@@ -41,7 +40,7 @@ func newWorld(t *testing.T) *world {
 	w := &world{t: t}
 	w.startCloud()
 	w.Cluster = standalone.NewCluster(t, standalone.Build(t))
-	w.AddLogin(namespace, w.project.CloudsYAML(raw.Endpoints{AuthURL: w.keystone.URL, NetworkURL: w.neutron.URL}))
+	w.AddLogin(namespace, w.project.CloudsYAML(w.endpoints()))
 	w.start()
 	return w
 }
@@ -55,12 +54,7 @@ func (w *world) startCloud() {
 	w.must(err)
 	w.project, err = admin.NewProject(ctx)
 	w.must(err)
-	w.neutron, err = proxy.Start(admin.NetworkURL)
-	w.must(err)
-	w.t.Cleanup(w.neutron.Close)
-	w.keystone, err = proxy.Start(admin.AuthURL)
-	w.must(err)
-	w.t.Cleanup(w.keystone.Close)
+	w.proxies = startProxies(w.t, admin)
 }
 
 func (w *world) start() {
