@@ -11,6 +11,7 @@ DURATION ?= 10m
 SEED ?= 1
 FROM ?= 339d621
 GROUPS ?= 1000,10000
+PARTS ?= Edits Cost Crowd Block LargeEdit OverQuota Largest
 CONTENDERS ?= floor,tofu,inline,objects
 
 OLDEST_KUBERNETES := 1.33.4
@@ -84,10 +85,13 @@ bench-ports: bin/lab ## Time a new port, and count the cost of watching, on real
 	@mkdir -p _output && $(with_assets) && \
 		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/test/bench -run Ports $(TESTFLAGS)
 
-bench-claims: bin/lab ## Time a claim's edits on real Neutron, and 200 claims at once on the simulator. Needs Linux.
+# Each part has a lab of its own, so that none pays for what another left behind.
+bench-claims: bin/lab ## Measure policies through Crossplane. Needs Linux. [PARTS='Edits Cost Crowd Block LargeEdit OverQuota Largest']
 	go test -tags bench -exec true ./cluster/test/claims >/dev/null
-	@bin/lab --name $(or $(LAB_NAME),claims) run --cloud neutron go test -tags bench -count=1 -timeout 0 -v -run Edits ./cluster/test/claims $(TESTFLAGS)
-	@bin/lab --name $(or $(LAB_NAME),claims) run --cloud sim go test -tags bench -count=1 -timeout 0 -v -run Crowd ./cluster/test/claims $(TESTFLAGS)
+	@for part in $(PARTS); do \
+		case $$part in Crowd|OverQuota|Largest) cloud=sim ;; *) cloud=neutron ;; esac; \
+		bin/lab --name $(or $(LAB_NAME),claims) run --cloud $$cloud go test -tags bench -count=1 -timeout 0 -v -run "^Test.*$$part" ./cluster/test/claims $(TESTFLAGS) || exit; \
+	done
 
 scale: bin/lab ## Measure the provider with thousands of groups on the simulator. Needs Linux. [GROUPS=1000,10000]
 	@mkdir -p _output && $(with_assets) && set -x && \
@@ -140,7 +144,7 @@ netpol:
 
 generate: ## Generate code, CRDs, XRDs, the API reference and editors' schemas from the API types.
 	go generate ./apis/...
-	go run ./internal/gen/crdfix package/provider/crds
+	go run ./internal/gen/crdfix
 	go run ./internal/gen/apigen
 
 baseline: check-generated ## For a release: record the schemas that later versions must not break.

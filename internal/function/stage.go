@@ -17,7 +17,7 @@ import (
 // stage turns a composition into the next step towards it, or says why there is no such step.
 func (c composer) stage(ctx context.Context, req *fnv1.RunFunctionRequest, out *composition) (obstacle string, _ error) {
 	c.observed = c.restored(out.children)
-	step, err := rollout.Next(ctx, c.edit(out.children))
+	step, err := rollout.Next(c.edit(out.children), ctx.Err)
 	switch {
 	case errors.Is(err, rollout.ErrTooLarge):
 		return "it takes too much work to find which new rule succeeds each old one", nil

@@ -23,7 +23,7 @@ import (
 const Namespace = "crossplane-system"
 
 // AuthoritySecret holds the certificate authority that Crossplane and its functions trust.
-const AuthoritySecret = "crossplane-root-ca" //nolint:gosec // It is a name.
+const AuthoritySecret = "crossplane-root-ca"
 
 const (
 	coreAccount    = "crossplane"

@@ -56,8 +56,8 @@ func TestCostInTokens(t *testing.T) {
 	}
 }
 
-// TestCostOfTenEdits edits a policy every five seconds, once it has earned the tokens of its creation back.
-func TestCostOfTenEdits(t *testing.T) {
+// TestCostOfEditingOften edits a policy every five seconds, once it has earned the tokens of its creation back.
+func TestCostOfEditingOften(t *testing.T) {
 	const edits = 10
 	tm := newTeam(t)
 	j := tm.record(allKinds...)

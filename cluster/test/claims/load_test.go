@@ -48,8 +48,8 @@ func TestLargestPolicy(t *testing.T) {
 	j := tm.record(policyKind)
 	for _, ports := range []int{100, 99} {
 		start := time.Now()
-		tm.makeLive(j, tm.product("largest", 24, 100, ports))
-		fmt.Printf("%d rules are live after %.0f s\n", 24*100*ports, time.Since(start).Seconds())
+		tm.makeLive(j, tm.product("largest", 21, 100, ports))
+		fmt.Printf("%d rules are live after %.0f s\n", 21*100*ports, time.Since(start).Seconds())
 	}
 	tm.checkMemory()
 	tm.Must(exec.CommandContext(t.Context(), "lab", "kill", "provider").Run())

@@ -155,7 +155,7 @@ func (s *site) changeOf(req proxy.Request) string {
 }
 
 func essential(r raw.Rule) bool {
-	return r.Description != nil && strings.HasPrefix(*r.Description, "Flow Essential.")
+	return r.Description != nil && strings.Contains(*r.Description, "[xp:Essential.")
 }
 
 // conditionsOf returns the status of each, by type.

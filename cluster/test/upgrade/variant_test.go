@@ -58,7 +58,7 @@ func (v variant) of(t *testing.T, policy *unstructured.Unstructured) *unstructur
 	var restricted []any
 	for _, tier := range typed.Tiers {
 		if spec["attachmentMode"] == "Exclusive" && tier.AttachTo != nil && tier.Egress != v1alpha1.EgressOpen {
-			restricted = append(restricted, tier.Name)
+			restricted = append(restricted, string(tier.Name))
 		}
 	}
 	if len(restricted) > 0 {

@@ -1,10 +1,10 @@
-// Command crdfix adds to the CRDs in a folder what controller-gen's markers cannot say.
+// Command crdfix adds to the provider's CRDs what controller-gen's markers cannot say. Run it in the checkout.
 package main
 
 import (
+	"io/fs"
 	"log"
 	"os"
-	"path/filepath"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
@@ -13,20 +13,21 @@ import (
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: crdfix FOLDER")
+	packages, err := os.OpenRoot("package")
+	if err != nil {
+		log.Fatal(err)
 	}
-	files, err := filepath.Glob(filepath.Join(os.Args[1], "*.yaml"))
+	files, err := fs.Glob(packages.FS(), crds.ProviderFiles)
 	for i := 0; err == nil && i < len(files); i++ {
-		err = fix(files[i])
+		err = fix(packages, files[i])
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func fix(path string) error {
-	text, err := os.ReadFile(path)
+func fix(root *os.Root, path string) error {
+	text, err := root.ReadFile(path)
 	if err != nil {
 		return err
 	}
@@ -45,5 +46,5 @@ func fix(path string) error {
 	if text, err = yaml.Marshal(crd); err != nil {
 		return err
 	}
-	return os.WriteFile(path, append([]byte("---\n"), text...), 0o600)
+	return root.WriteFile(path, append([]byte("---\n"), text...), 0o600)
 }

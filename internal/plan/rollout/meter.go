@@ -6,7 +6,7 @@ import "errors"
 var ErrTooLarge = errors.New("the edit is too large to order")
 
 const (
-	// maxSteps is a few seconds of work. A step is one look at a tier or at a class of rules.
+	// maxSteps is about 20 seconds of the two minutes that Crossplane allows. A step is one look at a tier or at a class of rules.
 	maxSteps = 50_000_000
 	// stepsPerCheck is how many go by before the meter asks whether the caller has gone.
 	stepsPerCheck = 1 << 12

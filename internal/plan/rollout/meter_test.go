@@ -22,7 +22,7 @@ func TestWorkThatStopsGivesNoStep(t *testing.T) {
 		}
 		if whole.spent > 0 {
 			searches++
-			if got, err := Next(cancelled, e); !errors.Is(err, context.Canceled) || !reflect.DeepEqual(got, Step{}) {
+			if got, err := Next(e, cancelled.Err); !errors.Is(err, context.Canceled) || !reflect.DeepEqual(got, Step{}) {
 				t.Fatalf("after the caller has gone: got %+v and the error %v", got, err)
 			}
 		}

@@ -22,7 +22,6 @@ package rollout
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
@@ -67,9 +66,9 @@ type Hold struct {
 	Message string
 }
 
-// Next returns the step to take. Its error is ErrTooLarge, or that of ctx.
-func Next(ctx context.Context, e Edit) (Step, error) {
-	return next(e, &meter{limit: maxSteps, cancelled: ctx.Err})
+// Next returns the step to take. Its error is ErrTooLarge, or one of cancelled, such as a context's Err.
+func Next(e Edit, cancelled func() error) (Step, error) {
+	return next(e, &meter{limit: maxSteps, cancelled: cancelled})
 }
 
 func next(e Edit, m *meter) (Step, error) {

@@ -17,7 +17,7 @@ func atOnce(Edit) Step { return Step{} }
 
 // ordered is Next for an edit that is far within the limit.
 func ordered(e Edit) Step {
-	step, err := Next(context.Background(), e)
+	step, err := Next(e, context.Background().Err)
 	if err != nil {
 		panic(err)
 	}
