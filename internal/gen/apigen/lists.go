@@ -21,7 +21,7 @@ var lists = []struct{ file, pattern, format string }{
 		"    - {apiVersion: neutron.m.crossplane.io/v1alpha1, kind: %[1]s, inProgress: *unjudged, failed: *failed, current: *current}\n",
 	},
 	{"examples/platform/tenant-rbac.yaml", `securitygrouprules, (\w+, )*`, "%[3]s, "},
-	{"docs/README.md", `(, \[\w+\]\(reference/\w+\.md\))+`, ", [%[1]s](reference/%[2]s.md)"},
+	{"docs/README.md", `(, \[[A-Z]\w+\]\(reference/\w+\.md\))+`, ", [%[1]s](reference/%[2]s.md)"},
 }
 
 func rewriteLists(kinds []crds.Kind) error {
