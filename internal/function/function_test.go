@@ -27,7 +27,7 @@ func TestFirstRun(t *testing.T) {
 	conditionOf(t, got, v1alpha1.TypePolicyValid).Message = nil // The compiler's advice.
 
 	want := message(t, &fnv1.RunFunctionResponse{}, `
-meta: {ttl: 4.25s}
+meta: {ttl: 10s}
 requirements:
   resources:
     policy.neutron.m.crossplane.io/guardrails: {apiVersion: neutron.m.crossplane.io/v1alpha1, kind: ClusterGuardrails, matchLabels: {}}

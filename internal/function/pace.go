@@ -80,9 +80,9 @@ func (p ttlLimiter) ttl(now time.Time, xr *composite, tag string, children int, 
 		return quickTTL
 	case recent, open && (applying || since.IsZero()):
 		return politeTTL
-	// The breaker opens while children change, and may drop the very events that would tell of it.
+	// Events still come, and so does the one that opens the breaker. This is for the news that was kept back.
 	case applying && p.applying.AllowN(now, children+1):
-		return politeTTL
+		return steadyFor
 	case applying:
 		return slowTTL
 	}

@@ -33,7 +33,7 @@ func TestPace(t *testing.T) {
 		alone, crowded time.Duration
 	}{
 		"Idle":            {closed, false, time.Minute, time.Minute},
-		"Applying":        {closed, true, politeTTL, 30 * time.Second},
+		"Applying":        {closed, true, 10 * time.Second, 30 * time.Second},
 		"Open":            {open, false, politeTTL, politeTTL},
 		"OpenAndApplying": {open, true, 500 * time.Millisecond, politeTTL},
 		"CooledDown":      {cooled, false, time.Minute, time.Minute},
