@@ -62,7 +62,7 @@ func TestAMissingPeerNeverWidensItsRule(t *testing.T) {
 func TestARuleIsKeptUntilThePeerThatReplacesItExists(t *testing.T) {
 	r := rig.New(t)
 	web := r.Group("web").Apply(rig.Rules(ssh, rig.TCP("http", "80", lan))).Await(rig.Settled)
-	web.Apply(rig.Rules(fromGroup("bastion", 22))).Await("SubResourcesReady=False/RevocationBlocked", `"ssh"`, `SecurityGroup "bastion"`)
+	web.Apply(rig.Rules(fromGroup("bastion", 22))).Await("SubResourcesReady=False/RevocationBlocked Synced=False", `"ssh"`, `SecurityGroup "bastion"`)
 	web.Holds(rig.In(22, office))
 
 	bastion := r.Group("bastion").Apply().Await(rig.Settled)

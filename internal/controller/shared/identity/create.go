@@ -60,7 +60,8 @@ func (r *Resource[R]) CreateOnce(ctx context.Context, create CreateFunc[R]) erro
 		}
 		r.Undo = undo
 	}
-	if r.Request.HoldStatus = r.Unreported(); old != "" {
+	r.Request.HoldStatus = r.Unreported()
+	if old != "" {
 		r.RecordChanges(fmt.Sprintf("Created %s %s in place of %s, which was deleted", r.Noun, r.id(), old))
 	}
 	return nil

@@ -136,7 +136,8 @@ func (a *adapter[T]) saveLast(ctx context.Context) error {
 }
 
 func (a *adapter[T]) Disconnect(ctx context.Context) error {
-	if a.scope.endProgress(); a.scope.Request.Postponed.For == 0 {
+	a.scope.endProgress()
+	if a.scope.Request.Postponed.For == 0 {
 		a.scope.Guardrails.Done(a.scope.Object, a.scope.Limits)
 	}
 	if a.kind == nil {

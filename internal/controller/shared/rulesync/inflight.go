@@ -53,7 +53,7 @@ func wasInterrupted(mg index.Managed) bool {
 	}
 	// A new group, or a rule object that has joined a batch, may have no status yet.
 	s := state.Read(mg)
-	return s.ID != "" && !s.Ready
+	return (s.Created || index.KindOf(mg) == v1alpha1.SecurityGroupRuleKind) && s.ID != "" && !s.Ready
 }
 
 func (f *inFlight) sent(mg index.Managed) {
