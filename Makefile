@@ -11,7 +11,7 @@ DURATION ?= 10m
 SEED ?= 1
 FROM ?= 339d621
 GROUPS ?= 1000,10000
-PARTS ?= Edits Cost Crowd Block LargeEdit OverQuota Largest
+PARTS ?= Edits Cost Crowd Block LargeEdit OverQuota Largest MostTiers
 CONTENDERS ?= floor,tofu,inline,objects
 
 OLDEST_KUBERNETES := 1.33.4
@@ -86,10 +86,10 @@ bench-ports: bin/lab ## Time a new port, and count the cost of watching, on real
 		go test -tags bench -count=1 -timeout 0 -v -artifacts -outputdir '$(CURDIR)/_output' ./cluster/test/bench -run Ports $(TESTFLAGS)
 
 # Each part has a lab of its own, so that none pays for what another left behind.
-bench-claims: bin/lab ## Measure policies through Crossplane. Needs Linux. [PARTS='Edits Cost Crowd Block LargeEdit OverQuota Largest']
+bench-claims: bin/lab ## Measure policies through Crossplane. Needs Linux. [PARTS='Edits Cost Crowd Block LargeEdit OverQuota Largest MostTiers']
 	go test -tags bench -exec true ./cluster/test/claims >/dev/null
 	@for part in $(PARTS); do \
-		case $$part in Crowd|OverQuota|Largest) cloud=sim ;; *) cloud=neutron ;; esac; \
+		case $$part in Crowd|OverQuota|Largest|MostTiers) cloud=sim ;; *) cloud=neutron ;; esac; \
 		bin/lab --name $(or $(LAB_NAME),claims) run --cloud $$cloud go test -tags bench -count=1 -timeout 0 -v -run "^Test.*$$part" ./cluster/test/claims $(TESTFLAGS) || exit; \
 	done
 

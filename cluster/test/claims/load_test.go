@@ -58,6 +58,18 @@ func TestLargestPolicy(t *testing.T) {
 	tm.checkMemory()
 }
 
+// TestMostTiers applies as many tiers as a policy may have, and moves one port.
+func TestMostTiers(t *testing.T) {
+	tm := newTeam(t)
+	j := tm.record(policyKind)
+	for revision := 1; revision <= 2; revision++ {
+		before, start := tm.usage(), time.Now()
+		tm.makeLive(j, tm.chain("chain", 200, revision))
+		fmt.Printf("Revision %d is live after %.0f s: %s\n", revision, time.Since(start).Seconds(), tm.usage().since(before, 1))
+	}
+	tm.checkMemory()
+}
+
 // TestBesideALargeEdit revokes rules alone, and then while another project adds 24,000.
 func TestBesideALargeEdit(t *testing.T) {
 	const times = 5
