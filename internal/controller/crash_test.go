@@ -343,3 +343,38 @@ func TestRulesThatAreListedButGotNoAnswerAreNotYetApplied(t *testing.T) {
 	// What the new rule replaces is still there, and what it does not is gone.
 	web.Holds(rig.In(22, office), rig.In(22, "0.0.0.0/0"))
 }
+
+// A busy Neutron takes minutes to give OVN a bulk that it already lists.
+func TestABulkIsInFlightForAsLongAsNeutronWorksOnIt(t *testing.T) {
+	t.Parallel()
+	const settle, anywhere = 100 * time.Millisecond, "0.0.0.0/0"
+	for name, listed := range map[string]bool{"Listed": true, "NotYetListed": false} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.RequestTimeout, s.SettleTime = 4*time.Second, settle }))
+			web := r.Group("web").Apply(rig.Rules(ssh, rig.TCP("http", "80", lan))).Await(rig.Settled)
+			r.Neutron.Reset()
+			gate, want := make(chan struct{}), []string{rig.In(22, office)}
+			release := sync.OnceFunc(func() { close(gate) })
+			defer release()
+			if listed {
+				want = append(want, rig.In(22, anywhere))
+				r.Neutron.After(func(req proxy.Request) {
+					if rig.AddsRules(req) {
+						<-gate
+					}
+				})
+			} else {
+				r.Neutron.Before(proxy.Once(rig.AddsRules, proxy.Hold(gate)))
+			}
+			wider := rig.TCP("ssh", "22", anywhere)
+			web.Apply(rig.Rules(wider, rig.TCP("http", "80", lan))).AwaitEvent("CannotUpdateExternalResource", "did not answer in time")
+			time.Sleep(2 * settle)
+
+			// Only what the bulk replaces has to wait for it.
+			web.Apply(rig.Rules(wider)).AwaitRules(want...).Await("SubResourcesReady=False")
+			release()
+			web.Await(rig.Settled).Holds(rig.In(22, anywhere))
+			wantWrites(t, r, http.MethodPost, http.MethodDelete, http.MethodDelete)
+		})
+	}
+}

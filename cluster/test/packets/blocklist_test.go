@@ -17,7 +17,7 @@ import (
 // TestABlocklistFitsTheQuota blocks 1,000 addresses. Neutron's time goes with the prefixes that
 // lie between them, so only a full run scatters them over all of IPv4.
 func TestABlocklistFitsTheQuota(t *testing.T) {
-	t.Parallel()
+	parallelUnlessFull(t)
 	tn := newTenant(t)
 	config := tn.Example("provider/providerconfig.yaml")[0]
 	config.Object["spec"].(map[string]any)["addressGroupsEnforced"] = true

@@ -46,6 +46,14 @@ func connect(ctx context.Context) (err error) {
 	return err
 }
 
+// parallelUnlessFull is for a test that, in full, would keep Neutron from serving the others.
+func parallelUnlessFull(t *testing.T) {
+	t.Helper()
+	if !full {
+		t.Parallel()
+	}
+}
+
 // newTenant returns a tenant that is logged in. It does not make the test parallel.
 func newTenant(t *testing.T) *tenant.Tenant {
 	t.Helper()

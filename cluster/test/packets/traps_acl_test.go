@@ -25,7 +25,7 @@ var addressGroupsEnforced = raw.Release() > 21
 // TestTrapModel holds the planner's idea of an ACL against OVN's own database, for
 // rules in random spellings: which share one, and what each lets through.
 func TestTrapModel(t *testing.T) {
-	t.Parallel()
+	parallelUnlessFull(t)
 	tn, ctx := shared.NewTenant(t), t.Context()
 	office, err := tn.Project.CreateAddressGroup(ctx, raw.AddressGroup{Name: "office"})
 	tn.Must(err)

@@ -24,9 +24,12 @@ import (
 type Client struct {
 	creds         credentials.Credentials
 	neutron, nova *gophercloud.ProviderClient
-	auth          *authenticator
-	limiter       *Limiter
-	guard         *Guard
+	// patient has the connections of neutron, and waits longer than timeout.
+	patient *gophercloud.ProviderClient
+	timeout time.Duration
+	auth    *authenticator
+	limiter *Limiter
+	guard   *Guard
 
 	busy busyGroups
 	// onlyStateful is set once Neutron has shown that it lacks stateless groups.
@@ -48,7 +51,7 @@ func New(creds credentials.Credentials, timeout time.Duration, options ...Option
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{creds: creds, limiter: NewLimiter(Limits{})}
+	c := &Client{creds: creds, timeout: timeout, limiter: NewLimiter(Limits{})}
 	for _, option := range options {
 		option(c)
 	}
@@ -58,6 +61,8 @@ func New(creds credentials.Credentials, timeout time.Duration, options ...Option
 		return p
 	}
 	c.neutron, c.nova, c.auth = provider(network), provider(compute), newAuthenticator(creds, provider(identity))
+	c.patient = &gophercloud.ProviderClient{HTTPClient: c.neutron.HTTPClient, UserAgent: c.neutron.UserAgent}
+	c.patient.HTTPClient.Timeout *= patience
 	return c, nil
 }
 
@@ -83,6 +88,8 @@ type request struct {
 	ifMatch string
 	// notFound is the type of Neutron's error if the resource is gone. No other 404 says so.
 	notFound string
+	// awaited is set if only the answer tells when the backend has the change. See StillOpen.
+	awaited bool
 }
 
 // call sends a request, and decodes the answer into out unless that is nil.
@@ -121,7 +128,7 @@ func (c *Client) send(ctx context.Context, t *token, r request, out any) error {
 	if r.ifMatch != "" {
 		headers["If-Match"] = r.ifMatch
 	}
-	resp, err := c.neutron.Request(named(ctx, r.route.pattern), r.method, target, &gophercloud.RequestOpts{
+	resp, err := c.exchange(named(ctx, r.route.pattern), r, target, &gophercloud.RequestOpts{
 		JSONBody:         r.body,
 		MoreHeaders:      headers,
 		OkCodes:          []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
@@ -147,4 +154,13 @@ func (c *Client) send(ctx context.Context, t *token, r request, out any) error {
 		return malformed(network)
 	}
 	return nil
+}
+
+func (c *Client) exchange(ctx context.Context, r request, target string, opts *gophercloud.RequestOpts) (*http.Response, error) {
+	if !r.awaited {
+		return c.neutron.Request(ctx, r.method, target, opts)
+	}
+	return listenOn(ctx, c.timeout, func(ctx context.Context) (*http.Response, error) {
+		return c.patient.Request(ctx, r.method, target, opts)
+	})
 }

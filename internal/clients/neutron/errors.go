@@ -54,6 +54,9 @@ type Error struct {
 	Message string
 	// Status is that of the answer, if there was one.
 	Status int
+
+	// ended is closed when a request that was left open ends.
+	ended <-chan struct{}
 }
 
 func (e *Error) Error() string { return e.Message }

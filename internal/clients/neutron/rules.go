@@ -67,7 +67,8 @@ func (r *Rule) number(n *json.Number) *int {
 }
 
 // CreateRules adds rules to a group in one request: all of them, or none. It
-// returns them in the same order, as Neutron stored them.
+// returns them in the same order, as Neutron stored them. Neutron lists them at once,
+// then gives them to OVN one by one, and only then answers.
 func (c *Client) CreateRules(ctx context.Context, g *Group, rules []Rule) ([]Rule, error) {
 	type newRule struct {
 		rule.Fields
@@ -86,7 +87,7 @@ func (c *Client) CreateRules(ctx context.Context, g *Group, rules []Rule) ([]Rul
 		Rules []Rule `json:"security_group_rules"`
 	}
 	post := func(key string, body any) error {
-		return c.call(ctx, request{method: http.MethodPost, route: collection("security-group-rules"), body: map[string]any{key: body}}, &out)
+		return c.call(ctx, request{method: http.MethodPost, route: collection("security-group-rules"), body: map[string]any{key: body}, awaited: true}, &out)
 	}
 	// Some clouds document only single rules, and only tcp, udp and icmp by name. A refused bulk is split down to those.
 	var err error

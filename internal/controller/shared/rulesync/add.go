@@ -85,7 +85,7 @@ func (e *Edit) create(ctx context.Context, batch []ruleplan.Want) error {
 	stored, err := e.api.CreateRules(ctx, e.group, rules)
 	if err != nil {
 		if errors.Is(err, neutron.ErrUnanswered) {
-			e.unanswered, e.input.Actor.InFlight = true, true
+			e.unanswered, e.input.Actor.InFlight = err, true
 		}
 		return err
 	}

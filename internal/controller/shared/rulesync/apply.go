@@ -11,10 +11,14 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/textfmt"
 )
 
-// AwaitInFlight postpones the reconcile while a bulk of rules that got no answer may yet land,
-// unless that would only delay revocations that do not depend on it.
+// AwaitInFlight puts additions off while a bulk of rules that got no answer may yet land. It
+// postpones the reconcile, unless there are revocations that depend on none of them.
 func (e *Edit) AwaitInFlight(ctx context.Context) error {
-	if !e.Writes() || !e.input.Actor.InFlight || len(e.plan.Add) == 0 && e.due() {
+	if !e.Writes() || !e.input.Actor.InFlight {
+		return nil
+	}
+	e.postpone(nil, e.plan.Add...)
+	if e.replan(nil); e.due() {
 		return nil
 	}
 	return cmp.Or[error](e.SaveProgress(ctx), queue.Postponed{For: max(e.engine.inFlight.left(e.Object), 1), Fresh: true})
@@ -45,8 +49,8 @@ func (e *Edit) Apply(ctx context.Context) (err error) {
 	if !e.unread {
 		err = cmp.Or(err, e.deleteRemainders(ctx))
 	}
-	if e.record(); e.unanswered {
-		e.engine.inFlight.sent(e.Object)
+	if e.record(); e.unanswered != nil {
+		e.engine.inFlight.sent(e.Object, e.unanswered)
 	}
 	var changes []string
 	if len(e.added) > 0 {

@@ -82,10 +82,10 @@ type Edit struct {
 	revoked     []ruleplan.Found
 
 	// What went wrong. failure is the first that was no refusal, and postponed are the rules
-	// that it kept from being added. unanswered is set once any bulk has got no answer.
+	// that it kept from being added. unanswered is that of a bulk that got no answer.
 	failure        error
 	postponed      map[rule.Rule]bool
-	unanswered     bool
+	unanswered     error
 	internalErrors int
 	// pointedAt are the ids that a 409 has named. They stay while the search for
 	// the rule that each duplicates goes on.

@@ -305,7 +305,7 @@ func TestABulkWithNoAnswerIsInDoubtWhateverFailedBefore(t *testing.T) {
 		}
 		return fault(neutron.ErrUnanswered)
 	}
-	if w, err := b.reconcile(); err == nil || !w.unanswered {
+	if w, err := b.reconcile(); err == nil || w.unanswered == nil {
 		t.Errorf("want an error and a doubt after %v, got %v and %v", b.requests, err, w.unanswered)
 	}
 }

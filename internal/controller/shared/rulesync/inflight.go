@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
+	"github.com/provider-neutron/provider-neutron/internal/clients/neutron"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/index"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/state"
 )
@@ -18,13 +19,20 @@ import (
 //
 // It is kept in memory, to spare each edit a write to the API server.
 type inFlight struct {
-	// window is how long a bulk is given to land.
+	// window is how long a bulk is given to land once its request has ended.
 	window time.Duration
 
 	mu sync.Mutex
 	// began is when this process began its first reconcile.
 	began  time.Time
-	writes map[types.UID]state.InFlight
+	writes map[types.UID]bulk
+}
+
+type bulk struct {
+	state.InFlight
+
+	// open is how its request failed, until that is seen to have ended.
+	open error
 }
 
 // inherit assumes a bulk in flight if an object that is new to this process was left in
@@ -33,14 +41,14 @@ func (f *inFlight) inherit(mg index.Managed) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.writes == nil {
-		f.began, f.writes = time.Now(), map[types.UID]state.InFlight{}
+		f.began, f.writes = time.Now(), map[types.UID]bulk{}
 	}
 	if _, seen := f.writes[mg.GetUID()]; seen || time.Since(f.began) > f.window {
 		return
 	}
-	var w state.InFlight
+	var w bulk
 	if wasInterrupted(mg) {
-		w = state.InFlight{Unanswered: 1, Last: f.began}
+		w.InFlight = state.InFlight{Unanswered: 1, Last: f.began}
 	}
 	f.writes[mg.GetUID()] = w
 }
@@ -56,17 +64,27 @@ func wasInterrupted(mg index.Managed) bool {
 	return (s.Created || index.KindOf(mg) == v1alpha1.SecurityGroupRuleKind) && s.ID != "" && !s.Ready
 }
 
-func (f *inFlight) sent(mg index.Managed) {
+func (f *inFlight) sent(mg index.Managed, failure error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.writes[mg.GetUID()] = state.InFlight{Unanswered: 1, Last: time.Now()}
+	w := bulk{InFlight: state.InFlight{Unanswered: 1, Last: time.Now()}}
+	if neutron.StillOpen(failure) {
+		w.open = failure
+	}
+	f.writes[mg.GetUID()] = w
 }
 
-// left returns how much longer the object's last bulk has to land.
+// left returns how much longer, at least, the object's last bulk has to land.
 func (f *inFlight) left(mg index.Managed) time.Duration {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	w := f.writes[mg.GetUID()]
+	if w.open != nil {
+		if w.Last = time.Now(); !neutron.StillOpen(w.open) {
+			w.open = nil
+		}
+		f.writes[mg.GetUID()] = w
+	}
 	return w.Left(f.window)
 }
 

@@ -95,11 +95,11 @@ func (e *Edit) addBatch(ctx context.Context) error {
 	bulk.group = e.group
 	bulk.add(ctx, slices.Concat(e.plan.Add, e.lacking.rules))
 	e.unread, e.added, e.unanswered = true, bulk.added, bulk.unanswered
-	if !bulk.unanswered {
+	if bulk.unanswered == nil {
 		return e.readBack(ctx)
 	}
 	for _, mg := range e.lacking.members {
-		e.engine.inFlight.sent(mg)
+		e.engine.inFlight.sent(mg, bulk.unanswered)
 	}
 	return bulk.failure
 }

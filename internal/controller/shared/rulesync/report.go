@@ -53,7 +53,7 @@ func describeFound(f ruleplan.Found) string {
 	return fmt.Sprintf("rule %q (%s, id %s)", f.Marker, f.Rule, f.ID)
 }
 
-const bulkInFlight = "waiting briefly, since a request to add rules got no answer, and Neutron lists rules before they are in force"
+const bulkInFlight = "waiting, since a request to add rules got no answer, and Neutron lists rules before they are in force"
 
 // A survey is how the actor's entries stand against the last read.
 type survey struct {
