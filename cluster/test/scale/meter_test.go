@@ -32,7 +32,7 @@ type tally struct {
 	reads, writes int
 	// groups is how many different ones were read by id.
 	groups int
-	// wholeLists named no id, name, description or tag.
+	// wholeLists are lists of resources that named no id, name, description or tag.
 	wholeLists int
 	// largest is the size of the largest answer.
 	largest int
@@ -67,7 +67,7 @@ func (m *meter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ids := query["id"]
 	if dir, last := path.Split(r.URL.Path); strings.HasSuffix(dir, "/security-groups/") {
 		ids = []string{last}
-	} else if !slices.ContainsFunc([]string{"id", "name", "description", "tags"}, query.Has) {
+	} else if last != "extensions" && !slices.ContainsFunc([]string{"id", "name", "description", "tags"}, query.Has) {
 		m.tally.wholeLists++
 	}
 	for _, id := range ids {

@@ -47,7 +47,7 @@ func TestNoBadAnswerPassesForGoneOrDone(t *testing.T) {
 			_, errList := f.ListGroups(t.Context(), Query{ProjectID: "p"})
 			wantFault(t, errGet, tc.fault, tc.words)
 			for _, err := range []error{errList, f.DeleteGroup(t.Context(), someID), f.DeleteRule(t.Context(), someID)} {
-				if diff := cmp.Diff(errGet, err); diff != "" {
+				if diff := cmp.Diff(errGet, err, cmp.AllowUnexported(Error{})); diff != "" {
 					t.Errorf("want the same error each time (-first +later):\n%s", diff)
 				}
 			}
