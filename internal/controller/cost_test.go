@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
@@ -138,6 +139,24 @@ func TestGroupsOverTheirQuotaOnlyPoll(t *testing.T) {
 	r.Must(r.Admin.LiftQuota(t.Context(), r.Project.ProjectID))
 	for _, g := range groups {
 		g.Await(rig.Settled).Holds(rig.In(22, office))
+	}
+}
+
+func TestAGroupThatHasNoRoomIsNotCreatedAgainAndAgain(t *testing.T) {
+	t.Parallel()
+	for name, quota := range map[string]raw.Quota{"Groups": {Groups: new(0)}, "Rules": {Rules: new(1)}} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t)
+			r.Must(r.Admin.SetQuota(t.Context(), r.Project.ProjectID, quota))
+			const refused = "Ready=False SubResourcesReady=False/QuotaExceeded Synced=False"
+			web := r.Group("web").Apply(rig.Rules(ssh)).Await(refused).Reconcile()
+			r.Neutron.Reset()
+			web.Reconcile().Reconcile().Await(refused, "raise the project's quota")
+			r.NoWrites()
+
+			r.Must(r.Admin.LiftQuota(t.Context(), r.Project.ProjectID))
+			web.Reconcile().Await(rig.Settled).Holds(rig.In(22, office))
+		})
 	}
 }
 

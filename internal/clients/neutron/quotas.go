@@ -34,6 +34,9 @@ type Usage struct {
 	Reserved int `json:"reserved"`
 }
 
+// Lacks reports whether a quota is known to have no room for n more.
+func (u *Usage) Lacks(n int) bool { return u != nil && u.Limit >= 0 && u.Used+u.Reserved+n > u.Limit }
+
 // Quotas are those of a project that groups count against. Each is nil on a cloud
 // that does not tell it.
 type Quotas struct {

@@ -78,6 +78,9 @@ func (e *external) Observe(ctx context.Context, sg *v1alpha1.SecurityGroup) (man
 	}
 	if !e.group.Exists() {
 		sg.Status.AtProvider = v1alpha1.SecurityGroupObservation{}
+		if err := e.stillOverQuota(ctx, sg); err != nil {
+			return managed.ExternalObservation{}, err
+		}
 		return e.group.ObserveMissing(status.Checked(cmp.Or(e.Altered, rulesync.Check(sg), checkTags(sg))))
 	}
 	if err := e.group.CheckOwner(ctx); err != nil {

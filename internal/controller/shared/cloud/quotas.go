@@ -16,23 +16,23 @@ type quotas struct {
 
 type quotaRead struct {
 	began time.Time
-	rules *neutron.Usage
+	found neutron.Quotas
 }
 
-// RuleQuota returns a project's quota of rules as it was at some time after since, or nil if
-// the cloud does not tell. The objects of one poll share a request.
-func (c *Conn) RuleQuota(ctx context.Context, project string, since time.Time) *neutron.Usage {
+// Quotas returns a project's quotas as they were at some time after since, as far as
+// the cloud tells them. The objects of one poll share a request.
+func (c *Conn) Quotas(ctx context.Context, project string, since time.Time) neutron.Quotas {
 	q := &c.Reads.quotas
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if last, ok := q.read[project]; ok && !last.began.Before(since) {
-		return last.rules
+		return last.found
 	}
 	if q.read == nil {
 		q.read = map[string]quotaRead{}
 	}
 	began := time.Now()
 	found, _ := c.GetQuotas(ctx, project) // Then only a write can tell.
-	q.read[project] = quotaRead{began, found.Rules}
-	return found.Rules
+	q.read[project] = quotaRead{began, found}
+	return found
 }

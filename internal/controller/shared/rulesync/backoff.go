@@ -9,8 +9,8 @@ import (
 	"github.com/provider-neutron/provider-neutron/internal/secgroup/rule"
 )
 
-// slowestRetry is the most polls between two tries of a refused request.
-const slowestRetry = 10
+// SlowestRetry is the most polls between two tries of a refused request.
+const SlowestRetry = 10
 
 // A refusal is Neutron's answer to a request that is not to be repeated soon.
 type refusal struct {
@@ -49,7 +49,7 @@ func (b *backoff) enter(epoch string) {
 // again returns the refusal that follows r. Its wait doubles, except for a quota,
 // which others free at any time.
 func (r refusal) again(err error, now time.Time, poll time.Duration) refusal {
-	wait := min(max(2*r.wait, poll), slowestRetry*poll)
+	wait := min(max(2*r.wait, poll), SlowestRetry*poll)
 	if errors.Is(err, neutron.ErrOverQuota) {
 		wait = poll / 2 // Due by the next poll, whatever its jitter.
 	}

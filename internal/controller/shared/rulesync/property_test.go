@@ -381,7 +381,7 @@ func (w *world) converge() {
 	}
 	// One round each to add, to revoke and to end a grace, and one to be idle.
 	for round := range 4 {
-		w.time = w.time.Add(slowestRetry * poll)
+		w.time = w.time.Add(SlowestRetry * poll)
 		for _, p := range w.parties {
 			job := w.reconcile(p, time.Hour)
 			if o := job.outcome(job.survey()); round == 3 && (len(w.requests) > 0 || p.Mode == ruleplan.Active && o.Reason != v1alpha1.ReasonApplied) {

@@ -26,9 +26,9 @@ func (e *Edit) lookForRoom(ctx context.Context) {
 	if !e.Request.Resync || !e.backoff.overQuota() {
 		return
 	}
-	switch q := e.Conn.RuleQuota(ctx, e.group.ProjectID, e.Request.Since); {
+	switch q := e.Conn.Quotas(ctx, e.group.ProjectID, e.Request.Since).Rules; {
 	case q == nil:
-	case q.Limit >= 0 && q.Used+q.Reserved >= q.Limit:
+	case q.Lacks(1):
 		e.room = noRoom
 	default:
 		e.room = someRoom
@@ -42,7 +42,7 @@ func (e *Edit) waits(r refusal, now time.Time) bool {
 	case e.room == roomUnknown || !errors.Is(r.err, neutron.ErrOverQuota):
 		return now.Before(r.retryAt)
 	case e.room == noRoom:
-		return now.Before(r.retryAt.Add(slowestRetry * e.poll))
+		return now.Before(r.retryAt.Add(SlowestRetry * e.poll))
 	}
 	return false
 }
