@@ -24,7 +24,7 @@ func TestControl(t *testing.T) {
 	t.Parallel()
 	tn := shared.NewTenant(t)
 	group := handMadeGroup(tn, "own")
-	c := newCouple(tn, onlyIPv4, group)
+	c := newCouple(tn, bothIfFull(onlyIPv4), group)
 	rules := c.admitClient(group, probedPort, streamedPort)
 	c.Must(ovn.Settle(t.Context()))
 	loseOneSYN(c)

@@ -46,7 +46,7 @@ func newEditor(t *testing.T, families []v1alpha1.IPFamily, first edit) *editor {
 	tn.StoreLogin(tn.Project.Cloud.Via(raw.Endpoints{NetworkURL: cloud.URL}))
 
 	own := handMadeGroup(tn, "own")
-	e := &editor{couple: newCouple(tn, families, own), cloud: cloud}
+	e := &editor{couple: newCouple(tn, bothIfFull(families), own), cloud: cloud}
 	e.admitClient(own, probedPort, streamedPort)
 	e.perform(first)
 	e.Must(ovn.Settle(t.Context()))

@@ -46,12 +46,17 @@ type couple struct {
 	client, server *wire.Host
 }
 
-// newCouple plugs in two hosts that have a group. A full run gives them both families.
+// bothIfFull returns both families in a full run.
+func bothIfFull(families []v1alpha1.IPFamily) []v1alpha1.IPFamily {
+	if full {
+		return dualStack
+	}
+	return families
+}
+
+// newCouple plugs in two hosts that have a group.
 func newCouple(t *tenant.Tenant, families []v1alpha1.IPFamily, group string) *couple {
 	t.Helper()
-	if full {
-		families = dualStack
-	}
 	var subnets []netip.Prefix
 	for _, f := range families {
 		subnets = append(subnets, subnetOf[f])
