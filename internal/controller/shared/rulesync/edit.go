@@ -82,7 +82,7 @@ type Edit struct {
 	revoked     []ruleplan.Found
 
 	// What went wrong. failure is the first that was no refusal, and postponed are the rules
-	// that it kept from being added. unanswered is that of a bulk that got no answer.
+	// that it, or a bulk in flight, kept from being added. unanswered is the error of a bulk that got no answer.
 	failure        error
 	postponed      map[rule.Rule]bool
 	unanswered     error
