@@ -194,11 +194,11 @@ func TestPlan(t *testing.T) {
 
 // Running providers have saved this format.
 func TestRecordFormat(t *testing.T) {
-	const text = `{"uid":"u","refs":{"web":"a"},"ports":[{"ids":"p r","added":"a b","taken":"x"},{"ids":"q","found":"a","spared":"c"}]}`
+	const text = `{"uid":"u","refs":{"web":"a"},"ports":[{"ids":"p r","added":"a b","taken":"x"},{"ids":"q","found":"a","spared":"c"},{"ids":"s","added":"b","guest":true}]}`
 	same := portplan.PortRecord{Added: ids("b a"), Removed: ids("x")}
 	record := portplan.Record{
 		UID: "u", Refs: map[string]string{"web": "a"},
-		PortRecords: map[string]portplan.PortRecord{"p": same, "q": {Found: ids("a"), Retained: ids("c")}, "r": same},
+		PortRecords: map[string]portplan.PortRecord{"p": same, "q": {Found: ids("a"), Retained: ids("c")}, "r": same, "s": {Added: ids("b"), Guest: true}},
 	}
 	if got := record.String(); got != text {
 		t.Errorf("want %s, got %s", text, got)

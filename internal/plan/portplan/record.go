@@ -29,6 +29,8 @@ type PortRecord struct {
 	Removed IDs
 	// Retained were left on for another attachment.
 	Retained IDs
+	// Guest is set while another namespace holds the port. The rest looks the same for a host and its guest.
+	Guest bool
 }
 
 func (h PortRecord) empty() bool {
@@ -39,7 +41,8 @@ func (h PortRecord) empty() bool {
 func (h PortRecord) wanted() IDs { return h.Added.Union(h.Found) }
 
 func (h PortRecord) equal(o PortRecord) bool {
-	return h.Added.Equal(o.Added) && h.Found.Equal(o.Found) && h.Removed.Equal(o.Removed) && h.Retained.Equal(o.Retained)
+	return h.Added.Equal(o.Added) && h.Found.Equal(o.Found) && h.Removed.Equal(o.Removed) && h.Retained.Equal(o.Retained) &&
+		(h.Guest == o.Guest || h.empty())
 }
 
 // A Record is all that an attachment must remember. The zero value claims nothing.
@@ -65,6 +68,7 @@ type wirePorts struct {
 	Found    string `json:"found,omitempty"`
 	Removed  string `json:"taken,omitempty"`
 	Retained string `json:"spared,omitempty"`
+	Guest    bool   `json:"guest,omitempty"`
 }
 
 // String returns the record as JSON, the same for equal records, or "" if it holds no port.
@@ -76,7 +80,7 @@ func (r Record) String() string {
 	alike := map[wirePorts][]string{}
 	for _, id := range slices.Sorted(maps.Keys(r.PortRecords)) {
 		h := r.PortRecords[id]
-		key := wirePorts{Added: join(h.Added), Found: join(h.Found), Removed: join(h.Removed), Retained: join(h.Retained)}
+		key := wirePorts{Added: join(h.Added), Found: join(h.Found), Removed: join(h.Removed), Retained: join(h.Retained), Guest: h.Guest}
 		alike[key] = append(alike[key], id)
 	}
 	w := wireRecord{UID: r.UID, Refs: r.Refs}
@@ -98,7 +102,7 @@ func ParseRecord(text string) Record {
 	split := func(ids string) IDs { return sets.New(strings.Fields(ids)...) }
 	r := Record{UID: w.UID, Refs: w.Refs, PortRecords: map[string]PortRecord{}}
 	for _, ports := range w.Ports {
-		h := PortRecord{Added: split(ports.Added), Found: split(ports.Found), Removed: split(ports.Removed), Retained: split(ports.Retained)}
+		h := PortRecord{Added: split(ports.Added), Found: split(ports.Found), Removed: split(ports.Removed), Retained: split(ports.Retained), Guest: ports.Guest}
 		for id := range strings.FieldsSeq(ports.IDs) {
 			r.PortRecords[id] = h
 		}

@@ -70,6 +70,8 @@ type stake struct {
 	suspects []term
 	// held is set if the port is to stay as it is: for suspects, or because its server is unknown.
 	held bool
+	// guest is set if another namespace holds the port.
+	guest bool
 	// barredBy is the attachment of another namespace that keeps this one off the port.
 	barredBy string
 	// conflict is set if that leaves this one with something undone.
@@ -108,8 +110,7 @@ func stakesIn(w World, parties []party, p secgroup.Port) (*stake, stakes) {
 
 func (s *stake) wantsPort() bool { return s.selected || s.held && !s.was.empty() }
 
-// bar leaves the port to one namespace: that of the attachment which is not Additive and has
-// a record of it, or else is the oldest. So who gets a new port does not hang on who runs first.
+// bar leaves the port to the holder's namespace, and to those that it admits.
 func (all stakes) bar(w World, p secgroup.Port) {
 	claims := slices.DeleteFunc(slices.Clone(all), func(s *stake) bool {
 		return !s.Closes() || !s.wantsPort() || s.Passive && s.was.empty()
@@ -118,16 +119,10 @@ func (all stakes) bar(w World, p secgroup.Port) {
 		return
 	}
 	slices.SortFunc(claims, func(a, b *stake) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) })
-	holder := claims[0]
-	for i, s := range claims {
-		// A guest gains nothing over its host by getting there first.
-		if !s.was.empty() && !slices.ContainsFunc(claims[:i], func(host *stake) bool { return host.admits(w, s) }) {
-			holder = s
-			break
-		}
-	}
+	holder := claims.holder(w)
 	claims = slices.DeleteFunc(claims, func(s *stake) bool { return s.Namespace != holder.Namespace })
 	for _, s := range all {
+		s.guest = s.Namespace != holder.Namespace
 		i := slices.IndexFunc(claims, func(host *stake) bool { return !host.admits(w, s) })
 		if i < 0 || !s.selected {
 			continue
@@ -137,6 +132,21 @@ func (all stakes) bar(w World, p secgroup.Port) {
 		s.barredBy, s.conflict = claims[i].Name, s.Closes() || s.unnamed || len(has) < len(s.named)
 		s.named, s.ready, s.waiting = has, nil, s.conflict
 	}
+}
+
+// holder returns, of the claims to a port in order of age, the one that holds it. A new port goes
+// to the oldest, so that it does not matter who runs first.
+func (all stakes) holder(w World) *stake {
+	if i := slices.IndexFunc(all, func(s *stake) bool { return !s.was.empty() && !s.was.Guest }); i >= 0 {
+		return all[i]
+	}
+	for i, s := range all {
+		// A guest inherits the port, unless it only got there before its host.
+		if !s.was.empty() && !slices.ContainsFunc(all[:i], func(host *stake) bool { return host.admits(w, s) }) {
+			return s
+		}
+	}
+	return all[0]
 }
 
 // admits reports whether another attachment may put its groups on this one's port.

@@ -106,6 +106,7 @@ func (s *Step) settle(w World) {
 		return named.Has(g) || was.Found.Has(g) && (s.unfinished || w.Dying.Has(g))
 	})
 	s.now.Removed = s.owed(w)
+	s.now.Guest = s.guest || w.PeersMissing && was.Guest
 	s.now.Retained = where(on.Difference(named), func(g string) bool {
 		return s.barredBy == "" && s.takes(g) && (s.peers.keeper(g) != "" || s.peers.adder(g) != "" || w.PeersMissing && was.Retained.Has(g))
 	})
