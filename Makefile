@@ -52,7 +52,7 @@ GO_TEST := go test -vet=off
 in_lab = \
 	go list -tags e2e -test -export $(3) >/dev/null && \
 	bin/lab --name $(or $(LAB_NAME),$(1)) run --cloud $(2) --poll-interval 5s \
-		$(GO_TEST) -tags e2e -p 1 -count=1 -timeout $(if $(E2E_FULL),60m,30m) $(TESTFLAGS) $(3)
+		$(GO_TEST) -tags e2e -p 1 -count=1 -timeout $(if $(E2E_FULL),90m,30m) $(TESTFLAGS) $(3)
 
 .PHONY: help build generate baseline check-generated check-monitoring lint lint-workflows test test-race soak bench bench-ports bench-claims scale e2e e2e-api e2e-packets e2e-oldest e2e-upgrade e2e-cluster release netpol packages publish demo lab-up lab-down clean bin/lab
 

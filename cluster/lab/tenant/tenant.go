@@ -41,6 +41,8 @@ type Tenant struct {
 
 	Namespace string
 	Project   *raw.Project
+	// ExtraPatience lengthens each wait of Eventually, for work that takes Neutron minutes.
+	ExtraPatience time.Duration
 
 	lab *Lab
 }
@@ -219,7 +221,7 @@ func (t *Tenant) SecurityGroups() []neutron.SecurityGroup {
 // Eventually waits until check passes.
 func (t *Tenant) Eventually(what string, check func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); ; time.Sleep(500 * time.Millisecond) {
+	for deadline := time.Now().Add(Patience + t.ExtraPatience); ; time.Sleep(500 * time.Millisecond) {
 		err := check()
 		if err == nil {
 			return

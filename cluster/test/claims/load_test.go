@@ -74,22 +74,24 @@ func TestMostTiers(t *testing.T) {
 func TestBesideALargeEdit(t *testing.T) {
 	const times = 5
 	small, large := newTeam(t), newTeam(t)
-	j, ports := small.record(policyKind), 2*times+1
-	small.makeLive(j, small.product("small", 1, 1, ports))
+	j := small.record(policyKind)
+	// Each policy is edited once: more would open its breaker, and time that.
+	for i := range 2 * times {
+		small.makeLive(j, small.product(fmt.Sprint("small", i), 1, 1, 2))
+	}
 	large.makeLive(large.record(policyKind), large.product("large", 24, 1, 1))
-	revoke := func() (took []float64) {
-		for range times {
+	revoke := func(first int) (took []float64) {
+		for i := first; i < first+times; i++ {
 			time.Sleep(5 * time.Second)
-			ports--
 			seen, start := len(j.since(0)), time.Now()
-			small.Apply(small.product("small", 1, 1, ports))
+			small.Apply(small.product(fmt.Sprint("small", i), 1, 1, 1))
 			took = append(took, j.await(small, "a revocation", seen, func(w write) bool { return w.request.Method == http.MethodDelete }).at.Sub(start).Seconds())
 		}
 		return took
 	}
-	fmt.Printf("Alone: %.2f s\n", revoke())
+	fmt.Printf("Alone: %.2f s\n", revoke(0))
 	large.Apply(large.product("large", 24, 10, 100))
-	took := revoke()
+	took := revoke(times)
 	fmt.Printf("Beside the edit: %.2f s\n", took)
 	if large.Await(large.product("large", 1, 1, 1), "there", func(tenant.Status) bool { return true }).Ready() {
 		t.Error("the large edit was over too soon to be in the way")

@@ -19,6 +19,9 @@ import (
 func TestABlocklistFitsTheQuota(t *testing.T) {
 	parallelUnlessFull(t)
 	tn := newTenant(t)
+	if full {
+		tn.ExtraPatience = 12 * time.Minute // About 19,000 prefixes, of which Neutron adds each more slowly than the last.
+	}
 	config := tn.Example("provider/providerconfig.yaml")[0]
 	config.Object["spec"].(map[string]any)["addressGroupsEnforced"] = true
 	tn.Apply(config)

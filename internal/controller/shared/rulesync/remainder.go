@@ -21,7 +21,7 @@ import (
 // that a rule stays one rule. A namespace's groups in a project share it, and it is found by its
 // name. Neutron counts its users: whoever stops using it tries to delete it.
 
-// addressesPerRequest is about five seconds of Neutron's time.
+// addressesPerRequest takes Neutron 5 seconds in a small group, and 20 in one of 18,000 prefixes.
 const addressesPerRequest = 500
 
 // A remainder is such an address group, as last read.
