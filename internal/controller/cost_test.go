@@ -144,7 +144,8 @@ func TestGroupsOverTheirQuotaOnlyPoll(t *testing.T) {
 
 func TestAGroupThatHasNoRoomIsNotCreatedAgainAndAgain(t *testing.T) {
 	t.Parallel()
-	for name, quota := range map[string]raw.Quota{"Groups": {Groups: new(0)}, "Rules": {Rules: new(1)}} {
+	// The project's default group takes four rules, and a new group two.
+	for name, quota := range map[string]raw.Quota{"Groups": {Groups: new(0)}, "Rules": {Rules: new(5)}, "DefaultGroup": {Rules: new(3)}} {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t)
 			r.Must(r.Admin.SetQuota(t.Context(), r.Project.ProjectID, quota))

@@ -137,13 +137,17 @@ func testTags(t *testing.T, f fixture) {
 }
 
 func testQuotas(t *testing.T, f fixture) {
-	ctx, g := t.Context(), f.group(t, "web")
+	ctx := t.Context()
 	over := func(resource string) refusal {
 		return refusal{409, "OverQuota", "Quota exceeded for resources: ['" + resource + "']."}
 	}
 	details := func() raw.QuotaDetails { return must(f.GetQuota(ctx, f.ProjectID))(t) }
 
+	check(t, f.admin.SetQuota(ctx, f.ProjectID, raw.Quota{Rules: new(3)}))
+	refused(t, "a first list, with no room for the default group", over("security_group_rule"), errOf(f.ListGroups(ctx, nil)))
+
 	check(t, f.admin.ResetQuota(ctx, f.ProjectID))
+	g := f.group(t, "web")
 	same(t, "defaults", raw.QuotaDetails{Groups: raw.Usage{Limit: 10, Used: 2}, Rules: raw.Usage{Limit: 100, Used: 6}}, details())
 	same(t, "a member sets its own", 403, raw.Status(f.LiftQuota(ctx, f.ProjectID)))
 	same(t, "a member reads another's", 403, raw.Status(errOf(f.GetQuota(ctx, f.admin.ProjectID))))

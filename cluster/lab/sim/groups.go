@@ -7,7 +7,10 @@ import (
 	"strings"
 )
 
-const defaultGroupName = "default"
+const (
+	defaultGroupName  = "default"
+	defaultGroupRules = 4
+)
 
 type group struct {
 	record
@@ -152,17 +155,25 @@ func (c *Cloud) createGroups(r *call) (reply, error) {
 }
 
 // beforeList makes the default group of the project that a list of groups or
-// rules asks about.
-func (c *Cloud) beforeList(r *call) {
+// rules asks about. Its rules need room, and the group itself does not.
+func (c *Cloud) beforeList(r *call) error {
 	query, owner := r.URL.Query(), r.caller.projectID()
 	if r.caller.admin() {
 		owner = cmp.Or(query.Get("project_id"), query.Get("tenant_id"), owner)
 	}
+	if t := c.tenant(owner); t.defaultGroup == nil {
+		if err := t.checkRoom(quotaRules, defaultGroupRules); err != nil {
+			return err
+		}
+	}
 	c.defaultGroup(owner)
+	return nil
 }
 
 func (c *Cloud) listGroups(r *call) (reply, error) {
-	c.beforeList(r)
+	if err := c.beforeList(r); err != nil {
+		return reply{}, err
+	}
 	var groups []*group
 	for _, t := range c.tenantsFor(r) {
 		groups = slices.AppendSeq(groups, maps.Values(t.groups))

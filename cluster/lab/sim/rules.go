@@ -232,7 +232,9 @@ func (c *Cloud) findRule(r *call) (*rule, error) {
 // listRules cuts the page from the rules of all projects and only then drops
 // those of others, as Neutron does. So a short page need not be the last.
 func (c *Cloud) listRules(r *call) (reply, error) {
-	c.beforeList(r)
+	if err := c.beforeList(r); err != nil {
+		return reply{}, err
+	}
 	var rules []*rule
 	groupIDs := r.URL.Query()["security_group_id"]
 	if len(groupIDs) == 0 {

@@ -108,6 +108,10 @@ func (r *Resource[R]) withMarkers(ctx context.Context, markers ...string) ([]str
 	var ids []string
 	for _, marker := range markers {
 		found, err := r.API(r.Conn).Find(ctx, neutron.Query{ProjectID: r.project(), Description: marker})
+		if errors.Is(err, neutron.ErrOverQuota) {
+			// A project's first list makes its default group, whose rules need room.
+			return nil, r.createFailure(err)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot look for the %s of an earlier attempt: %w", r.Noun, err)
 		}
