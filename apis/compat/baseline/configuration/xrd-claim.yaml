@@ -20,8 +20,15 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='PolicyApplied')].reason
       name: STATE
       type: string
+    - jsonPath: .status.conditions[?(@.type=='PolicyEnforced')].status
+      name: ENFORCED
+      type: string
     - jsonPath: .status.conditions[?(@.type=='PolicyApplied')].message
       name: MESSAGE
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='PolicyEnforced')].message
+      name: ENFORCEMENT
       priority: 1
       type: string
     name: v1alpha1
@@ -37,12 +44,13 @@ spec:
             properties:
               attachmentMode:
                 description: AttachmentMode is what becomes of the other groups on
-                  the ports that tiers attach to. Additive, the default, leaves them,
-                  so a port that has the project's default group keeps its open egress.
-                  Exclusive takes them off, and gives them back when the port leaves
-                  the policy.
+                  the ports that tiers attach to. ReplaceDefault, the default, takes
+                  the project's default group off. Exclusive takes them all off. Both
+                  give back what they took when a port leaves the policy. Additive
+                  leaves them on, and accepts what they allow.
                 enum:
                 - Additive
+                - ReplaceDefault
                 - Exclusive
                 type: string
               flows:
@@ -61,10 +69,22 @@ spec:
                       - Allow
                       - Deny
                       type: string
+                    description:
+                      description: Description goes into that of each rule that the
+                        flow writes. Neutron cannot edit a description, so rewording
+                        it changes no rule that exists.
+                      maxLength: 255
+                      type: string
                     disabled:
                       description: Disabled keeps the flow in the policy, and checked,
                         but without effect.
                       type: boolean
+                    expiresAt:
+                      description: ExpiresAt is when an Allow ends, as in 2030-01-31T18:00:00Z.
+                        The provider then revokes its rules. The flow may stay in
+                        the policy, and has no effect.
+                      format: date-time
+                      type: string
                     from:
                       description: 'From are the sources: tiers, networks and literal
                         addresses.'
@@ -168,6 +188,48 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: set
+              keepGroups:
+                description: KeepGroups are the groups that may share the policy's
+                  ports, and allow more there than its tiers do. No mode takes them
+                  off. Tests and Deny flows still bind them.
+                items:
+                  description: A GroupSelector picks security groups by exactly one
+                    of its fields.
+                  properties:
+                    id:
+                      description: ID is a group's id, for one that the login cannot
+                        read.
+                      maxLength: 64
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write Neutron's id, a UUID, and not a name
+                        rule: self.matches('^[0-9a-fA-F-]{36}$')
+                    name:
+                      description: Name is a group's name in Neutron, in which * stands
+                        for any text, as in lb-sg-*.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: Namespace picks the groups of that namespace's
+                        policies and SecurityGroups.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    tag:
+                      description: Tag is one of a group's tags in Neutron.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'set exactly one of name, tag, namespace and id: write
+                      an item for each'
+                    rule: '[has(self.name), has(self.tag), has(self.__namespace__),
+                      has(self.id)].filter(set, set).size() == 1'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               managementPolicies:
                 description: ManagementPolicies are what the provider may do to all
                   that the policy composes, unless a tier has its own. The default
@@ -190,12 +252,13 @@ spec:
                 x-kubernetes-list-type: set
               networks:
                 description: Networks name sets of addresses, each with exactly one
-                  of cidrs, fqdns, groupRef, groupID and addressGroupID. "anywhere",
-                  "metadata" and "broadcast" are built in. Only the last may be redefined.
+                  of cidrs, fqdns, tierRef, groupRef, groupID and addressGroupID.
+                  "anywhere", "metadata" and "broadcast" are built in. Only the last
+                  may be redefined. Those of a ClusterGuardrails need no repeating.
                 items:
                   description: A Network is a named set of addresses outside the policy's
-                    tiers. It has exactly one of cidrs, fqdns, groupRef, groupID and
-                    addressGroupID.
+                    tiers. It has exactly one of cidrs, fqdns, tierRef, groupRef,
+                    groupID and addressGroupID.
                   properties:
                     addressGroupID:
                       description: AddressGroupID is the addresses of the Neutron
@@ -284,6 +347,32 @@ spec:
                       - message: write a name of lower-case letters, digits and inner
                           hyphens, such as web-db
                         rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                    tierRef:
+                      description: TierRef is the hosts of another policy's tier,
+                        which must be exported to this namespace. That policy writes
+                        its own side of each flow.
+                      properties:
+                        namespace:
+                          description: Namespace of the policy. The default is the
+                            one that the reference is in.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        policy:
+                          description: Policy is the name of a CloudNetworkPolicy
+                            or a CloudNetworkPolicyClaim.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        tier:
+                          description: Tier is the name of one of its tiers.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - policy
+                      - tier
+                      type: object
                   required:
                   - name
                   type: object
@@ -353,8 +442,9 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               tests:
-                description: Tests are checked against the compiled rules. A policy
-                  that fails one is not applied.
+                description: Tests are checked against the compiled rules, and a policy
+                  that fails one is not applied. Then they are checked on the real
+                  ports, for PolicyEnforced.
                 items:
                   description: A Test states the verdict that the policy must give
                     some connections. Where it names several addresses or ports, each
@@ -423,6 +513,23 @@ spec:
                         group. A port that several tiers select gets the groups of
                         all.
                       properties:
+                        networks:
+                          description: Networks, by name or id, narrows the selection
+                            to the ports on these networks. Alone, it selects all
+                            of the project's ports on them.
+                          items:
+                            description: A NetworkName is the name or the id of a
+                              Neutron network.
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave networks out'
+                            rule: size(self) > 0
                         portIDs:
                           description: PortIDs selects ports by id.
                           items:
@@ -470,6 +577,55 @@ spec:
                           - message: 'an empty list selects nothing: list something,
                               or leave serverIDs out'
                             rule: size(self) > 0
+                        serverMetadata:
+                          additionalProperties:
+                            default: ""
+                            description: A MetadataValue is a value in a Nova server's
+                              metadata.
+                            maxLength: 255
+                            type: string
+                          description: ServerMetadata selects every port of the servers
+                            whose metadata has all of these keys and values.
+                          maxProperties: 16
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty map selects nothing: give a key and
+                              its value, or leave serverMetadata out'
+                            rule: size(self) > 0
+                        serverNames:
+                          description: ServerNames selects every port of the servers
+                            that have any of these names, in their exact case. A *
+                            stands for any text.
+                          items:
+                            description: A ServerName is the name of a Nova server,
+                              in which * stands for any text.
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave serverNames out'
+                            rule: size(self) > 0
+                        serverTags:
+                          description: ServerTags selects every port of the servers
+                            that have all of these tags, in their exact case.
+                          items:
+                            description: A ServerTag is a tag of a Nova server.
+                            maxLength: 60
+                            minLength: 1
+                            pattern: ^[^,/]*$
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty list selects nothing: list something,
+                              or leave serverTags out'
+                            rule: size(self) > 0
                       type: object
                     description:
                       description: Description is the group's description in Neutron.
@@ -489,6 +645,35 @@ spec:
                         replies in. The default is 32768-65535.
                       maxLength: 11
                       type: string
+                    essentials:
+                      description: Essentials lets the tier's hosts reach the DHCP
+                        servers and the resolvers of their subnets, and the metadata
+                        service. The default is all three for a Restricted tier whose
+                        ports lose the default group, and otherwise none. [] is none.
+                        Every Deny ranks before them.
+                      items:
+                        description: An Essential is a service of the cloud that a
+                          host needs in order to boot.
+                        enum:
+                        - DHCP
+                        - Metadata
+                        - DNS
+                        type: string
+                      maxItems: 3
+                      type: array
+                      x-kubernetes-list-type: set
+                    exportTo:
+                      description: ExportTo lists the namespaces whose policies may
+                        name the tier with a tierRef, or has "*" for all. Its own
+                        namespace always may. It allows no traffic by itself, and
+                        has the group shared with those policies' projects.
+                      items:
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: set
                     groupName:
                       description: GroupName is the group's name in Neutron. The default
                         is POLICY-TIER.
@@ -538,7 +723,9 @@ spec:
                     logging:
                       description: 'Logging has Neutron log the packets that the group
                         accepts, drops, or both: Accept, Drop or All. By default Neutron
-                        lets only admins do that.'
+                        lets only admins and managers do that. On OVN before Neutron
+                        29, the cloud''s first log of drops gets those of every group,
+                        and no other gets any.'
                       enum:
                       - Accept
                       - Drop
@@ -635,6 +822,20 @@ spec:
                       - MakeBeforeBreak
                       - RevokeFirst
                       type: string
+                    virtualIPs:
+                      description: VirtualIPs are addresses that move between the
+                        tier's hosts, which have them as allowed address pairs. Flows
+                        to and from the tier cover them.
+                      items:
+                        description: A CIDR is a prefix such as 203.0.113.0/24, or
+                          a single address.
+                        maxLength: 49
+                        minLength: 1
+                        type: string
+                      maxItems: 256
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   type: object
@@ -662,6 +863,107 @@ spec:
                   condition takes the new generation before the edit has been looked
                   at.
                 type: string
+              dependents:
+                description: Dependents are the first 50 references that others make
+                  to this policy's tiers, the broken ones first.
+                items:
+                  description: A Dependent names one of a policy's tiers.
+                  properties:
+                    kind:
+                      description: Kind is that of a policy, or of a managed resource
+                        that has no policy.
+                      type: string
+                    name:
+                      description: Name of that object.
+                      type: string
+                    namespace:
+                      description: Namespace that it is in.
+                      type: string
+                    state:
+                      description: State is Resolved, NotExported or NoSuchTier.
+                      type: string
+                    tier:
+                      description: Tier is the one that it names.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - namespace
+                  - state
+                  - tier
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              expiredFlows:
+                description: ExpiredFlows are those whose expiresAt has passed.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              guardrails:
+                description: Guardrails names each ClusterGuardrails that binds the
+                  policy, and has "Composition" if the Composition has Guardrails.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              references:
+                description: References are the tiers of other policies that this
+                  one names.
+                items:
+                  description: A ReferenceStatus is how a policy's reference to another's
+                    tier stands.
+                  properties:
+                    message:
+                      description: Message says what does not pass, and the way out.
+                      type: string
+                    namespace:
+                      description: Namespace of the policy. The default is the one
+                        that the reference is in.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    policy:
+                      description: Policy is the name of a CloudNetworkPolicy or a
+                        CloudNetworkPolicyClaim.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    state:
+                      description: State is Resolved, NotExported or OtherSideDenies.
+                      type: string
+                    tier:
+                      description: Tier is the name of one of its tiers.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                  required:
+                  - policy
+                  - state
+                  - tier
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              restrictions:
+                description: Restrictions are the first 50 ways in which guardrails
+                  change what the policy allows.
+                items:
+                  description: A Restriction is one way in which guardrails bear on
+                    a policy.
+                  properties:
+                    message:
+                      description: Message names the guardrail, and the tiers or flows.
+                      type: string
+                    reason:
+                      description: Reason is Blocked, Denied, Narrowed, or Broken
+                        for what an observe-only policy breaks.
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               tiers:
                 description: Tiers has an entry for each composed group, sorted by
                   name.

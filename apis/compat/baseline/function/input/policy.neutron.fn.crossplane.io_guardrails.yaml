@@ -225,10 +225,11 @@ spec:
             type: object
           networks:
             description: Networks name addresses for Exposure and Baseline. Policies
-              do not see them.
+              may name those of a ClusterGuardrails too.
             items:
               description: A Network is a named set of addresses outside the policy's
-                tiers. It has exactly one of cidrs, fqdns, groupRef, groupID and addressGroupID.
+                tiers. It has exactly one of cidrs, fqdns, tierRef, groupRef, groupID
+                and addressGroupID.
               properties:
                 addressGroupID:
                   description: AddressGroupID is the addresses of the Neutron address
@@ -317,6 +318,32 @@ spec:
                   - message: write a name of lower-case letters, digits and inner
                       hyphens, such as web-db
                     rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                tierRef:
+                  description: TierRef is the hosts of another policy's tier, which
+                    must be exported to this namespace. That policy writes its own
+                    side of each flow.
+                  properties:
+                    namespace:
+                      description: Namespace of the policy. The default is the one
+                        that the reference is in.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    policy:
+                      description: Policy is the name of a CloudNetworkPolicy or a
+                        CloudNetworkPolicyClaim.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    tier:
+                      description: Tier is the name of one of its tiers.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                  required:
+                  - policy
+                  - tier
+                  type: object
               required:
               - name
               type: object
@@ -326,8 +353,9 @@ spec:
             - name
             x-kubernetes-list-type: map
           services:
-            description: Services name ports for Exposure and Baseline. Policies do
-              not see them, and a policy's own services mean nothing here.
+            description: Services name ports for Exposure and Baseline. Policies may
+              name those of a ClusterGuardrails too. A policy's own services mean
+              nothing here.
             items:
               description: A Service is a named set of protocols and ports.
               properties:

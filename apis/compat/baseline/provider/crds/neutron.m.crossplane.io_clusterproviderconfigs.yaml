@@ -66,8 +66,8 @@ spec:
               addressGroupsEnforced:
                 description: AddressGroupsEnforced says that this cloud's backend
                   enforces a rule whose remote is an address group. Such rules are
-                  rejected unless it is true, because OVN before Neutron 26 accepts
-                  them and then lets every source in.
+                  rejected unless it is true, because OVN before Neutron 24.2 or 25.2
+                  accepts them and then lets every source in.
                 type: boolean
               allowedNamespaces:
                 description: AllowedNamespaces are the namespaces whose resources
@@ -162,6 +162,17 @@ spec:
                 description: Region is the region to use, in place of the one in clouds.yaml.
                 maxLength: 255
                 type: string
+              takeOverFrom:
+                description: TakeOverFrom lists the installations whose groups this
+                  cluster's policies may take over, as after a restore into a new
+                  cluster. The other cluster then stops writing to them. A list that
+                  has this cluster's own installation takes nothing.
+                items:
+                  maxLength: 64
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: set
             required:
             - credentials
             type: object
@@ -212,6 +223,18 @@ spec:
               endpoint:
                 description: Endpoint is the Neutron URL in use.
                 type: string
+              installation:
+                description: Installation is how the groups of this cluster's policies
+                  are known in Neutron.
+                type: string
+              missingFeatures:
+                description: MissingFeatures lists what the cloud lacks, of Tags,
+                  StatelessGroups, AddressGroups and Logging.
+                items:
+                  description: A Feature is something that only some clouds have.
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               projectID:
                 description: ProjectID is the id of the project that the credentials
                   are for.

@@ -85,7 +85,8 @@ spec:
                   event:
                     description: Event is Accept, Drop or All, the default. Neutron
                       cannot edit it, so a change makes a new log and then deletes
-                      the old.
+                      the old. On OVN before Neutron 29, the cloud's first log of
+                      drops gets those of every group, and no other gets any.
                     enum:
                     - Accept
                     - Drop

@@ -98,6 +98,11 @@ spec:
                     - IPv4
                     - IPv6
                     type: string
+                  expiresAt:
+                    description: ExpiresAt is when the provider revokes the rule,
+                      as in 2030-01-31T18:00:00Z. After that it allows nothing.
+                    format: date-time
+                    type: string
                   icmp:
                     description: ICMP narrows an ICMP rule to one type, or one code
                       of it. Leave it out to allow every type. The two families number
@@ -272,6 +277,15 @@ spec:
                         - message: 'an empty list allows nothing: list a CIDR, or
                             remove the rule'
                           rule: size(self) > 0
+                      except:
+                        description: Except are prefixes and addresses that fqdns
+                          never stand for, whatever DNS answers.
+                        items:
+                          maxLength: 49
+                          type: string
+                        maxItems: 256
+                        type: array
+                        x-kubernetes-list-type: atomic
                       fqdns:
                         description: 'FQDNs are DNS names, which the provider resolves
                           into a rule for each address: of both families, unless the
@@ -333,20 +347,54 @@ spec:
                         - message: 'self can only be true: for another remote, write
                             cidrs, groupRef or groupID instead'
                           rule: self
+                      tierRef:
+                        description: TierRef is the members of a policy's tier. The
+                          rule follows that tier's group, and allows nothing unless
+                          the tier is exported to this namespace.
+                        properties:
+                          namespace:
+                            description: Namespace of the policy. The default is the
+                              one that the reference is in.
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                          policy:
+                            description: Policy is the name of a CloudNetworkPolicy
+                              or a CloudNetworkPolicyClaim.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          tier:
+                            description: Tier is the name of one of its tiers.
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                        required:
+                        - policy
+                        - tier
+                        type: object
                     type: object
                     x-kubernetes-validations:
                     - message: 'remote needs one of cidrs, fqdns, self, groupRef,
-                        groupID, addressGroupRef and addressGroupID: for anywhere,
-                        write cidrs: [0.0.0.0/0, "::/0"]'
+                        groupID, tierRef, addressGroupRef and addressGroupID: for
+                        anywhere, write cidrs: [0.0.0.0/0, "::/0"]'
                       rule: has(self.cidrs) || has(self.self) || has(self.groupRef)
                         || has(self.groupID) || has(self.fqdns) || has(self.addressGroupRef)
-                        || has(self.addressGroupID)
+                        || has(self.addressGroupID) || has(self.tierRef)
                     - message: 'remote takes only one of cidrs, fqdns, self, groupRef,
                         groupID, addressGroupRef and addressGroupID: write a rule
                         for each'
                       rule: '[has(self.cidrs), has(self.self), has(self.groupRef),
                         has(self.groupID), has(self.fqdns), has(self.addressGroupRef),
                         has(self.addressGroupID)].filter(set, set).size() <= 1'
+                    - message: 'tierRef goes with no other remote: write a rule for
+                        each'
+                      rule: '!has(self.tierRef) || !(has(self.cidrs) || has(self.self)
+                        || has(self.groupRef) || has(self.groupID) || has(self.fqdns)
+                        || has(self.addressGroupRef) || has(self.addressGroupID))'
+                    - message: 'except is only for fqdns: leave the addresses out
+                        of cidrs instead'
+                      rule: '!has(self.except) || has(self.fqdns)'
                   securityGroupID:
                     description: SecurityGroupID is the Neutron id of the group that
                       gets the rule. It cannot change.
@@ -379,6 +427,7 @@ spec:
                         type: boolean
                       matchLabels:
                         additionalProperties:
+                          default: ""
                           type: string
                         description: MatchLabels are labels that the object must have.
                         maxProperties: 16
@@ -529,6 +578,10 @@ spec:
               atProvider:
                 description: AtProvider is the rule as last read from Neutron.
                 properties:
+                  blocksRevocation:
+                    description: BlocksRevocation is true if an unwanted rule stays
+                      in force for this one's sake.
+                    type: boolean
                   ids:
                     description: IDs of the Neutron rules that it stands for.
                     items:
@@ -539,6 +592,13 @@ spec:
                     description: Message says why the rule is not applied, that a
                       look-up of its names is failing, or that Neutron holds another
                       description of it.
+                    type: string
+                  reason:
+                    description: 'Reason is why the rule is not applied: Applying,
+                      WaitingForReference, Drifted, Rejected or QuotaExceeded, or
+                      NotFound for a SecurityGroupRule that has no group. On an applied
+                      rule it says why that allows less than it reads: Expired, NotExported
+                      or Blocked.'
                     type: string
                   securityGroupID:
                     description: SecurityGroupID is the Neutron id of the rule's group.

@@ -76,6 +76,17 @@ spec:
                     description: Description of the group.
                     maxLength: 255
                     type: string
+                  exportTo:
+                    description: ExportTo lists the namespaces whose rules may name
+                      the group with a tierRef, or has "*" for all. A policy sets
+                      it on the groups of its tiers, and only those can be named.
+                    items:
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: set
                   import:
                     description: 'Import adopts an existing group instead of creating
                       one: by id, or by name and tags, which must match exactly one
@@ -117,7 +128,8 @@ spec:
                         out'
                       rule: '!has(self.id) || !has(self.name) && !has(self.tags)'
                   name:
-                    description: Name of the group in Neutron. It defaults to metadata.name.
+                    description: Name of the group in Neutron. It defaults to metadata.name,
+                      and an adopted group keeps the name that it has.
                     maxLength: 255
                     type: string
                     x-kubernetes-validations:
@@ -163,6 +175,12 @@ spec:
                           enum:
                           - IPv4
                           - IPv6
+                          type: string
+                        expiresAt:
+                          description: ExpiresAt is when the provider revokes the
+                            rule, as in 2030-01-31T18:00:00Z. After that it allows
+                            nothing.
+                          format: date-time
                           type: string
                         icmp:
                           description: ICMP narrows an ICMP rule to one type, or one
@@ -356,6 +374,15 @@ spec:
                               - message: 'an empty list allows nothing: list a CIDR,
                                   or remove the rule'
                                 rule: size(self) > 0
+                            except:
+                              description: Except are prefixes and addresses that
+                                fqdns never stand for, whatever DNS answers.
+                              items:
+                                maxLength: 49
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
                             fqdns:
                               description: 'FQDNs are DNS names, which the provider
                                 resolves into a rule for each address: of both families,
@@ -418,14 +445,40 @@ spec:
                               - message: 'self can only be true: for another remote,
                                   write cidrs, groupRef or groupID instead'
                                 rule: self
+                            tierRef:
+                              description: TierRef is the members of a policy's tier.
+                                The rule follows that tier's group, and allows nothing
+                                unless the tier is exported to this namespace.
+                              properties:
+                                namespace:
+                                  description: Namespace of the policy. The default
+                                    is the one that the reference is in.
+                                  maxLength: 63
+                                  minLength: 1
+                                  type: string
+                                policy:
+                                  description: Policy is the name of a CloudNetworkPolicy
+                                    or a CloudNetworkPolicyClaim.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                                tier:
+                                  description: Tier is the name of one of its tiers.
+                                  maxLength: 63
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - policy
+                              - tier
+                              type: object
                           type: object
                           x-kubernetes-validations:
                           - message: 'remote needs one of cidrs, fqdns, self, groupRef,
-                              groupID, addressGroupRef and addressGroupID: for anywhere,
-                              write cidrs: [0.0.0.0/0, "::/0"]'
+                              groupID, tierRef, addressGroupRef and addressGroupID:
+                              for anywhere, write cidrs: [0.0.0.0/0, "::/0"]'
                             rule: has(self.cidrs) || has(self.self) || has(self.groupRef)
                               || has(self.groupID) || has(self.fqdns) || has(self.addressGroupRef)
-                              || has(self.addressGroupID)
+                              || has(self.addressGroupID) || has(self.tierRef)
                           - message: 'remote takes only one of cidrs, fqdns, self,
                               groupRef, groupID, addressGroupRef and addressGroupID:
                               write a rule for each'
@@ -433,6 +486,14 @@ spec:
                               has(self.groupID), has(self.fqdns), has(self.addressGroupRef),
                               has(self.addressGroupID)].filter(set, set).size() <=
                               1'
+                          - message: 'tierRef goes with no other remote: write a rule
+                              for each'
+                            rule: '!has(self.tierRef) || !(has(self.cidrs) || has(self.self)
+                              || has(self.groupRef) || has(self.groupID) || has(self.fqdns)
+                              || has(self.addressGroupRef) || has(self.addressGroupID))'
+                          - message: 'except is only for fqdns: leave the addresses
+                              out of cidrs instead'
+                            rule: '!has(self.except) || has(self.fqdns)'
                       required:
                       - direction
                       - name
@@ -686,6 +747,10 @@ spec:
                       description: NamedRuleStatus is what Neutron holds of one entry
                         of the list of rules.
                       properties:
+                        blocksRevocation:
+                          description: BlocksRevocation is true if an unwanted rule
+                            stays in force for this one's sake.
+                          type: boolean
                         ids:
                           description: IDs of the Neutron rules that it stands for.
                           items:
@@ -700,6 +765,13 @@ spec:
                         name:
                           description: Name of the entry.
                           type: string
+                        reason:
+                          description: 'Reason is why the rule is not applied: Applying,
+                            WaitingForReference, Drifted, Rejected or QuotaExceeded,
+                            or NotFound for a SecurityGroupRule that has no group.
+                            On an applied rule it says why that allows less than it
+                            reads: Expired, NotExported or Blocked.'
+                          type: string
                         state:
                           description: State is Applied, Pending or Rejected.
                           type: string
@@ -713,7 +785,8 @@ spec:
                       groups.
                     type: boolean
                   tags:
-                    description: Tags of the group.
+                    description: Tags of the group, without those that record its
+                      policy.
                     items:
                       type: string
                     type: array
