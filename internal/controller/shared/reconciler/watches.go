@@ -33,9 +33,11 @@ func (o Options) Watch(c controller.Controller, kind string, requests handler.Ma
 // watchDependencies wakes a kind's objects when their configs or the objects that they name change.
 func (o Options) watchDependencies(c controller.Controller, k Kind) {
 	for _, other := range v1alpha1.Kinds() {
-		// A kind watches itself too, to take over when a conflicting object goes.
-		if other.Referenced || other.Name == k.Name {
-			o.Watch(c, other.Name, finding(o.Index, k.Name, dependents), OnUpdate(k.referentChanged))
+		switch affected := finding(o.Index, k.Name, dependents); {
+		case other.Name == k.Name: // An object takes over when a conflicting one goes.
+			o.Watch(c, other.Name, exceptItself(affected), OnUpdate(k.referentChanged))
+		case other.Referenced:
+			o.Watch(c, other.Name, affected, OnUpdate(k.referentChanged))
 		}
 	}
 	for _, kind := range index.ConfigKinds() {
@@ -51,14 +53,22 @@ func finding[T client.Object](x *index.Index, kind string, keys func(T) []index.
 	}
 }
 
+// exceptItself leaves out the object that changed. The controller's own watch tells it, and
+// a second request that came a moment later would cost a second reconcile and its read.
+func exceptItself(requests handler.MapFunc) handler.MapFunc {
+	return func(ctx context.Context, o client.Object) []reconcile.Request {
+		return slices.DeleteFunc(requests(ctx, o), func(req reconcile.Request) bool { return req.NamespacedName == client.ObjectKeyFromObject(o) })
+	}
+}
+
 // OnUpdate passes creations, deletions, and the updates that changed says matter.
 func OnUpdate[T client.Object](changed func(before, after T) bool) predicate.Predicate {
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return changed(e.ObjectOld.(T), e.ObjectNew.(T)) }}
 }
 
 // desireChanged is resource.DesiredStateChanged, less the provider's own
-// annotations: a reconcile that writes them has no need of another.
-func desireChanged(before, after client.Object) bool {
+// annotations: a reconcile that writes them has no need of another. A backup's are news, though.
+func desireChanged(before, after index.Managed) bool {
 	desired := func(o client.Object) map[string]string {
 		a := maps.Clone(o.GetAnnotations())
 		maps.DeleteFunc(a, func(key, _ string) bool { return strings.HasPrefix(key, state.Prefix) })
@@ -68,7 +78,7 @@ func desireChanged(before, after client.Object) bool {
 	}
 	// The reconciler holds a deletion back until other finalizers have gone.
 	released := meta.WasDeleted(after) && len(after.GetFinalizers()) < len(before.GetFinalizers())
-	return before.GetGeneration() != after.GetGeneration() || released ||
+	return before.GetGeneration() != after.GetGeneration() || released || composed.Unconfirmed(before) != composed.Unconfirmed(after) ||
 		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(desired(before), desired(after))
 }
 
