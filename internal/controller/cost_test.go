@@ -54,7 +54,7 @@ func awaitFlag(r *rig.Rig, flag *atomic.Bool, what string) {
 
 func TestANewGroupCostsEightRequests(t *testing.T) {
 	r := rig.New(t)
-	r.AwaitQuiet() // A watch that starts late asks for one more pass.
+	r.AwaitQuiet() // A config that is seen late asks for one more reconcile.
 	var ports []string
 	for port := range 50 {
 		ports = append(ports, fmt.Sprint(1000+port))

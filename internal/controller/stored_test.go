@@ -156,3 +156,12 @@ func TestStoredOwnerTags(t *testing.T) {
 		t.Errorf("want %+v and %q, got %+v and %q", want, tags, got, want.Tags())
 	}
 }
+
+// A guest needs a second namespace, which no fixture has.
+func TestStoredRecordOfAGuest(t *testing.T) {
+	const text = `{"uid":"u","ports":[{"ids":"held","added":"web"},{"ids":"visited","added":"web","guest":true}]}`
+	record := portplan.ParseRecord(text)
+	if ports := record.PortRecords; ports["held"].Guest || !ports["visited"].Guest || record.String() != text {
+		t.Errorf("want a guest on the second port only, and the same text again, got %+v and %s", ports, record)
+	}
+}
