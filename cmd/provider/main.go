@@ -127,6 +127,7 @@ func (c *cli) Run() error {
 		SettleTime:         c.RequestTimeout / 4,
 		BatchWindow:        c.BatchWindow,
 		NewGroupDelay:      500 * time.Millisecond,
+		TakeBackDelay:      20 * time.Second,
 		DrainTimeout:       drainTimeout,
 		DNS:                names,
 	}

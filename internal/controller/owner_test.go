@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	policy "github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/rig"
+	"github.com/provider-neutron/provider-neutron/internal/controller/shared/reconciler"
 	"github.com/provider-neutron/provider-neutron/internal/secgroup"
 )
 
@@ -158,5 +160,34 @@ func TestAShareThatWasOnlyFoundIsLeftBehind(t *testing.T) {
 		if got := sharesOf(t, r); !slices.Equal(got, []string{web.ID + " " + partnerA}) {
 			t.Fatalf("after %v: want only the share that was there, got %q", targets, got)
 		}
+	}
+}
+
+func TestADeletedGroupOnAPortIsOfferedToItsPolicy(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		delay             time.Duration
+		untagged, offered bool
+	}{
+		"AfterTheDelay": {delay: 2 * time.Second, offered: true},
+		"NotBefore":     {delay: time.Hour},
+		"NotIfUntagged": {untagged: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t, rig.Tune(func(s *reconciler.Settings) { s.TakeBackDelay = tc.delay }))
+			web := tierOf(r, "web", "shop").Apply(rig.Rules(ssh)).Await(rig.Settled)
+			r.AwaitQuiet()
+			r.HandPort("vm-1", web.ID())
+			if tc.untagged {
+				r.Must(r.Project.SetGroupTags(t.Context(), web.ID(), "mine"))
+			}
+			const offered = "SubResourcesReady=False/DeletionBlocked"
+			if web.Delete().Await("Ready=False/Deleting Progressing=True/Deleting Synced=False"); tc.offered {
+				web.Await(offered)
+			} else if web.Check(offered) == nil {
+				t.Error("want no offer")
+			}
+			web.Holds(rig.In(22, office))
+		})
 	}
 }

@@ -127,6 +127,9 @@ func (c composer) answer(ctx context.Context, req *fnv1.RunFunctionRequest, rsp 
 	case obstacle != "":
 		return false, before.hold(rsp, v1alpha1.ReasonEditNotOrdered, describeUnordered(obstacle), "the edit fits")
 	}
+	if err := c.takeBack(out.children); err != nil {
+		return false, err
+	}
 	polled = c.conclude(&out, c.now)
 	return polled, c.apply(rsp, out)
 }

@@ -51,6 +51,9 @@ const (
 	ReasonMoving xpv2.ConditionReason = "Moving"
 	// ReasonMoveBlocked means the same, for a group that ports of the old project still carry.
 	ReasonMoveBlocked xpv2.ConditionReason = "MoveBlocked"
+	// ReasonDeletionBlocked means that ports still carry a policy's deleted group, which the
+	// policy may take back.
+	ReasonDeletionBlocked xpv2.ConditionReason = "DeletionBlocked"
 	// ReasonUnreachable means that the cloud could not be read. The status is Unknown.
 	ReasonUnreachable xpv2.ConditionReason = "Unreachable"
 )

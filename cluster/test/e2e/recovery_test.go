@@ -271,6 +271,44 @@ func TestRecoveryFromKubectlReplace(t *testing.T) {
 	})
 }
 
+func TestRecoveryFromDeletingGroupsThatAreOnPorts(t *testing.T) {
+	forBothKinds(t, func(d disaster) {
+		d.Kubectl("delete", "nsg", "--all", "--wait=false")
+		d.awaitMessage("is being deleted")
+		d.edit([]string{sshOpen}, []string{httpsOpen}, func() { d.RollOut(d.policy("https")) })
+		d.leavesNothing()
+	})
+}
+
+func TestRecoveryOfATierThatIsAddedAgainBeforeItsGroupHasGone(t *testing.T) {
+	f := newFleet(t, "web", "db", "old", "stray")
+	d := disaster{watcher: &watcher{fleet: f}, kind: v1alpha1.Kind}
+	whole := d.policy("ssh", "{name: old, attachTo: {portTags: [shop-old]}}")
+	f.RollOut(whole)
+	groups := d.groupIDs()
+	_, err := f.Project.SetPortGroups(t.Context(), f.ports["stray"], groups["shop-old"])
+	f.Must(err)
+
+	f.Apply(d.policy("ssh"))
+	f.Eventually("the removed tier's deletion to be blocked", func() error {
+		if left := f.SecurityGroups(); !slices.ContainsFunc(left, func(sg neutron.SecurityGroup) bool {
+			return sg.GetCondition(neutron.TypeSubResourcesReady).Reason == neutron.ReasonDeletionBlocked
+		}) {
+			return fmt.Errorf("the SecurityGroups are %+v", left)
+		}
+		return nil
+	})
+	f.RollOut(whole)
+	f.wantGroups("db: shop-db", "old: shop-old", "stray: shop-old", "web: shop-web")
+	if diff := cmp.Diff(groups, d.groupIDs()); diff != "" {
+		t.Errorf("groups: -before, +after:\n%s", diff)
+	}
+
+	f.Must(f.Project.DeletePort(t.Context(), f.ports["stray"]))
+	f.RollOut(d.policy("ssh"))
+	f.awaitNoGroup("shop-old")
+}
+
 // The other cluster is played by its tag: only that tells one from another.
 func TestRecoveryInANewCluster(t *testing.T) {
 	forBothKinds(t, func(d disaster) {

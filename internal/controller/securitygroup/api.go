@@ -28,7 +28,7 @@ func (a api) Find(ctx context.Context, q neutron.Query) ([]*neutron.Group, error
 func (a api) Delete(ctx context.Context, id string) error {
 	err := a.conn.DeleteGroup(ctx, id)
 	if errors.Is(err, neutron.ErrInUse) {
-		return fmt.Errorf("group %s keeps its rules, and will go once it is off %s", id, portsUsing(ctx, a.conn, id))
+		return &neutron.Error{Fault: neutron.ErrInUse, Message: fmt.Sprintf("group %s keeps its rules, and will go once it is off %s", id, portsUsing(ctx, a.conn, id))}
 	}
 	return xperrors.Wrapf(err, "cannot delete group %s", id)
 }

@@ -4,6 +4,7 @@ package securitygroup
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -137,9 +138,12 @@ func (e *external) Update(ctx context.Context, sg *v1alpha1.SecurityGroup) (mana
 	return managed.ExternalUpdate{}, e.group.FinishUpdate(ctx, before, e.compare(sg), errRules, errFields)
 }
 
-func (e *external) Delete(ctx context.Context, _ *v1alpha1.SecurityGroup) (managed.ExternalDelete, error) {
+func (e *external) Delete(ctx context.Context, sg *v1alpha1.SecurityGroup) (managed.ExternalDelete, error) {
 	e.rules.DropRead()
 	if err := e.group.Delete(ctx); err != nil {
+		if errors.Is(err, neutron.ErrInUse) {
+			e.offerBack(sg)
+		}
 		return managed.ExternalDelete{}, err
 	}
 	return managed.ExternalDelete{}, e.rules.DeleteRemainders(ctx)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/internal/controller/shared/permit"
@@ -44,6 +45,21 @@ func (e *external) ownerTags() []string {
 // takesOver reports whether the group is to get its first owner tags, or those of another installation.
 func (e *external) takesOver() bool {
 	return secgroup.OwnerOf(e.group.Current.Tags).Installation != secgroup.OwnerOf(e.ownerTags()).Installation
+}
+
+// offerBack lets a policy take back a deleted group that ports keep alive, if a new object would recall it.
+func (e *external) offerBack(sg *v1alpha1.SecurityGroup) {
+	if !e.group.Exists() || e.Moved {
+		return
+	}
+	due := sg.DeletionTimestamp.Add(e.TakeBackDelay)
+	switch tagged := secgroup.OwnerOf(e.group.Current.Tags); {
+	case !tagged.SamePolicy(e.Owner()) || tagged.Tier != e.Owner().Tier:
+	case time.Now().Before(due):
+		e.Request.WakeAt(due)
+	default:
+		status.SetParts(sg, status.Is(v1alpha1.ReasonDeletionBlocked, "ports still carry the group: if its policy has tier %s, a new object is to take the group back", tagged.Tier))
+	}
 }
 
 // whyMoving returns the outcome for an object whose policy has gone to another project. A slip

@@ -44,6 +44,9 @@ type Settings struct {
 	// NewGroupDelay is how long a new group waits for its rules. With OVN before Neutron 26.0.3, an
 	// API worker that has not yet heard of the group stores a rule, and makes no ACL for minutes.
 	NewGroupDelay time.Duration
+	// TakeBackDelay is how long ports must keep a policy's deleted group alive before the policy may take it
+	// back. If the policy is being deleted too, Crossplane knows by then, and so does not let the group leak.
+	TakeBackDelay time.Duration
 	// DrainTimeout is how long reconciles in flight may go on after a signal to stop.
 	DrainTimeout time.Duration
 	// DNS is how the names in rules are resolved.

@@ -95,6 +95,11 @@ func Set(mg index.Managed, ready bool, o Outcome) {
 	}
 }
 
+// SetParts sets SubResourcesReady to False, and leaves the other conditions to a deletion.
+func SetParts(mg index.Managed, o Outcome) {
+	mark(mg, condition(v1alpha1.TypeSubResourcesReady, corev1.ConditionFalse, o.Reason, o.Message))
+}
+
 // Progress overrides Progressing, for work that is not about rules.
 func Progress(mg index.Managed, moving bool, reason xpv2.ConditionReason, message string) {
 	c := condition(v1alpha1.TypeProgressing, corev1.ConditionFalse, reason, message)
