@@ -59,6 +59,19 @@ func TestAMissingPeerNeverWidensItsRule(t *testing.T) {
 	web.Await(rig.Settled).Holds(rig.In(22, office), rig.In(80, "group:"+db.ID()))
 }
 
+func TestOnlyThoseWhoUseItReferToAGroupThatIsBeingDeleted(t *testing.T) {
+	r := rig.New(t)
+	db := r.Group("db").Apply().Await(rig.Settled)
+	web := r.Group("web").Apply(rig.Rules(fromGroup("db", 80))).Await(rig.Settled)
+	r.HandPort("vm-1", db.ID())
+	db.Delete().Await("Synced=False")
+
+	const waiting = "SubResourcesReady=False/WaitingForReference Synced=True"
+	web.Apply(rig.Rules(fromGroup("db", 81))).Await(rig.Settled).Holds(rig.In(81, "group:"+db.ID()))
+	r.Group("new").Apply(rig.Rules(fromGroup("db", 80))).Await(waiting).Holds()
+	r.Object("RBACPolicy", "share").Apply("securityGroupRef: {name: db}", "targetProjectID: "+r.Project.ProjectID).Await(waiting)
+}
+
 func TestARuleIsKeptUntilThePeerThatReplacesItExists(t *testing.T) {
 	r := rig.New(t)
 	web := r.Group("web").Apply(rig.Rules(ssh, rig.TCP("http", "80", lan))).Await(rig.Settled)

@@ -4,8 +4,10 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +16,7 @@ import (
 	neutron "github.com/provider-neutron/provider-neutron/apis/neutron/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/apis/policy/v1alpha1"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/contract/raw"
+	"github.com/provider-neutron/provider-neutron/cluster/lab/proxy"
 	"github.com/provider-neutron/provider-neutron/cluster/lab/tenant"
 )
 
@@ -89,6 +92,12 @@ func TestEnforcedDoesNotFlap(t *testing.T) {
 	claim := f.store("shop-db", "postgres", "")
 	f.RollOut(claim)
 	h := f.record(claim)
+	// A renamed tier then comes back while its object still has the id of a group that is gone.
+	f.proxy.After(func(req proxy.Request) {
+		if req.Method == http.MethodDelete && strings.Contains(req.Path, "/security-groups/") {
+			time.Sleep(8 * time.Second)
+		}
+	})
 
 	f.RollOut(f.store("shop-db", "mysql", ""))
 	f.boot("db-1", "shop-db")

@@ -273,6 +273,11 @@ func TestRecoveryFromKubectlReplace(t *testing.T) {
 
 func TestRecoveryFromDeletingGroupsThatAreOnPorts(t *testing.T) {
 	forBothKinds(t, func(d disaster) {
+		d.Log("Web keeps its rule for db meanwhile.")
+		d.Kubectl("delete", "nsg", "--selector", v1alpha1.LabelTier+"=db", "--wait=false")
+		d.awaitMessage("is being deleted")
+		d.RollOut(d.policy("ssh"))
+
 		d.Kubectl("delete", "nsg", "--all", "--wait=false")
 		d.awaitMessage("is being deleted")
 		d.edit([]string{sshOpen}, []string{httpsOpen}, func() { d.RollOut(d.policy("https")) })

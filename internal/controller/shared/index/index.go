@@ -122,10 +122,17 @@ func (x *Index) Get(ctx context.Context, kind, namespace, name string) (Managed,
 	return mg, nil
 }
 
-// IDOf returns an object's Neutron id, or "" if it has none or does not exist.
-func (x *Index) IDOf(ctx context.Context, kind, namespace, name string) (string, error) {
+// InUse reports whether whoever refers to a resource relies on it already.
+type InUse func(id string) bool
+
+// Always is the InUse of a caller that starts nothing new.
+func Always(string) bool { return true }
+
+// IDOf returns an object's Neutron id, or "" if it has none or does not exist. One that is being
+// deleted keeps its id only for those who use it: its resource may be gone, and another may follow.
+func (x *Index) IDOf(ctx context.Context, kind, namespace, name string, inUse InUse) (string, error) {
 	mg, err := x.Get(ctx, kind, namespace, name)
-	if mg == nil || !neutron.IsID(ExternalID(mg)) {
+	if mg == nil || !neutron.IsID(ExternalID(mg)) || mg.GetDeletionTimestamp() != nil && !inUse(ExternalID(mg)) {
 		return "", err
 	}
 	return ExternalID(mg), nil

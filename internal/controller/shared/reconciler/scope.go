@@ -68,7 +68,9 @@ func (s *Scope) Resolve(ctx context.Context, kind string, ref *v1alpha1.Referenc
 	if ref == nil {
 		return strings.ToLower(string(id)), applied, nil
 	}
-	resolved, err := s.Index.IDOf(ctx, kind, s.Object.GetNamespace(), ref.Name)
+	resolved, err := s.Index.IDOf(ctx, kind, s.Object.GetNamespace(), ref.Name, func(string) bool {
+		return index.ExternalID(s.Object) != "" || meta.WasDeleted(s.Object)
+	})
 	if resolved == "" {
 		return "", status.Waiting(kind, ref.Name), err
 	}

@@ -31,11 +31,11 @@ func (e *Engine) otherOwner(ctx context.Context, mg index.Managed, st *state.Sta
 	if peers.Tiers, err = e.referents(ctx, mg, nil); err != nil {
 		return owner{}, err
 	}
-	return e.ownerOf(ctx, mg, st, peers)
+	return e.ownerOf(ctx, mg, st, peers, index.Always)
 }
 
 // ownerOf says what an object wants of the group that st is about. It adds the ids to peers.
-func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, st *state.State, peers ruleplan.Peers) (owner, error) {
+func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, st *state.State, peers ruleplan.Peers, inUse index.InUse) (owner, error) {
 	o := owner{Owner: ruleplan.Owner{Record: st.Record, AddressGroupsEnforced: peers.AddressGroupsEnforced}}
 	var action permit.Action
 	switch mg := mg.(type) {
@@ -51,7 +51,7 @@ func (e *Engine) ownerOf(ctx context.Context, mg index.Managed, st *state.State,
 
 	sources := sourcesOf(mg)
 	peers.Self = st.ID
-	if err := e.identify(ctx, mg.GetNamespace(), sources, &peers); err != nil {
+	if err := e.identify(ctx, mg.GetNamespace(), sources, &peers, inUse); err != nil {
 		return owner{}, err
 	}
 	o.Entries, o.invalid = ruleplan.Expand(sources, peers)
@@ -91,15 +91,15 @@ func sourcesOf(mg index.Managed) []ruleplan.Source {
 
 // identify looks up the objects that rules name. It needs only their ids, not their
 // readiness, so groups may name each other.
-func (e *Engine) identify(ctx context.Context, namespace string, sources []ruleplan.Source, peers *ruleplan.Peers) error {
+func (e *Engine) identify(ctx context.Context, namespace string, sources []ruleplan.Source, peers *ruleplan.Peers, inUse index.InUse) error {
 	peers.ByName, peers.AddressGroups = map[string]string{}, map[string]string{}
 	for _, s := range sources {
 		var err error
 		switch r := s.Rule.Remote; {
 		case r.GroupRef != nil:
-			peers.ByName[r.GroupRef.Name], err = e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, r.GroupRef.Name)
+			peers.ByName[r.GroupRef.Name], err = e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, r.GroupRef.Name, inUse)
 		case r.AddressGroupRef != nil:
-			peers.AddressGroups[r.AddressGroupRef.Name], err = e.Index.IDOf(ctx, v1alpha1.AddressGroupKind, namespace, r.AddressGroupRef.Name)
+			peers.AddressGroups[r.AddressGroupRef.Name], err = e.Index.IDOf(ctx, v1alpha1.AddressGroupKind, namespace, r.AddressGroupRef.Name, inUse)
 		}
 		if err != nil {
 			return err

@@ -73,7 +73,8 @@ func (e *Edit) actor(ctx context.Context) (owner, error) {
 	if err != nil {
 		return owner{}, err
 	}
-	actor, err := e.engine.ownerOf(ctx, e.Object, e.State, ruleplan.Peers{Names: e.addresses, AddressGroupsEnforced: e.Conn.Settings.AddressGroupsEnforced, Tiers: tiers, Now: e.began})
+	peers := ruleplan.Peers{Names: e.addresses, AddressGroupsEnforced: e.Conn.Settings.AddressGroupsEnforced, Tiers: tiers, Now: e.began}
+	actor, err := e.engine.ownerOf(ctx, e.Object, e.State, peers, e.named)
 	if err != nil {
 		return actor, err
 	}

@@ -48,9 +48,9 @@ func (e *Edit) remainderKey(p netip.Prefix) remainderKey {
 	return remainderKey{e.Conn.Endpoint, project, name, e.Limits.Revision}
 }
 
-// named reports whether a rule of the group has an address group as its remote.
+// named reports whether a rule of the group has a group or an address group as its remote.
 func (e *Edit) named(id string) bool {
-	return id != "" && slices.ContainsFunc(e.group.Rules, func(r neutron.Rule) bool { return r.RemoteAddressGroupID == id })
+	return id != "" && slices.ContainsFunc(e.group.Rules, func(r neutron.Rule) bool { return r.RemoteAddressGroupID == id || r.RemoteGroupID == id })
 }
 
 // readRemainders reads those that the plan needs or the state has, and plans again.

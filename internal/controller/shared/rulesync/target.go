@@ -40,7 +40,7 @@ func (e *Engine) Target(ctx context.Context, r *v1alpha1.SecurityGroupRule) (Tar
 }
 
 func (e *Engine) named(ctx context.Context, namespace, name string) (Target, error) {
-	id, err := e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, name)
+	id, err := e.Index.IDOf(ctx, v1alpha1.SecurityGroupKind, namespace, name, index.Always)
 	if err != nil || id != "" {
 		return Target{ID: id}, err
 	}
